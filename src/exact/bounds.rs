@@ -1,0 +1,100 @@
+//! The longest that a request can wait, and the longest that it can take.
+
+use crate::model::deadline::DeadlineRule::*;
+use crate::model::policy::Policy;
+use crate::model::service::{Hint, Service};
+use crate::stats::tidy;
+
+/// Least upper bounds, in seconds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Worst {
+    pub wait: f64,
+    pub time: f64,
+}
+
+/// What calls can do, before any timeout.
+#[derive(Debug, Clone, Copy)]
+pub struct Calls {
+    pub quickest_failure: f64,
+    pub slowest_failure: f64,
+    pub slowest_success: f64,
+    pub hint: Option<Hint>,
+}
+
+impl Calls {
+    /// Calls that may take any time at all, and carry no hint.
+    pub const ANY: Self =
+        Self { quickest_failure: 0.0, slowest_failure: f64::INFINITY, slowest_success: f64::INFINITY, hint: None };
+
+    pub fn to(service: &Service, policy: &Policy) -> Self {
+        let latency = service.latency;
+        let answer = if latency.is_constant() { (latency.median, latency.median) } else { (0.0, f64::INFINITY) };
+        let (mut quickest, mut slowest) = service.failure_latency.map_or(answer, |seconds| (seconds, seconds));
+        if service.hang_share > 0.0 || answer.1 > policy.timeout {
+            (quickest, slowest) = (quickest.min(policy.timeout), f64::INFINITY);
+        }
+        // A call that times out brings no hint, so then not every failure has one.
+        let hint =
+            service.hint.map(|hint| Hint { share: if slowest > policy.timeout { 0.5 } else { hint.share }, ..hint });
+        Self { quickest_failure: quickest, slowest_failure: slowest, slowest_success: answer.1, hint }
+    }
+}
+
+/// Follows the earliest and the latest time at which each attempt can start.
+pub fn worst(policy: &Policy, calls: Calls) -> Worst {
+    let (deadline, limit) = (policy.deadline, policy.deadline.limit);
+    let quickest = calls.quickest_failure.min(policy.timeout);
+    let slowest = calls.slowest_failure.min(policy.timeout);
+    let last_call = slowest.max(calls.slowest_success.min(policy.timeout));
+    let ending = |start: f64| (start + last_call).min(deadline.cutoff());
+
+    let (mut earliest, mut latest, mut least_waited, mut most_waited) = (0.0, 0.0_f64, 0.0, 0.0_f64);
+    let mut worst = Worst { wait: 0.0, time: ending(0.0) };
+    for (failures, wait) in (1..policy.last_attempt()).zip(policy.backoff.widest_waits()) {
+        let Some((low, high)) = hinted(policy, calls.hint, wait.least(), wait.greatest()) else { break };
+        let endless =
+            policy.attempts.is_none() && failures > 1 && (!deadline.is_set() || failures + 1 == policy.last_attempt());
+        let soonest = deadline.next(earliest + quickest, least_waited, low);
+        if !soonest.go_on && soonest.pause == 0.0 {
+            break;
+        }
+        if endless {
+            // Nothing but the deadline, if there is one, will end these attempts.
+            most_waited = if high > 0.0 { f64::INFINITY } else { most_waited };
+            latest = if high + slowest > 0.0 { f64::INFINITY } else { latest };
+        }
+        let room = limit - f64::from(failures) * quickest;
+        (most_waited, latest) = match deadline.rule {
+            AfterFailure => (most_waited.min(room) + high, (latest + slowest).min(limit) + high),
+            TotalWait => {
+                let waited = (most_waited + high).min(limit);
+                let in_calls = if endless && !deadline.is_set() { latest } else { f64::from(failures) * slowest };
+                (waited, waited + in_calls)
+            }
+            _ => ((most_waited + high).min(room), (latest + slowest + high).min(limit)),
+        };
+        worst = Worst { wait: worst.wait.max(most_waited), time: worst.time.max(ending(latest)) };
+        let at_the_limit = !matches!(deadline.rule, AfterFailure | TotalWait) && most_waited >= room && latest >= limit;
+        if endless || at_the_limit || !soonest.go_on {
+            break;
+        }
+        (earliest, least_waited) = (earliest + quickest + soonest.pause, least_waited + soonest.pause);
+    }
+    Worst { wait: tidy(worst.wait), time: tidy(worst.time) }
+}
+
+/// The range of a wait once hints are obeyed; `None` if every failure's hint ends the request.
+fn hinted(policy: &Policy, hint: Option<Hint>, low: f64, high: f64) -> Option<(f64, f64)> {
+    let Some(Hint { seconds, share }) = hint else { return Some((low, high)) };
+    if policy.hints.stops(seconds) {
+        return (share < 1.0).then_some((low, high));
+    }
+    let obeyed = (policy.hints.wait(low, seconds), policy.hints.wait(high, seconds));
+    // After an early call the rest of the hint may be short enough to be obeyed.
+    let rest = if obeyed.0 < seconds { policy.hints.wait(high, policy.hints.longest.min(seconds)) } else { 0.0 };
+    Some(match share == 1.0 && obeyed.0 >= seconds {
+        true => obeyed,
+        false if policy.hints.replace_wait && rest > 0.0 => (0.0, high.max(rest)),
+        false => (low.min(obeyed.0), high.max(obeyed.1).max(rest)),
+    })
+}

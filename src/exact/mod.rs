@@ -1,0 +1,4 @@
+//! Closed forms. They share the model with `sim` and nothing else, so their agreement is evidence.
+
+pub mod bounds;
+pub mod schedule;

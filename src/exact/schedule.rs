@@ -1,0 +1,1 @@
+//! When each attempt is made, if every call fails at once.

@@ -1,0 +1,38 @@
+//! Monte Carlo analysis of retries and backoff, beside exact theory.
+//!
+//! Every command is the same three steps: a [`Scenario`] goes to a [`Command`], which returns
+//! [`Findings`], which [`report`] writes in any format.
+
+#![forbid(unsafe_code)]
+#![allow(dead_code)]
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod error;
+mod exact;
+pub mod findings;
+mod libraries;
+mod logs;
+mod model;
+mod progress;
+pub mod report;
+mod scenario;
+mod sim;
+mod stats;
+mod study;
+mod text;
+
+pub use error::{Error, Result};
+pub use findings::Findings;
+pub use progress::Progress;
+pub use scenario::Scenario;
+pub use scenario::value::Value;
+pub use study::Command;
+
+/// Settings under which a property test tries the same cases on every run.
+#[cfg(test)]
+fn seeded_cases(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,1 @@
+//! A policy as configuration for a library.

@@ -1,0 +1,5 @@
+//! The `retrylab` binary.
+
+fn main() -> std::process::ExitCode {
+    retrylab::cli::main()
+}

@@ -1,0 +1,1 @@
+//! A fleet of clients and the workers that serve it.
