@@ -48,6 +48,8 @@ declare_keys! { Policy:
     MAX_RETRY_AFTER = "max_retry_after", Period, "none";
     /// A longer hint is `cut` to `max_retry_after`, is ignored, or stops the request.
     LONG_RETRY_AFTER = "long_retry_after", Choice(&["cut", "ignore", "stop"]), "cut";
+    /// Further statuses that are retried only when they carry `Retry-After`.
+    RETRY_ON_HINT = "retry_on_hint", Statuses, "none";
     /// The library's own limit: more `attempts` than this become this many.
     ATTEMPTS_LIMIT = "attempts_limit", Count(1, MOST_ATTEMPTS as u64), "none";
 }
