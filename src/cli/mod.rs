@@ -1,43 +1,85 @@
 //! The command line: parse, run, print, exit status.
 
-use crate::scenario::key::Kind;
-use crate::{Command, Result, Scenario, report};
-use clap::{Arg, ArgMatches};
+mod args;
+mod key_flags;
+mod output;
+mod progress;
+mod reference;
+mod schema;
+mod starter;
+
+use crate::error::{Error, Result};
+use crate::report::{self, Format};
+use crate::scenario::keys::run;
+use crate::{Command, Findings, Scenario, study};
+use clap::ArgMatches;
+use output::Output;
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+/// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
-    let matches = clap::Command::new("retrylab")
-        .subcommand_required(true)
-        .subcommands(Command::ALL.map(subcommand))
-        .get_matches();
-    run(&matches).unwrap_or_else(|error| {
-        eprintln!("error: {error}");
-        ExitCode::from(2)
-    })
-}
-
-fn subcommand(command: Command) -> clap::Command {
-    let uses = &command.study().uses;
-    let flags = uses.slots().into_iter().map(|slot| match Arg::new(slot.name()).help(slot.key.help()) {
-        arg if uses.operand == Some(slot.key) => arg.required(true),
-        arg if slot.key.kind == Kind::Flag => {
-            arg.long(slot.flag()).num_args(0..=1).require_equals(true).default_missing_value("true")
-        }
-        arg => arg.long(slot.flag()).allow_hyphen_values(true),
-    });
-    clap::Command::new(uses.command).args(flags).arg(Arg::new("scenario")).arg(Arg::new("format").long("format"))
-}
-
-fn run(matches: &ArgMatches) -> Result<ExitCode> {
-    let (name, matches) = matches.subcommand().expect("required");
-    let command = Command::ALL.into_iter().find(|command| command.study().uses.command == name).expect("declared");
-    let mut scenario = matches.get_one::<String>("scenario").map(Scenario::from_file).transpose()?.unwrap_or_default();
-    for slot in command.study().uses.slots() {
-        if let Some(value) = matches.get_one::<String>(&slot.name()) {
-            scenario = scenario.with(&slot.name(), value);
+    match args::parse().and_then(|(name, matches)| dispatch(&name, &matches)) {
+        Ok(status) => status,
+        Err(error) => {
+            output::complain(&error);
+            ExitCode::from(2)
         }
     }
-    let findings = command.run(&scenario)?;
-    let _ = report::json(&findings, std::io::BufWriter::new(std::io::stdout().lock()));
+}
+
+fn dispatch(name: &str, matches: &ArgMatches) -> Result<ExitCode> {
+    if let Some(command) = Command::named(name) {
+        return answer(command, matches);
+    }
+    let format = || args::format(matches);
+    match name {
+        "report" => redraw(matches),
+        "presets" => output::print(|out| reference::write_presets(format(), out)),
+        "keys" => output::print(|out| reference::write_keys(format(), out)),
+        "schema" => output::print(|out| writeln!(out, "{:#}", schema::schema())),
+        "init" => starter::create(matches.get_one::<PathBuf>("file").expect("it has a default")),
+        "completions" => output::print(|out| out.write_all(&args::completions(matches))),
+        "man" => output::print(args::write_manual),
+        _ => unreachable!("{name} is not declared"),
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answer(command: Command, matches: &ArgMatches) -> Result<ExitCode> {
+    let file = matches.try_get_one::<PathBuf>(args::SCENARIO).ok().flatten();
+    let flags = key_flags::given(&command.study().uses, matches);
+    let scenario = file.map(Scenario::from_file).transpose()?.unwrap_or_default();
+    let scenario = flags.iter().fold(scenario, |scenario, (key, value)| scenario.with(key, value));
+    let is_whole_input = flags.iter().all(|(key, _)| key == run::THREADS.name);
+    let output = Output::prepare(matches, file.filter(|_| is_whole_input))?;
+    let findings = progress::watched(|progress| command.run_watched(&scenario, progress))?;
+    limit_threads(matches);
+    output.deliver(&findings, command == Command::Export && args::format(matches) == Format::Table)?;
     Ok(ExitCode::from(u8::from(findings.goal_missed)))
+}
+
+/// Formatting and drawing use no more threads than the flag allows the simulation.
+fn limit_threads(matches: &ArgMatches) {
+    let flag = matches.try_get_one::<String>(run::THREADS.name).ok().flatten();
+    if let Some(threads) = flag.and_then(|text| run::THREADS.read(text).ok()?.count()) {
+        // If the pool has been started, it serves as it is.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global();
+    }
+}
+
+fn redraw(matches: &ArgMatches) -> Result<()> {
+    let output = Output::prepare(matches, None)?;
+    let files: Vec<_> = matches.get_many::<PathBuf>("files").into_iter().flatten().collect();
+    let saved: Vec<_> = files.par_iter().map(|file| load(file)).collect();
+    output.deliver(&study::merge(saved.into_iter().collect::<Result<_>>()?)?, false)
+}
+
+/// A saved result, and what to call it.
+fn load(path: &Path) -> Result<(String, Findings)> {
+    let path = if path.is_dir() { path.join(report::JSON_FILE) } else { path.into() };
+    let file = std::fs::File::open(&path).map_err(|error| Error::new(format!("cannot read it: {error}")));
+    let findings = file.and_then(report::read).map_err(|error| error.at(path.display()))?;
+    Ok((path.display().to_string(), findings))
 }

@@ -1,21 +1,67 @@
 //! Findings in each output format. Nothing here knows a command.
 
+#[cfg(feature = "charts")]
+mod chart;
+mod chunks;
+mod csv;
+#[cfg(feature = "charts")]
+mod folder;
+#[cfg(feature = "charts")]
+mod html;
+mod json;
+mod markdown;
+mod saved;
+mod terminal;
+mod toml;
+pub(crate) mod view;
+
+#[cfg(feature = "charts")]
+pub use folder::write_folder;
+#[cfg(feature = "cli")]
+pub(crate) use folder::{Folder, JSON_FILE, PAGE_FILE, SCENARIO_FILE};
+#[cfg(feature = "cli")]
+pub(crate) use markdown::write_table as write_markdown_table;
+pub use saved::read;
+pub use terminal::Screen;
+
 use crate::findings::Findings;
-use serde_json::{Map, json};
 use std::io::{self, Write};
 
-/// Writes the findings as one JSON object.
-pub fn json(findings: &Findings, out: impl Write) -> io::Result<()> {
-    let table = &findings.table;
-    let row = |row| {
-        table.columns().iter().map(|column| (column.name.clone(), json!(column.cell(row)))).collect::<Map<_, _>>()
-    };
-    let mut summary = findings.summary.clone();
-    summary.insert("headline".into(), json!(findings.headline));
-    summary.insert("findings".into(), json!(findings.remarks));
-    let whole = json!({
-        "version": env!("CARGO_PKG_VERSION"), "command": findings.command, "scenario": findings.scenario,
-        "summary": summary, "rows": (0..table.len()).map(row).collect::<Vec<_>>(), "notes": findings.notes,
-    });
-    Ok(serde_json::to_writer_pretty(out, &whole)?)
+/// A way to write findings as text.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// For people, 100 columns wide. [`Screen`] takes other widths.
+    #[default]
+    Table,
+    /// Every row and column, at full precision.
+    Csv,
+    /// Everything; [`read`] takes it back.
+    Json,
+    /// A block for a design document.
+    Markdown,
+    /// The scenario, as a file that can be run.
+    Toml,
+}
+
+/// Writes the findings in one format. Small writes are many, so `out` is best buffered.
+///
+/// ```
+/// use retrylab::{Command, Scenario, report};
+///
+/// let findings = Command::Textbook.run(&Scenario::new())?;
+/// let mut json = Vec::new();
+/// report::write(&findings, report::Format::Json, &mut json)?;
+/// assert_eq!(report::read(&json[..])?, findings);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn write(findings: &Findings, format: Format, mut out: impl Write) -> io::Result<()> {
+    match format {
+        Format::Table => Screen::default().write(findings, &mut out),
+        Format::Csv => csv::write(&findings.table, &mut out),
+        Format::Json => json::write(findings, &mut out),
+        Format::Markdown => markdown::write(findings, &mut out),
+        Format::Toml => toml::write(findings, &mut out),
+    }?;
+    out.flush()
 }

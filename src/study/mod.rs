@@ -4,6 +4,8 @@ mod capacity;
 mod contention;
 mod export;
 mod fit;
+#[cfg(feature = "cli")]
+mod merge;
 mod recommend;
 mod replay;
 mod schedule;
@@ -19,6 +21,8 @@ use crate::scenario::Scenario;
 use crate::scenario::grid::Grid;
 use crate::scenario::key::Uses;
 use crate::scenario::keys::run;
+#[cfg(feature = "cli")]
+pub(crate) use merge::merge;
 
 /// Everything that the rest of the program knows of one command.
 pub(crate) struct Study {

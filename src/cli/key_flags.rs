@@ -1,0 +1,107 @@
+//! A flag for each key that a command uses.
+
+use crate::error::Error;
+use crate::scenario::key::{Kind, REQUIRED, Scope, Slot, Uses, plain_name};
+use crate::scenario::keys;
+use crate::{Command, Scenario};
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgMatches, ValueHint};
+use std::ffi::{OsStr, OsString};
+
+pub fn declare(uses: &Uses) -> impl Iterator<Item = Arg> {
+    uses.slots().into_iter().map(|slot| {
+        let arg = Arg::new(slot.name()).value_name(value_name(slot.key.kind)).help(help(slot, uses));
+        let arg = match slot.key.kind {
+            Kind::Path => arg.value_hint(ValueHint::FilePath),
+            Kind::Choice(_) | Kind::Preset => arg.value_parser(Suggesting(slot.key.kind.choices())),
+            _ => arg,
+        };
+        if uses.operand == Some(slot.key) {
+            return arg.value_name(slot.name().to_uppercase()).required(true);
+        }
+        let arg = arg.long(slot.flag()).help_heading(format!("[{}]", slot.table()));
+        let arg = if slot.name() == slot.flag() { arg } else { arg.alias(slot.name()) };
+        let arg = arg.hide_possible_values(slot.key.kind == Kind::Preset);
+        match slot.key.kind {
+            Kind::Flag => arg.num_args(0..=1).require_equals(true).default_missing_value("true"),
+            // So that `-1s` gets the key's own message.
+            _ => arg.allow_hyphen_values(true),
+        }
+    })
+}
+
+/// The keys that were given on the command line, with their values.
+pub fn given(uses: &Uses, matches: &ArgMatches) -> Vec<(String, String)> {
+    uses.slots()
+        .iter()
+        .filter_map(|slot| Some((slot.name(), matches.get_one::<String>(&slot.name())?.clone())))
+        .collect()
+}
+
+/// The library's message for a flag that it knows better than the parser does: `--retries`, or another command's key.
+pub fn explain(error: &clap::Error, words: &[OsString]) -> Option<Error> {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    let uses = &Command::named(words.get(1)?)?.study().uses;
+    let mut flags = words.iter().enumerate().filter_map(|(at, word)| Some((at, word.strip_prefix("--")?)));
+    // A flag that lacks its value takes the next flag for it, and leaves that flag's value over.
+    let takes_value = |flag: &str| uses.slots().iter().any(|slot| slot.flag() == flag && slot.key.kind != Kind::Flag);
+    let is_flag = |at: usize| words.get(at).is_some_and(|word| word.starts_with("--"));
+    if let Some((_, flag)) =
+        flags.clone().find(|&(at, flag)| takes_value(flag) && is_flag(at + 1) && error.use_stderr())
+    {
+        return Some(Error::new(format!("--{flag} needs a value")));
+    }
+    let unknown =
+        error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument)?.to_string();
+    let (at, flag) = flags.find(|(_, flag)| flag.split('=').next() == unknown.strip_prefix("--"))?;
+    let (flag, value) = flag.split_once('=').unwrap_or((flag, words.get(at + 1).map_or("", |value| value)));
+    let name = plain_name(flag);
+    let is_known = name.ends_with("retries") || name.ends_with("tries") || name == "max_attempts";
+    let is_key = keys::all().any(|key| key.name == name) && uses.slots().iter().all(|slot| slot.name() != name);
+    (is_known || is_key).then(|| Scenario::new().with(&name, value).grid(uses).err())?
+}
+
+fn help(slot: Slot, uses: &Uses) -> String {
+    match (slot.scope, uses.default_of(slot.key)) {
+        (Scope::Fallback, _) => format!("As --{}, for the fallback", Slot { scope: Scope::Main, ..slot }.flag()),
+        _ if uses.operand == Some(slot.key) => slot.key.help().into(),
+        (_, "none") => slot.key.help().into(),
+        (_, REQUIRED) => format!("{} [required]", slot.key.help()),
+        (_, default) => format!("{} [default: {default}]", slot.key.help()),
+    }
+}
+
+pub fn value_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Share | Kind::OpenShare => "SHARE",
+        Kind::Duration | Kind::Period | Kind::Cap => "DURATION",
+        Kind::Number(..) => "NUMBER",
+        Kind::Count(..) | Kind::Limit(..) => "COUNT",
+        Kind::Flag => "BOOL",
+        Kind::Choice(_) | Kind::Preset => "NAME",
+        Kind::Jitter => "JITTER",
+        Kind::Statuses => "STATUSES",
+        Kind::TimeOfDay => "TIME",
+        Kind::Hours => "HOURS",
+        Kind::Shard => "I/N",
+        Kind::Path => "FILE",
+        Kind::Text => "TEXT",
+    }
+}
+
+/// Offers words to help and completions, but takes any text: the key itself checks it, and reads lists.
+#[derive(Clone)]
+struct Suggesting(Vec<&'static str>);
+
+impl TypedValueParser for Suggesting {
+    type Value = String;
+
+    fn parse_ref(&self, command: &clap::Command, arg: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(PossibleValue::new)))
+    }
+}

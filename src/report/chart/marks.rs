@@ -1,0 +1,152 @@
+//! Annotations, with their labels where they cover nothing.
+
+use super::font::Font;
+use super::panel::Frame;
+use super::shape::{Align, Drawing, INK, MUTED, Position, Rect, Shape};
+use crate::findings::chart::Mark;
+use plotters::style::WHITE;
+
+const FONT: Font = Font::SMALL;
+const RING: f64 = 8.0;
+
+/// The label of a moment or a span, in one of the lines above the plot.
+pub struct Caption {
+    text: String,
+    left: f64,
+    /// Counted upward from 1.
+    line: usize,
+}
+
+pub fn captions(marks: &[Mark], frame: &Frame) -> Vec<Caption> {
+    let mut captions: Vec<Caption> = Vec::new();
+    for mark in marks {
+        let (label, middle) = match *mark {
+            Mark::Moment(ref label, x) if frame.x.shows(x) => (label, frame.at(x, 0.0).0),
+            Mark::Span(ref label, from, to) => (label, (frame.at(from, 0.0).0 + frame.at(to, 0.0).0) / 2.0),
+            _ => continue,
+        };
+        let text = FONT.shorten(label, frame.width());
+        let width = FONT.width(&text);
+        let left = (middle - width / 2.0).min(frame.area.right - width).max(frame.area.left);
+        let is_near =
+            |other: &Caption| left < other.left + FONT.width(&other.text) + 10.0 && other.left < left + width + 10.0;
+        let line = (1..).find(|&line| !captions.iter().any(|other| other.line == line && is_near(other)));
+        captions.extend(line.filter(|_| !text.is_empty()).map(|line| Caption { text, left, line }));
+    }
+    captions
+}
+
+pub fn height(captions: &[Caption]) -> f64 {
+    captions.iter().map(|caption| caption.line).max().unwrap_or(0) as f64 * FONT.line_height()
+}
+
+/// The shading, which goes beneath everything else.
+pub fn draw_spans(marks: &[Mark], frame: &Frame, drawing: &mut Drawing) {
+    for mark in marks {
+        if let Mark::Span(_, from, to) = *mark {
+            let (left, right) = (frame.at(from, 0.0).0, frame.at(to, 0.0).0);
+            drawing.shapes.push(Shape::Area(
+                Rect { left, right: right.max(left + 1.0), ..frame.area }.corners(),
+                MUTED,
+                0.13,
+            ));
+        }
+    }
+}
+
+/// Lines, rings and labels. The labels avoid the drawing's shapes from `first_of_data` on.
+pub fn draw(marks: &[Mark], captions: &[Caption], frame: &Frame, first_of_data: usize, drawing: &mut Drawing) {
+    let (area, mut labels) = (frame.area, Vec::new());
+    for mark in marks {
+        match *mark {
+            Mark::Spot(ref label, x, y) if frame.x.shows(x) && frame.y.shows(y) => {
+                drawing.shapes.push(Shape::Ring(frame.at(x, y), INK, RING));
+                labels.push((label, frame.at(x, y), true));
+            }
+            Mark::Level(ref label, y) if frame.y.shows(y) => {
+                let y = frame.at(0.0, y).1;
+                drawing.shapes.push(Shape::Dashes(vec![(area.left, y), (area.right, y)], MUTED, 1.2));
+                labels.push((label, (area.right, y), false));
+            }
+            Mark::Moment(_, x) if frame.x.shows(x) => {
+                let x = frame.at(x, 0.0).0;
+                drawing.shapes.push(Shape::Dashes(vec![(x, area.top), (x, area.bottom)], MUTED, 1.2));
+            }
+            _ => {}
+        }
+    }
+    for Caption { text, left, line } in captions {
+        drawing.text(text, FONT, INK, (*left, area.top - 1.0 - *line as f64 * FONT.line_height()), Align::Left);
+    }
+    labels.retain(|(label, ..)| !label.is_empty());
+    if !labels.is_empty() {
+        let data = drawing.shapes[first_of_data..].iter().flat_map(Shape::cover).collect();
+        let mut placer = Placer { area, data, labels: Vec::new() };
+        labels.into_iter().for_each(|(label, anchor, is_spot)| placer.place(label, anchor, is_spot, drawing));
+    }
+}
+
+/// Finds free room in a plot.
+struct Placer {
+    area: Rect,
+    data: Vec<Rect>,
+    labels: Vec<Rect>,
+}
+
+impl Placer {
+    fn place(&mut self, label: &str, anchor: Position, is_spot: bool, drawing: &mut Drawing) {
+        let lines = FONT.wrap(label, ((self.area.right - self.area.left) * 0.6).min(320.0), 3);
+        let width = lines.iter().map(|line| FONT.width(line)).fold(0.0, f64::max) + 4.0;
+        let size = (width, lines.len() as f64 * FONT.line_height());
+        let choices = if is_spot { around(anchor, size) } else { along(anchor, size, self.area.left) };
+        let count = |rects: &[Rect], choice: Rect| rects.iter().filter(|rect| rect.overlaps(choice)).count();
+        let inside = choices.into_iter().map(|choice| self.moved_inside(choice));
+        let Some(best) = inside.min_by_key(|&choice| (count(&self.labels, choice), count(&self.data, choice))) else {
+            return;
+        };
+        let nearest = (anchor.0.clamp(best.left, best.right), anchor.1.clamp(best.top, best.bottom));
+        let distance = libm::hypot(nearest.0 - anchor.0, nearest.1 - anchor.1);
+        if is_spot && distance > 2.5 * RING {
+            let rim = |from: f64, to: f64| from + (to - from) * RING / distance;
+            drawing.shapes.push(Shape::Line(
+                vec![(rim(anchor.0, nearest.0), rim(anchor.1, nearest.1)), nearest],
+                MUTED,
+                0.8,
+            ));
+        }
+        drawing.shapes.push(Shape::Area(best.corners(), WHITE, 0.8));
+        drawing.lines(&lines, FONT, INK, (best.left + 2.0, best.top), Align::Left);
+        self.labels.push(best);
+    }
+
+    fn moved_inside(&self, rect: Rect) -> Rect {
+        let (width, height) = (rect.right - rect.left, rect.bottom - rect.top);
+        let left = rect.left.min(self.area.right - width).max(self.area.left);
+        Rect::sized((left, rect.top.min(self.area.bottom - height).max(self.area.top)), width, height)
+    }
+}
+
+/// Places around a ring, the nearest first.
+fn around((x, y): Position, (width, height): (f64, f64)) -> Vec<Rect> {
+    const SIDES: [Position; 8] =
+        [(1.0, 0.0), (1.0, 1.0), (1.0, -1.0), (0.0, 1.0), (0.0, -1.0), (-1.0, 0.0), (-1.0, -1.0), (-1.0, 1.0)];
+    let place = |reach: f64, (dx, dy): Position| {
+        Rect::sized(
+            (x + dx * reach + (dx - 1.0) * width / 2.0, y + dy * reach + (dy - 1.0) * height / 2.0),
+            width,
+            height,
+        )
+    };
+    [RING + 3.0, 28.0, 50.0, 80.0].into_iter().flat_map(|reach| SIDES.map(|side| place(reach, side))).collect()
+}
+
+/// Places above and below a level line, from its right end leftward; then a line further away.
+fn along((right, y): Position, (width, height): (f64, f64), left: f64) -> Vec<Rect> {
+    let lefts = (0..=12).map(|step| right - width - f64::from(step) / 12.0 * (right - left - width));
+    let beside = |gap: f64| {
+        lefts
+            .clone()
+            .flat_map(move |left| [y - gap - height, y + gap].map(|top| Rect::sized((left, top), width, height)))
+    };
+    beside(2.0).chain(beside(8.0)).collect()
+}

@@ -1,0 +1,201 @@
+//! One panel: its frame, ticks and labels, around the series and marks.
+
+use super::font::Font;
+use super::ruler::Ruler;
+use super::series::Stacks;
+use super::shape::{Align, Drawing, GRID, INK, MUTED, Position, Rect, Shape};
+use super::ticks::Tick;
+use super::{marks, series};
+use crate::findings::chart::{Mark, Panel, Scale, Style};
+
+const TICK_GAP: f64 = 7.0;
+/// Room for half of the last label on the horizontal axis.
+const RIGHT_MARGIN: f64 = 12.0;
+const TALLEST_PLOT: f64 = 1400.0;
+
+/// Where values lie in the drawing.
+pub struct Frame<'a> {
+    pub x: Ruler<'a>,
+    pub y: Ruler<'a>,
+    pub area: Rect,
+    /// The distance between neighbouring bars, in pixels.
+    pub bar_pitch: f64,
+}
+
+impl Frame<'_> {
+    pub fn at(&self, x: f64, y: f64) -> Position {
+        let down = if self.is_flat() { self.y.share(y) } else { 1.0 - self.y.share(y) };
+        (self.area.left + self.x.share(x) * self.width(), self.area.top + down * self.height())
+    }
+
+    /// Whether categories run down the side, and values across.
+    pub fn is_flat(&self) -> bool {
+        self.y.categories().is_some()
+    }
+
+    pub fn width(&self) -> f64 {
+        self.area.right - self.area.left
+    }
+
+    fn height(&self) -> f64 {
+        self.area.bottom - self.area.top
+    }
+}
+
+/// A panel with everything settled but how far down it stands.
+pub struct Plan<'a> {
+    panel: &'a Panel,
+    frame: Frame<'a>,
+    left: f64,
+    y_label: Vec<String>,
+    y_ticks: Vec<(f64, Vec<String>)>,
+    captions: Vec<marks::Caption>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(panel: &'a Panel, left: f64, width: f64, height: f64) -> Self {
+        let (x, y, bar_gap) = rulers(panel);
+        let height = y.categories().map_or(height, |names| flat_height(panel, names.len()));
+        let y_ticks = match y.categories() {
+            Some(names) => named_ticks(names, height, Font::SMALL.line_height(), |pitch| {
+                (width * 0.36, (pitch / Font::SMALL.line_height()) as usize)
+            }),
+            None => one_line(y.ticks(height, |_| 42.0)),
+        };
+        let labels = y_ticks.iter().flat_map(|(_, lines)| lines);
+        let indent = labels.map(|line| Font::SMALL.width(line)).fold(12.0, f64::max).ceil() + TICK_GAP;
+        let area = Rect::sized(((left + indent).round(), 0.0), (width - indent - RIGHT_MARGIN).round(), height);
+        let mut frame = Frame { x, y, area, bar_pitch: 0.0 };
+        frame.bar_pitch = match frame.is_flat() {
+            true => frame.y.share_of_span(bar_gap) * height,
+            false => frame.x.share_of_span(bar_gap) * frame.width(),
+        };
+        let (y_label, captions) = (Font::LABEL.wrap(&panel.y.label, width, 3), marks::captions(&panel.marks, &frame));
+        Self { panel, frame, left, y_label, y_ticks, captions }
+    }
+
+    /// The height of all that stands above the plot.
+    pub fn head_room(&self) -> f64 {
+        self.y_label.len() as f64 * Font::LABEL.line_height() + marks::height(&self.captions).max(4.0) + 6.0
+    }
+
+    /// Returns where the panel ends.
+    pub fn draw(mut self, top: f64, plot_top: f64, drawing: &mut Drawing) -> f64 {
+        self.frame.area = Rect::sized((self.frame.area.left, plot_top), self.frame.width(), self.frame.height());
+        let (frame, area) = (&self.frame, self.frame.area);
+        drawing.lines(&self.y_label, Font::LABEL, INK, (self.left, top), Align::Left);
+        marks::draw_spans(&self.panel.marks, frame, drawing);
+        self.draw_y_ticks(drawing);
+        let bottom = self.draw_x_ticks(drawing);
+        let first_of_data = drawing.shapes.len();
+        drawing.shapes.push(Shape::Line(vec![(area.left, area.bottom), (area.right, area.bottom)], MUTED, 1.0));
+        series::draw(&self.panel.series, frame, drawing);
+        marks::draw(&self.panel.marks, &self.captions, frame, first_of_data, drawing);
+        let label = Font::LABEL.wrap(&self.panel.x.label, frame.width(), 3);
+        drawing.lines(&label, Font::LABEL, INK, (area.left + frame.width() / 2.0, bottom + 4.0), Align::Centre)
+    }
+
+    fn draw_y_ticks(&self, drawing: &mut Drawing) {
+        let area = self.frame.area;
+        for (value, lines) in &self.y_ticks {
+            let y = self.frame.at(0.0, *value).1;
+            if !self.frame.is_flat() {
+                drawing.shapes.push(Shape::Line(vec![(area.left, y), (area.right, y)], GRID, 1.0));
+            }
+            let top = y - lines.len() as f64 * Font::SMALL.line_height() / 2.0;
+            drawing.lines(lines, Font::SMALL, MUTED, (area.left - TICK_GAP, top), Align::Right);
+        }
+    }
+
+    /// Returns where their labels end.
+    fn draw_x_ticks(&self, drawing: &mut Drawing) -> f64 {
+        let (frame, area) = (&self.frame, self.frame.area);
+        let ticks = match frame.x.categories() {
+            Some(names) => {
+                let widest = names.iter().map(|name| Font::SMALL.width(name)).fold(0.0, f64::max);
+                named_ticks(names, frame.width(), widest.min(40.0) + 8.0, |pitch| (pitch - 6.0, 4))
+            }
+            None => one_line(frame.x.ticks(frame.width(), |label| {
+                (Font::SMALL.width(label) + 22.0).max(if frame.x.axis.scale == Scale::Whole { 0.0 } else { 56.0 })
+            })),
+        };
+        ticks.iter().fold(area.bottom + 8.0, |bottom, (value, lines)| {
+            let x = frame.at(*value, 0.0).0;
+            if frame.x.categories().is_none() {
+                drawing.shapes.push(Shape::Line(vec![(x, area.top), (x, area.bottom)], GRID, 1.0));
+                drawing.shapes.push(Shape::Line(vec![(x, area.bottom), (x, area.bottom + 4.0)], MUTED, 1.0));
+            }
+            let half = lines.iter().map(|line| Font::SMALL.width(line)).fold(0.0, f64::max) / 2.0;
+            let x = x.min(area.right + RIGHT_MARGIN - half).max(self.left + half);
+            bottom.max(drawing.lines(lines, Font::SMALL, MUTED, (x, area.bottom + 8.0), Align::Centre))
+        })
+    }
+}
+
+/// Both axes, and the least distance between two bars along the axis that they stand on.
+fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
+    let is_flat = matches!(panel.y.scale, Scale::Categories(_));
+    let (base, rise) = if is_flat { (&panel.y, &panel.x) } else { (&panel.x, &panel.y) };
+    let (mut bases, mut rises, mut bars, mut stacks) = (Vec::new(), Vec::new(), Vec::new(), Stacks::default());
+    for series in &panel.series {
+        for point in &series.points {
+            let (along, value) = if is_flat { (point.y, point.x) } else { (point.x, point.y) };
+            bases.push(along);
+            rises.extend(point.interval.into_iter().flat_map(<[f64; 2]>::from));
+            if matches!(series.style, Style::Bars | Style::Stacked) {
+                bars.push(along);
+                rises.extend(stacks.bar(series.style, along, value));
+            } else {
+                rises.push(value);
+            }
+        }
+    }
+    let (xs, ys) = if is_flat { (&mut rises, &mut bases) } else { (&mut bases, &mut rises) };
+    for mark in &panel.marks {
+        match *mark {
+            Mark::Spot(_, x, y) => (xs.push(x), ys.push(y)).0,
+            Mark::Level(_, y) => ys.push(y),
+            Mark::Moment(_, x) => xs.push(x),
+            Mark::Span(_, from, to) => xs.extend([from, to]),
+        }
+    }
+    let gap = bar_gap(&Ruler::new(base, &bases, 0.0), &bars);
+    let (base, rise) = (Ruler::new(base, &bases, gap), Ruler::new(rise, &rises, 0.0));
+    if is_flat { (rise, base, gap) } else { (base, rise, gap) }
+}
+
+fn bar_gap(ruler: &Ruler, bars: &[f64]) -> f64 {
+    let mut places: Vec<_> = bars.iter().filter(|&&at| ruler.shows(at)).map(|&at| ruler.straightened(at)).collect();
+    places.sort_by(f64::total_cmp);
+    places.dedup();
+    match places[..] {
+        _ if ruler.categories().is_some() => 1.0,
+        [] => 0.0,
+        [_] => 0.25 / ruler.share_of_span(1.0),
+        _ => places.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
+    }
+}
+
+fn flat_height(panel: &Panel, categories: usize) -> f64 {
+    let abreast = panel.series.iter().filter(|series| series::takes_a_lane(series, &panel.series)).count();
+    let pitch = (abreast as f64 * 12.0 + 12.0).max(if categories > 16 { 22.0 } else { 36.0 });
+    (pitch * categories as f64).clamp(72.0, TALLEST_PLOT)
+}
+
+/// Every name, or every so many if they would crowd. `space` gives the width and lines of a name from its pitch.
+fn named_ticks(
+    names: &[String],
+    length: f64,
+    least_pitch: f64,
+    space: impl Fn(f64) -> (f64, usize),
+) -> Vec<(f64, Vec<String>)> {
+    let pitch = length / names.len().max(1) as f64;
+    let stride = (least_pitch / pitch).ceil().max(1.0);
+    let (width, lines) = space(pitch * stride);
+    let shown = names.iter().enumerate().step_by(stride as usize);
+    shown.map(|(place, name)| (place as f64, Font::SMALL.wrap(name, width, lines.clamp(1, 4)))).collect()
+}
+
+fn one_line(ticks: Vec<Tick>) -> Vec<(f64, Vec<String>)> {
+    ticks.into_iter().map(|(value, label)| (value, vec![label])).collect()
+}

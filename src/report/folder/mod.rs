@@ -1,0 +1,122 @@
+//! A report folder: tables, the scenario, charts and a page, replaced together or not at all.
+
+mod manifest;
+mod staging;
+
+use super::chart::{self, Medium};
+use super::{Format, html};
+use crate::error::{Error, Result, bail};
+use crate::findings::Findings;
+use crate::text;
+use manifest::{Manifest, Standing};
+use rayon::prelude::*;
+use staging::Staging;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub const SCENARIO_FILE: &str = "scenario.toml";
+const CSV_FILE: &str = "results.csv";
+pub const JSON_FILE: &str = "results.json";
+pub const PAGE_FILE: &str = "report.html";
+
+type Content<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a>;
+
+/// Writes `results.csv`, `results.json`, `scenario.toml`, `report.html`, any listing, and each chart as SVG and PNG.
+///
+/// An earlier report in the folder is replaced only once the new one is complete. If a file that retrylab
+/// did not write, or that was changed since, is in the way, that is an error and nothing is touched.
+pub fn write_folder(findings: &Findings, folder: impl AsRef<Path>) -> Result<()> {
+    Folder { path: folder.as_ref(), keeps_scenario: false }.write(findings, &AtomicBool::new(false))
+}
+
+/// Where a report goes.
+pub struct Folder<'a> {
+    pub path: &'a Path,
+    /// Its scenario file is all the input of this run, and so may stay as the user has edited it.
+    pub keeps_scenario: bool,
+}
+
+impl Folder<'_> {
+    /// Finds most reasons why writing would fail, before there is anything to write.
+    #[cfg(feature = "cli")]
+    pub fn check(&self) -> Result<()> {
+        let existing = self.path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+        tempfile::tempfile_in(existing).map_err(|error| self.failure(error))?;
+        let manifest = Manifest::read(self.path);
+        [CSV_FILE, JSON_FILE, SCENARIO_FILE, PAGE_FILE]
+            .into_iter()
+            .try_for_each(|name| self.may_write(name, &manifest).map(drop))
+    }
+
+    /// Gives up, leaving the earlier report, if `stop` is set before the new one is complete.
+    pub fn write(&self, findings: &Findings, stop: &AtomicBool) -> Result<()> {
+        let (earlier, mut files) = (Manifest::read(self.path), Vec::new());
+        let all = contents(findings)?;
+        for (name, content) in &all {
+            if self.may_write(name, &earlier)? {
+                files.push((name, content));
+            }
+        }
+        let staging = Staging::within(self.path, stop).map_err(|error| self.failure(error))?;
+        let staged = files.par_iter().map(|(name, content)| Ok((name.to_string(), staging.write(name, content)?)));
+        let mut manifest: Manifest =
+            staged.collect::<io::Result<Vec<_>>>().map_err(|error| self.failure(error))?.into_iter().collect();
+        all.iter().for_each(|(name, _)| manifest.inherit(name, &earlier));
+        staging.write(manifest::FILE, &|out| manifest.write(out)).map_err(|error| self.failure(error))?;
+        if stop.load(Relaxed) {
+            bail!("interrupted");
+        }
+        let names = files.iter().map(|(name, _)| name.as_str()).chain([manifest::FILE]);
+        staging.commit(names).map_err(|error| self.failure(error))?;
+        let is_stale = |name: &&str| !manifest.lists(name) && earlier.standing(self.path, name) == Standing::Ours;
+        let mut stale = earlier.names().filter(is_stale);
+        stale.try_for_each(|name| std::fs::remove_file(self.path.join(name))).map_err(|error| self.failure(error))
+    }
+
+    /// False for a file that is to stay as it is.
+    fn may_write(&self, name: &str, manifest: &Manifest) -> Result<bool> {
+        let problem = match manifest.standing(self.path, name) {
+            Standing::Absent | Standing::Ours => return Ok(true),
+            Standing::Edited if name == SCENARIO_FILE && self.keeps_scenario => return Ok(false),
+            Standing::Edited => "was changed after retrylab wrote it",
+            Standing::Foreign => "is not part of a retrylab report",
+        };
+        bail!(
+            "--out would overwrite {}, which {problem}; move it, or choose another folder",
+            self.path.join(name).display()
+        )
+    }
+
+    fn failure(&self, error: io::Error) -> Error {
+        // Its own message would name a temporary file.
+        let cause = error.to_string();
+        let cause = cause.split(" at path ").next().unwrap_or_default();
+        Error::new(format!("--out: cannot write to {}: {cause}; choose another folder", self.path.display()))
+    }
+}
+
+fn contents(findings: &Findings) -> Result<Vec<(String, Content<'_>)>> {
+    let text = |format| -> Content { Box::new(move |out| super::write(findings, format, out)) };
+    let mut files = vec![
+        (JSON_FILE.to_owned(), text(Format::Json)),
+        (CSV_FILE.into(), text(Format::Csv)),
+        (PAGE_FILE.into(), Box::new(|out| html::write(findings, out))),
+    ];
+    files.extend((!findings.scenario.is_empty()).then(|| (SCENARIO_FILE.into(), text(Format::Toml))));
+    for chart in &findings.charts {
+        let drawing = || chart::lay_out(chart, Medium::File);
+        files.push((format!("{}.svg", chart.name), Box::new(move |out| out.write_all(drawing().svg()?.as_bytes()))));
+        files.push((format!("{}.png", chart.name), Box::new(move |out| out.write_all(&drawing().png()?))));
+    }
+    if let Some(listing) = &findings.listing {
+        files.push((listing.file_name.clone(), Box::new(|out| out.write_all(listing.text.as_bytes()))));
+    }
+    // Names may come from a saved file.
+    for (index, (name, _)) in files.iter().enumerate() {
+        if !manifest::is_plain_name(name) || files[..index].iter().any(|(other, _)| other.eq_ignore_ascii_case(name)) {
+            bail!("`{}` cannot be the name of a file in a report", text::excerpt(name));
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,172 @@
+//! The stored format: what JSON holds beside the rows, and reading it all back.
+
+mod rows;
+
+use crate::error::{Error, Result, bail};
+use crate::findings::chart::Chart;
+use crate::findings::table::{Column, Role, Table, Unit};
+use crate::findings::{Findings, Listing};
+use crate::scenario::value::Value;
+use crate::text;
+use rows::{Cell, Cells, Rows};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+use std::io::{BufReader, Read};
+
+/// Raised when an older release would misread the file. Every earlier format stays readable.
+const FORMAT: u64 = 1;
+
+#[derive(Deserialize)]
+struct Document {
+    version: String,
+    command: String,
+    scenario: Map<String, Json>,
+    summary: Map<String, Json>,
+    rows: Rows,
+    notes: Vec<String>,
+    report: Json,
+}
+
+/// The value of the key `report`.
+#[derive(Serialize, Deserialize)]
+pub struct Extras {
+    format: u64,
+    reproduce: String,
+    goal_missed: bool,
+    assumptions: Vec<String>,
+    listing: Option<Listing>,
+    columns: Vec<Heading>,
+    tables: Vec<ExtraTable>,
+    charts: Vec<Chart>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Heading {
+    name: String,
+    label: String,
+    unit: Unit,
+    role: Role,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    infinite: Option<Infinite>,
+}
+
+/// Which of a column's nulls stand for a value without bound.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Infinite {
+    EveryNull,
+    Rows(Vec<usize>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct ExtraTable {
+    title: String,
+    columns: Vec<Heading>,
+    rows: Vec<Vec<Cell>>,
+}
+
+/// Reads back what [`Format::Json`](super::Format::Json) wrote, in this release or an earlier one.
+pub fn read(json: impl Read) -> Result<Findings> {
+    let json = BufReader::with_capacity(1 << 16, encoding_rs_io::DecodeReaderBytes::new(json));
+    let Document { version, command, scenario, mut summary, rows, notes, report } =
+        serde_json::from_reader(json).map_err(unreadable)?;
+    if report["format"].as_u64().is_some_and(|format| format > FORMAT) {
+        bail!("retrylab {} saved it in a newer format; upgrade to open it", text::excerpt(&version));
+    }
+    let extras = Extras::deserialize(report).map_err(unreadable)?;
+    let mut take = |name| summary.shift_remove(name).unwrap_or_default();
+    Ok(Findings {
+        headline: Deserialize::deserialize(take("headline")).map_err(unreadable)?,
+        remarks: Deserialize::deserialize(take("findings")).map_err(unreadable)?,
+        table: table(String::new(), &extras.columns, rows)?,
+        extra_tables: extras.tables.into_iter().map(ExtraTable::restore).collect::<Result<_>>()?,
+        charts: extras.charts,
+        listing: extras.listing,
+        assumptions: extras.assumptions,
+        reproduce: extras.reproduce,
+        goal_missed: extras.goal_missed,
+        command,
+        scenario,
+        summary,
+        notes,
+    })
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    Error::new(match error {
+        _ if error.is_io() => format!("cannot read it: {error}"),
+        _ if error.is_eof() => "it is empty or cut short; run the command that wrote it again".into(),
+        _ => format!("it is not what `--format json` or `--out` writes as results.json ({error})"),
+    })
+}
+
+fn table(title: String, headings: &[Heading], mut rows: Rows) -> Result<Table> {
+    let mut table = Table::new(title, rows.len);
+    for heading in headings {
+        let Some(mut cells) = rows.take(&heading.name) else {
+            bail!("its rows lack the column {}; use the file as it was saved", text::excerpt(&heading.name));
+        };
+        heading.restore_infinities(&mut cells, table.len());
+        table.add(&heading.name, &heading.label, heading.unit, heading.role, cells);
+    }
+    Ok(table)
+}
+
+impl Extras {
+    pub fn of(findings: &Findings) -> Self {
+        Self {
+            format: FORMAT,
+            reproduce: findings.reproduce.clone(),
+            goal_missed: findings.goal_missed,
+            assumptions: findings.assumptions.clone(),
+            listing: findings.listing.clone(),
+            columns: Heading::all(&findings.table),
+            tables: findings.extra_tables.iter().map(ExtraTable::of).collect(),
+            charts: findings.charts.clone(),
+        }
+    }
+}
+
+impl Heading {
+    fn all(table: &Table) -> Vec<Self> {
+        table.columns().iter().map(|column| Self::of(column, table.len())).collect()
+    }
+
+    fn of(column: &Column, len: usize) -> Self {
+        let rows = 0..if column.varies() { len } else { len.min(1) };
+        let infinite: Vec<_> = rows.clone().filter(|&row| *column.cell(row) == Value::Number(f64::INFINITY)).collect();
+        let infinite = (!infinite.is_empty()).then(|| {
+            let has_gaps = rows.clone().any(|row| *column.cell(row) == Value::None);
+            if has_gaps { Infinite::Rows(infinite) } else { Infinite::EveryNull }
+        });
+        Self { name: column.name.clone(), label: column.label.clone(), unit: column.unit, role: column.role, infinite }
+    }
+
+    fn restore_infinities(&self, cells: &mut Vec<Value>, len: usize) {
+        let Some(infinite) = &self.infinite else { return };
+        if matches!(infinite, Infinite::Rows(_)) {
+            cells.resize(len, cells.first().cloned().unwrap_or_default());
+        }
+        for (row, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| **cell == Value::None) {
+            if !matches!(infinite, Infinite::Rows(rows) if rows.binary_search(&row).is_err()) {
+                *cell = f64::INFINITY.into();
+            }
+        }
+    }
+}
+
+impl ExtraTable {
+    fn of(table: &Table) -> Self {
+        let row = |row| table.columns().iter().map(|column| Cell(column.cell(row).clone())).collect();
+        Self { title: table.title.clone(), columns: Heading::all(table), rows: (0..table.len()).map(row).collect() }
+    }
+
+    fn restore(self) -> Result<Table> {
+        let mut columns: Vec<_> = self.columns.iter().map(|heading| Cells::named(&heading.name)).collect();
+        let len = self.rows.len();
+        for row in self.rows {
+            columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell.0));
+        }
+        table(self.title, &self.columns, Rows { columns, len })
+    }
+}

@@ -1,0 +1,103 @@
+//! What people are shown of findings, in any format.
+
+use crate::findings::Findings;
+use crate::findings::table::{Column, Role, Table};
+use crate::scenario::value::Value;
+use crate::text;
+
+/// One column as people see it: a quantity, or both ends of an interval.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub column: &'a Column,
+    high: Option<&'a Column>,
+    /// It holds words, which align to the left and may wrap.
+    pub is_text: bool,
+}
+
+impl Field<'_> {
+    pub fn label(&self) -> String {
+        printable(&self.column.label)
+    }
+
+    pub fn show(&self, row: usize) -> String {
+        match (self.column.show(row), self.high.map(|high| high.show(row))) {
+            (low, Some(high)) if !low.is_empty() => format!("{low} to {high}"),
+            (shown, _) if self.is_text => printable(&shown),
+            (shown, _) => shown,
+        }
+    }
+
+    #[cfg(feature = "charts")]
+    pub fn columns(&self) -> impl Iterator<Item = &Column> {
+        std::iter::once(self.column).chain(self.high)
+    }
+
+    /// Whether it may be left out for lack of room.
+    pub fn is_optional(&self) -> bool {
+        matches!(self.column.role, Role::Extra | Role::Interval)
+    }
+}
+
+/// The columns worth showing: inputs that vary, and results that have a value.
+pub fn fields(table: &Table) -> Vec<Field<'_>> {
+    let (mut fields, mut columns) = (Vec::new(), table.columns().iter().filter(|_| !table.is_empty()));
+    while let Some(column) = columns.next() {
+        let high = if column.role == Role::Interval { columns.next() } else { None };
+        let is_shown = match column.role {
+            // Only the main table has a heading to take the inputs that do not vary.
+            Role::Input => column.varies() || !table.title.is_empty(),
+            Role::QuietInput | Role::Hidden => false,
+            Role::Main | Role::Extra | Role::Interval => column.varies() || *column.cell(0) != Value::None,
+        };
+        if is_shown {
+            let is_text = (0..table.len()).any(|row| column.cell(row).text().is_some());
+            fields.push(Field { column, high, is_text });
+        }
+    }
+    fields
+}
+
+/// What holds for every row: `failure rate 40%`, `1,000,000 trials`.
+pub fn settings(findings: &Findings) -> Vec<String> {
+    let table = &findings.table;
+    let fixed = table.columns().iter().filter(|column| column.role == Role::Input && !column.varies());
+    let mut settings: Vec<_> =
+        fixed.filter(|_| !table.is_empty()).map(|column| format!("{} {}", column.label, column.show(0))).collect();
+    let run = |key| findings.scenario.get("run")?.get(key);
+    let counted = |key, noun| Some(text::counted(run(key)?.as_u64()?, noun));
+    let named = |key| run(key).map(|value| format!("{key} {}", value.to_string().trim_matches('"')));
+    settings.extend(
+        [counted("trials", "trial"), counted("runs", "run"), named("seed"), named("shard")].into_iter().flatten(),
+    );
+    settings.iter().map(|setting| printable(setting)).collect()
+}
+
+/// Text for one line, with an escape in place of each character that would act rather than show.
+pub fn printable(text: &str) -> String {
+    replaced(text, acts, |c| c.escape_default().to_string()).unwrap_or_else(|| text.into())
+}
+
+/// As [`printable`], but keeping line breaks and tabs.
+pub fn printable_lines(text: &str) -> String {
+    replaced(text, |c| acts(c) && !matches!(c, '\n' | '\t'), |c| c.escape_default().to_string())
+        .unwrap_or_else(|| text.into())
+}
+
+/// Control characters, those that reorder the text after them, and the two that XML forbids.
+fn acts(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// The text with each chosen character replaced; `None` if it has none.
+pub fn replaced(text: &str, is_chosen: impl Fn(char) -> bool, with: impl Fn(char) -> String) -> Option<String> {
+    text.contains(&is_chosen).then(|| {
+        text.chars().fold(String::with_capacity(text.len()), |mut all, c| {
+            if is_chosen(c) {
+                all.push_str(&with(c))
+            } else {
+                all.push(c)
+            }
+            all
+        })
+    })
+}
