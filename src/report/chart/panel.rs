@@ -119,6 +119,7 @@ impl<'a> Plan<'a> {
                 (Font::SMALL.width(label) + 22.0).max(if frame.x.axis.scale == Scale::Whole { 0.0 } else { 56.0 })
             })),
         };
+        let mut taken = f64::MIN;
         ticks.iter().fold(area.bottom + 8.0, |bottom, (value, lines)| {
             let x = frame.at(*value, 0.0).0;
             if frame.x.categories().is_none() {
@@ -127,6 +128,11 @@ impl<'a> Plan<'a> {
             }
             let half = lines.iter().map(|line| Font::SMALL.width(line)).fold(0.0, f64::max) / 2.0;
             let x = x.min(area.right + RIGHT_MARGIN - half).max(self.left + half);
+            // A label that was pushed in from the edge may reach its neighbour.
+            if x - half < taken {
+                return bottom;
+            }
+            taken = x + half;
             bottom.max(drawing.lines(lines, Font::SMALL, MUTED, (x, area.bottom + 8.0), Align::Centre))
         })
     }

@@ -58,7 +58,11 @@ impl<'a> Ruler<'a> {
     }
 
     pub fn shows(&self, value: f64) -> bool {
-        value.is_finite() && (value > 0.0 || !self.is_log())
+        match self.axis.scale {
+            Scale::Log => value > 0.0,
+            Scale::Categories(ref names) => (-0.5..names.len() as f64 - 0.5).contains(&value),
+            _ => value.is_finite(),
+        }
     }
 
     /// The value on a scale along which positions are evenly spaced.

@@ -92,12 +92,13 @@ struct Pen<'a> {
 impl Pen<'_> {
     /// Where a point would be with another value, and moved sideways.
     fn at(&self, point: &Point, value: f64, aside: f64) -> Position {
+        let area = self.frame.area;
         if self.frame.is_flat() {
             let (x, y) = self.frame.at(value, point.y);
-            (x, y + self.shift + aside)
+            (x, (y + self.shift + aside).clamp(area.top, area.bottom))
         } else {
             let (x, y) = self.frame.at(point.x, value);
-            (x + self.shift + aside, y)
+            ((x + self.shift + aside).clamp(area.left, area.right), y)
         }
     }
 
@@ -159,11 +160,12 @@ impl Pen<'_> {
             return;
         }
         let values = if self.frame.is_flat() { &self.frame.x } else { &self.frame.y };
+        let width = if values.shows(low) { 1.2 } else { 0.6 };
         let caps = [low, high].into_iter().filter(|&end| values.shows(end));
         let lines: Vec<_> = caps.map(|end| vec![self.at(point, end, -3.0), self.at(point, end, 3.0)]).collect();
         self.drawing
             .shapes
-            .extend(lines.into_iter().chain([vec![from, to]]).map(|line| Shape::Line(line, colour, 1.2)));
+            .extend(lines.into_iter().chain([vec![from, to]]).map(|line| Shape::Line(line, colour, width)));
     }
 
     fn bound(&mut self, point: &Point) {

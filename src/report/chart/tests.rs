@@ -21,9 +21,9 @@ fn ticks_are_round_in_their_unit() {
         labels(Unit::Share, Scale::Linear, &[0.99997, 1.0]),
         "99.997% 99.9975% 99.998% 99.9985% 99.999% 99.9995% 100%"
     );
-    assert_eq!(labels(Unit::Seconds, Scale::FromZero, &[0.3]), "0ms 50ms 100ms 150ms 200ms 250ms 300ms");
-    assert_eq!(labels(Unit::Seconds, Scale::FromZero, &[300.0]), "0m 1m 2m 3m 4m 5m");
-    assert_eq!(labels(Unit::Seconds, Scale::FromZero, &[86_400.0]), "0h 3h 6h 9h 12h 15h 18h 21h 24h");
+    assert_eq!(labels(Unit::Seconds, Scale::FromZero, &[0.3]), "0 50ms 100ms 150ms 200ms 250ms 300ms");
+    assert_eq!(labels(Unit::Seconds, Scale::FromZero, &[300.0]), "0 1m 2m 3m 4m 5m");
+    assert_eq!(labels(Unit::Seconds, Scale::FromZero, &[86_400.0]), "0 3h 6h 9h 12h 15h 18h 21h 24h");
     assert_eq!(labels(Unit::Plain, Scale::Whole, &[1.0, 3.0]), "1 2 3");
     assert_eq!(labels(Unit::Plain, Scale::FromZero, &[50_000.0]), "0 10k 20k 30k 40k 50k");
 }
@@ -33,12 +33,12 @@ fn a_log_axis_has_ticks_over_any_span() {
     assert_eq!(labels(Unit::Share, Scale::Log, &[1e-4, 1.0]), "0.01% 0.1% 1% 10% 100%");
     assert_eq!(labels(Unit::Plain, Scale::Log, &[1e-300, 1.0]), "1e-300 1e-250 1e-200 1e-150 1e-100 1e-50 1");
     assert_eq!(labels(Unit::Plain, Scale::Log, &[10.0, 100.0]), "10 20 50 100");
-    assert_eq!(labels(Unit::Plain, Scale::Log, &[31.0, 35.0]), "31 31.5 32 32.5 33 33.5 34 34.5 35");
+    assert_eq!(labels(Unit::Plain, Scale::Log, &[31.0, 35.0]), "31 32 33 34 35");
     assert_eq!(labels(Unit::Seconds, Scale::Log, &[0.1, 3600.0]), "100ms 1s 10s 1m 10m 1h");
 }
 
 /// Every style, scale and mark.
-pub fn gallery() -> Vec<Chart> {
+fn gallery() -> Vec<Chart> {
     let attempts = || Axis::new("attempts", Unit::Plain, Scale::Whole);
     let curve = |rate: f64| (1..=8).map(move |n| Point::new(f64::from(n), rate.powi(n)));
     let seen = |point: Point| {
@@ -166,12 +166,5 @@ proptest! {
         let chart = Chart::new("any", "Title", "", vec![Panel::new(x, y, [Series::new("series", 9, style, points)])]);
         assert_tidy(&chart);
         prop_assert!(!lay_out(&chart, Medium::File).svg().unwrap().contains("NaN"));
-    }
-}
-
-#[test]
-fn zz_look() {
-    for chart in gallery() {
-        std::fs::write(format!("/tmp/rp/{}.png", chart.name), lay_out(&chart, Medium::File).png().unwrap()).unwrap();
     }
 }

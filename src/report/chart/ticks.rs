@@ -85,6 +85,7 @@ fn steps(least: f64, unit: Unit) -> Vec<f64> {
 fn label(value: f64, step: f64, largest: f64, unit: Unit) -> String {
     let (size, suffix) = match unit {
         Unit::Share => (0.01, "%"),
+        Unit::Seconds if value == 0.0 => (1.0, ""),
         Unit::Seconds if step >= 1e6 * YEAR || largest < 1e-9 => (1.0, "s"),
         Unit::Seconds => [(YEAR, "y"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m")]
             .into_iter()
@@ -105,7 +106,7 @@ fn digits(value: f64, step: f64, largest: f64) -> String {
     let decimals = (-decade(step)).max(0.0) as usize;
     match value {
         0.0 => "0".into(),
-        _ if !(0.99e-4..1e15).contains(&largest) => {
+        _ if !(0.99e-6..1e15).contains(&largest) => {
             format!("{value:.*e}", (decade(value) - decade(step)).clamp(0.0, 15.0) as usize)
         }
         _ if decimals == 0 => {
