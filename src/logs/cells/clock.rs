@@ -1,0 +1,256 @@
+//! Moments, as nanoseconds since 1970.
+
+use super::digits;
+use super::number::{self, Fault, UNITS, Unit};
+use jiff::civil::{Date, Time};
+use jiff::fmt::temporal::Pieces;
+
+pub const SECOND: i64 = 1_000_000_000;
+pub const DAY: i64 = 86_400 * SECOND;
+/// Up to the year 2200, and narrow enough that any difference fits.
+const RANGE: std::ops::Range<i64> = -1_000_000_000 * SECOND..7_258_118_400 * SECOND;
+/// 1990 to 2100, in seconds. A count since 1970 lies here in one unit at most.
+const RECENT: std::ops::Range<u64> = 631_152_000..4_102_444_800;
+const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+/// Zones that logs name, by their hours ahead of UTC.
+#[rustfmt::skip]
+const ZONES: [(&str, i64); 19] = [
+    ("z", 0), ("utc", 0), ("gmt", 0), ("bst", 1), ("cet", 1), ("cest", 2), ("eet", 2), ("eest", 3), ("jst", 9),
+    ("aest", 10), ("aedt", 11), ("est", -5), ("edt", -4), ("cst", -6), ("cdt", -5), ("mst", -7), ("mdt", -6),
+    ("pst", -8), ("pdt", -7),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "as the key's values are spelt")]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+    YearFirst,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Moment {
+    /// With `01/02/2024` read day first.
+    pub nanoseconds: i64,
+    /// The days to add if the file proves to put months first.
+    pub swap: i16,
+}
+
+/// Reads a file's times, and gathers what they show of its conventions.
+#[derive(Debug, Clone, Default)]
+pub struct Clock {
+    /// Of times that are plain numbers. Without it they must count from 1970.
+    pub unit: Option<Unit>,
+    pub mark: Option<u8>,
+    pub order: Option<DateOrder>,
+    pub seen: Seen,
+    /// Many rows in a row share a time.
+    last: (Vec<u8>, Moment),
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Seen {
+    pub day_first: bool,
+    pub month_first: bool,
+    pub either_order: bool,
+    pub with_zone: bool,
+    pub without_zone: bool,
+    /// The unit in which numbers count from 1970.
+    pub epoch_unit: Option<Unit>,
+}
+
+impl Clock {
+    pub fn new(unit: Option<Unit>, mark: Option<u8>, order: Option<DateOrder>) -> Self {
+        Self { unit, mark, order, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn read(&mut self, cell: &[u8]) -> Result<Moment, Fault> {
+        if let Some(whole) = digits(cell) {
+            return self.count(whole, 0.0);
+        } else if cell.is_empty() || cell.len() > 80 {
+            return Err(Fault::Unreadable);
+        } else if cell == self.last.0 {
+            return Ok(self.last.1);
+        }
+        let moment = match self.iso(cell).or_else(|| self.written(str::from_utf8(cell).ok()?)) {
+            Some(moment) => moment,
+            None => self.decimal(cell)?,
+        };
+        self.last.0.clear();
+        self.last.0.extend_from_slice(cell);
+        self.last.1 = moment;
+        Ok(moment)
+    }
+
+    fn decimal(&mut self, cell: &[u8]) -> Result<Moment, Fault> {
+        let mut text = number::with_point(cell, self.mark)?;
+        if text.contains(['e', 'E']) {
+            text = text.parse::<f64>().map_err(|_| Fault::Unreadable)?.to_string().into();
+        }
+        // The two parts are read apart, as one float would lose the microseconds.
+        let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
+        let fraction = if fraction.is_empty() { Some(0.0) } else { fraction.parse().ok() };
+        let (whole, fraction) = digits(whole.as_bytes()).zip(fraction).ok_or(Fault::Unreadable)?;
+        self.count(whole, fraction)
+    }
+
+    fn count(&mut self, whole: u64, fraction: f64) -> Result<Moment, Fault> {
+        let is_recent = |unit: &Unit| {
+            let per_second = (SECOND / unit.nanoseconds) as u64;
+            (RECENT.start * per_second..RECENT.end * per_second).contains(&whole)
+        };
+        let unit = match (self.unit, self.seen.epoch_unit) {
+            (Some(unit), _) => unit,
+            (None, Some(unit)) if is_recent(&unit) => unit,
+            _ => *self.seen.epoch_unit.insert(UNITS[..4].iter().copied().find(is_recent).ok_or(Fault::NoUnit)?),
+        };
+        let part = (fraction * unit.nanoseconds as f64 + 0.5) as i64;
+        let nanoseconds =
+            i64::try_from(whole).ok().and_then(|whole| whole.checked_mul(unit.nanoseconds)?.checked_add(part));
+        let nanoseconds = nanoseconds.filter(|time| RANGE.contains(time)).ok_or(Fault::Unreadable)?;
+        Ok(Moment { nanoseconds, swap: 0 })
+    }
+
+    fn iso(&mut self, cell: &[u8]) -> Option<Moment> {
+        // A failed parse is slow, as it builds a message.
+        let may_be_iso =
+            cell.get(4) == Some(&b'-') && !cell.iter().skip(11).any(|&byte| byte == b' ') || cell.get(8) == Some(&b'T');
+        let pieces = may_be_iso.then(|| Pieces::parse(cell))?.ok()?;
+        let offset = pieces.to_numeric_offset().map(|offset| i64::from(offset.seconds()));
+        self.moment(pieces.date(), 0, pieces.time().unwrap_or_default(), offset)
+    }
+
+    /// A date in numbers or with the month's name, then a time of day and a zone: as servers and spreadsheets write.
+    fn written(&mut self, text: &str) -> Option<Moment> {
+        let text = text.trim_matches(['[', ']']);
+        if text.bytes().filter(|byte| !byte.is_ascii_digit()).count() < 2 {
+            return None;
+        }
+        let (date, time, rest) = match clock_start(text) {
+            Some(start) => time_of_day(&text[start..]).map(|(time, rest)| (&text[..start], time, rest))?,
+            None => (text, Time::MIN, ""),
+        };
+        let (mut offset, mut year) = (None, "");
+        for word in rest.split([' ', '(', ')']).filter(|word| !word.is_empty()) {
+            match zone(word) {
+                _ if word.len() == 4 && digits(word.as_bytes()).is_some() => year = word,
+                Some(ahead) => offset = offset.or(Some(ahead)),
+                // The name of a zone, or Go's monotonic reading, after the offset.
+                None if offset.is_some() => {}
+                None => return None,
+            }
+        }
+        let (date, swap) = self.date(date, year)?;
+        self.moment(date, swap, time, offset)
+    }
+
+    fn date(&mut self, text: &str, late_year: &str) -> Option<(Date, i16)> {
+        let (mut numbers, mut count, mut month) = ([(0, 0); 3], 0, None);
+        for word in text.split(|c: char| !c.is_alphanumeric()).chain([late_year]).filter(|word| !word.is_empty()) {
+            let figure = ["T", "st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(word);
+            let starts = |name: &&str| word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(name));
+            if let Some(value) = digits(figure.as_bytes()) {
+                *numbers.get_mut(count)? = (i16::try_from(value).ok()?, figure.len());
+                count += 1;
+            } else if let Some(place) = MONTHS.iter().position(starts) {
+                month = Some(place as i16 + 1);
+            } else if word != "at" && !WEEKDAYS.iter().any(starts) {
+                return None;
+            }
+        }
+        let [(first, first_digits), (second, _), (third, third_digits)] = numbers;
+        let is_year_first = first_digits == 4 || self.order == Some(DateOrder::YearFirst);
+        let date = match (month, count) {
+            (Some(month), 2) if is_year_first => civil(first, month, second),
+            (Some(month), 2) => civil(second, month, first),
+            (None, 3) if is_year_first => civil(first, second, third),
+            (None, 3) if third_digits == 2 || third_digits == 4 => {
+                return self.in_some_order([first, second, third], text.contains('.'));
+            }
+            _ => None,
+        };
+        Some((date?, 0))
+    }
+
+    fn in_some_order(&mut self, [first, second, year]: [i16; 3], has_dots: bool) -> Option<(Date, i16)> {
+        let (day_first, month_first) = (civil(year, second, first), civil(year, first, second));
+        // Nobody writes the month first with dots.
+        let date = match (self.order.or(has_dots.then_some(DateOrder::DayFirst)), day_first, month_first) {
+            (Some(DateOrder::MonthFirst), _, date) | (Some(_), date, _) => date?,
+            (None, Some(date), Some(swapped)) => {
+                self.seen.either_order |= date != swapped;
+                return Some((date, swapped.day_of_year() - date.day_of_year()));
+            }
+            (None, Some(date), None) => {
+                // `24/03/01` may as well start with its year.
+                *(if year < 100 { &mut self.seen.either_order } else { &mut self.seen.day_first }) = true;
+                date
+            }
+            (None, None, date) => {
+                self.seen.month_first |= date.is_some();
+                date?
+            }
+        };
+        Some((date, 0))
+    }
+
+    fn moment(&mut self, date: Date, swap: i16, time: Time, offset: Option<i64>) -> Option<Moment> {
+        let since = date.to_datetime(time).duration_since(jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0));
+        let nanoseconds = i64::try_from(since.as_nanos()).ok()?.checked_sub(offset.unwrap_or(0) * SECOND)?;
+        *(if offset.is_some() { &mut self.seen.with_zone } else { &mut self.seen.without_zone }) = true;
+        RANGE.contains(&nanoseconds).then_some(Moment { nanoseconds, swap })
+    }
+}
+
+fn civil(year: i16, month: i16, day: i16) -> Option<Date> {
+    Date::new(if year < 100 { 2000 + year } else { year }, month.try_into().ok()?, day.try_into().ok()?).ok()
+}
+
+/// Where the hour starts. Access logs put a colon after the year too.
+fn clock_start(text: &str) -> Option<usize> {
+    let colon = text.find(':')?;
+    let hour = text[..colon].bytes().rev().take_while(u8::is_ascii_digit).count();
+    Some(if hour == 4 { colon + 1 } else { colon - hour })
+}
+
+/// Whether a cell is a time of day with no date.
+pub fn is_time_of_day(cell: &[u8]) -> bool {
+    str::from_utf8(cell).ok().and_then(time_of_day).is_some()
+}
+
+/// `9:05`, `09:05:01,250` or `9:05:01 PM`, and the text after it.
+fn time_of_day(text: &str) -> Option<(Time, &str)> {
+    let (clock, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len()));
+    let mut parts = clock.splitn(4, [':', '.', ',']);
+    let mut next = || parts.next().map(|part| digits(part.as_bytes()).and_then(|value| i8::try_from(value).ok()));
+    let (hour, minute, second) = (next()??, next()??, next().unwrap_or(Some(0))?);
+    let fraction = parts.next().map_or("0", |fraction| &fraction[..fraction.len().min(9)]);
+    let nanosecond = digits(fraction.as_bytes())? as i32 * 10_i32.pow(9 - fraction.len() as u32);
+    let (hour, rest) = match rest.trim_start().split_at_checked(2) {
+        Some((half, rest)) if half.eq_ignore_ascii_case("am") => (hour % 12, rest),
+        Some((half, rest)) if half.eq_ignore_ascii_case("pm") => (hour % 12 + 12, rest),
+        _ => (hour, rest),
+    };
+    // `59:59.9` is what a spreadsheet leaves of a time: minutes and seconds.
+    let is_whole = clock.bytes().filter(|&byte| byte == b':').count()
+        >= clock.bytes().filter(|byte| !byte.is_ascii_digit()).count().min(2);
+    Some((Time::new(hour, minute, second.min(59 + i8::from(second > 60)), nanosecond).ok().filter(|_| is_whole)?, rest))
+}
+
+/// Seconds ahead of UTC, from `+05:30`, `-0700`, `GMT+2` or a zone's name.
+fn zone(word: &str) -> Option<i64> {
+    let Some(sign) = word.find(['+', '-']) else {
+        return ZONES.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map(|(_, hours)| hours * 3600);
+    };
+    let (hours, minutes) = match &word.as_bytes()[sign + 1..] {
+        [hours @ .., b':', tens, ones] | [hours @ .., tens, ones] if !hours.is_empty() => {
+            (digits(hours)?, digits(&[*tens, *ones])?)
+        }
+        hours => (digits(hours)?, 0),
+    };
+    let is_valid = hours <= 24 && minutes < 60 && (sign == 0 || zone(&word[..sign]) == Some(0));
+    is_valid.then(|| (hours * 3600 + minutes * 60) as i64 * if word.as_bytes()[sign] == b'-' { -1 } else { 1 })
+}

@@ -1,0 +1,133 @@
+//! Numbers and durations, with either decimal mark.
+
+use super::digits;
+use std::borrow::Cow;
+
+/// A unit of time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Unit {
+    pub name: &'static str,
+    pub nanoseconds: i64,
+    spellings: &'static str,
+}
+
+/// From the shortest.
+pub const UNITS: [Unit; 7] = [
+    Unit { name: "nanoseconds", nanoseconds: 1, spellings: "ns nsec nano nanos" },
+    Unit { name: "microseconds", nanoseconds: 1000, spellings: "us µs μs usec micro micros" },
+    Unit { name: "milliseconds", nanoseconds: 1_000_000, spellings: "ms msec msecs milli millis" },
+    Unit { name: "seconds", nanoseconds: 1_000_000_000, spellings: "s sec secs" },
+    Unit { name: "minutes", nanoseconds: 60_000_000_000, spellings: "mins" },
+    Unit { name: "hours", nanoseconds: 3_600_000_000_000, spellings: "h" },
+    Unit { name: "days", nanoseconds: 86_400_000_000_000, spellings: "d" },
+];
+
+impl Unit {
+    pub fn named(word: &str) -> Option<Self> {
+        UNITS.into_iter().find(|unit| unit.name == word || unit.spellings.split(' ').any(|own| own == word))
+    }
+
+    pub fn seconds(self, amount: f64) -> f64 {
+        match self.nanoseconds {
+            // One division keeps 490 ms at exactly 0.49.
+            ..1_000_000_000 => amount / (1_000_000_000 / self.nanoseconds) as f64,
+            _ => amount * (self.nanoseconds / 1_000_000_000) as f64,
+        }
+    }
+}
+
+/// Why a cell gave no value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fault {
+    Unreadable,
+    NoUnit,
+    /// `1,234` or `1.234`, where nothing shows which mark is the decimal one.
+    UnclearMark,
+}
+
+/// What a column's cells show of its decimal mark.
+pub fn decimal_mark(sample: &[Vec<u8>]) -> Option<u8> {
+    let shown = |mark| sample.iter().filter(|cell| shown_mark(split_unit(cell).0) == Some(mark)).count();
+    match (shown(b'.'), shown(b',')) {
+        (0, 0) => None,
+        (points, commas) => Some(if commas > points { b',' } else { b'.' }),
+    }
+}
+
+/// The decimal mark, if the number can be read in one way only.
+fn shown_mark(number: &[u8]) -> Option<u8> {
+    let last = number.iter().rposition(|byte| b".,".contains(byte))?;
+    let (whole, mark, rest) = (&number[..last], number[last], &number[last + 1..]);
+    if whole.contains(&mark) {
+        return Some(if mark == b'.' { b',' } else { b'.' });
+    }
+    let may_group = rest.len() == 3 && whole.len() <= 3 && digits(rest).is_some() && digits(whole) > Some(0);
+    (!may_group).then_some(mark)
+}
+
+/// The number at the start of a cell, and what follows it.
+fn split_unit(cell: &[u8]) -> (&[u8], &[u8]) {
+    let end = cell.iter().rposition(u8::is_ascii_digit).map_or(0, |last| last + 1);
+    cell.split_at(end)
+}
+
+/// The cell with a decimal point, and without marks between thousands.
+pub fn with_point(cell: &[u8], mark: Option<u8>) -> Result<Cow<'_, str>, Fault> {
+    let text = str::from_utf8(cell).map_err(|_| Fault::Unreadable)?;
+    let is_plain = |byte: &u8| byte.is_ascii_digit() || *byte == b'.' && mark == Some(b'.');
+    if cell.iter().all(is_plain) {
+        return Ok(text.into());
+    }
+    let (number, unit) = text.split_at(split_unit(cell).0.len());
+    let mark = match shown_mark(number.as_bytes()).or(mark) {
+        None if number.contains(['.', ',']) => return Err(Fault::UnclearMark),
+        mark => char::from(mark.unwrap_or(b'.')),
+    };
+    let is_separator = |c: char| c != mark && (".,'’".contains(c) || c.is_whitespace());
+    let mut later_groups = number.split(is_separator).skip(1);
+    let has_letters = number.contains(char::is_alphabetic);
+    if !has_letters && later_groups.any(|group| group.split(mark).next().is_none_or(|whole| whole.len() != 3)) {
+        return Err(Fault::Unreadable);
+    }
+    let number = number.chars().filter(|&c| !is_separator(c)).map(|c| if c == mark { '.' } else { c });
+    Ok(number.chain(unit.trim().chars()).collect())
+}
+
+/// How a column writes durations.
+#[derive(Debug, Clone, Copy)]
+pub struct Durations {
+    pub unit: Option<Unit>,
+    pub mark: Option<u8>,
+}
+
+impl Durations {
+    /// Seconds, from a number in the column's unit or from text with its own: `12ms`, `1m30s`, `00:00:01.5`.
+    #[inline]
+    pub fn read(self, cell: &[u8]) -> Result<f64, Fault> {
+        let in_unit = |amount: f64| match self.unit {
+            Some(unit) => Ok(unit.seconds(amount)),
+            None if amount == 0.0 => Ok(0.0),
+            None => Err(Fault::NoUnit),
+        };
+        let seconds = match digits(cell) {
+            Some(whole) => in_unit(whole as f64)?,
+            None => {
+                let text = with_point(cell, self.mark)?;
+                match text.parse::<f64>() {
+                    Ok(amount) if amount.is_finite() && amount >= 0.0 => in_unit(amount.abs())?,
+                    _ => with_own_unit(&text).ok_or(Fault::Unreadable)?,
+                }
+            }
+        };
+        // Over three years: a time of day or a marker, not a duration.
+        if (0.0..1e8).contains(&seconds) { Ok(seconds) } else { Err(Fault::Unreadable) }
+    }
+}
+
+fn with_own_unit(text: &str) -> Option<f64> {
+    let (number, unit) = text.split_at(split_unit(text.as_bytes()).0.len());
+    match (number.parse(), Unit::named(unit)) {
+        (Ok(amount), Some(unit)) => Some(unit.seconds(amount)),
+        _ => text.parse::<jiff::SignedDuration>().ok().map(|duration| duration.as_secs_f64()),
+    }
+}

@@ -1,0 +1,113 @@
+//! What became of a request.
+
+use super::{digits, is_blank};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    /// 2xx or 3xx.
+    Success,
+    /// 429.
+    Throttled,
+    /// 5xx.
+    ServerError,
+    /// No response, or a failure that the log gives no status for.
+    NoStatus,
+    /// Any other 4xx.
+    Refused,
+    /// 1xx.
+    Informational,
+}
+
+/// How a column tells a request's fate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Telling {
+    /// By an HTTP status, or a word in its place.
+    Status,
+    /// By true or 1 for a success.
+    Success,
+    /// By being empty, false or 0 for a success.
+    Error,
+}
+
+const WELL: &str = "ok true success succeeded successful pass passed up healthy completed";
+const BADLY: &str = "false ko down unhealthy internal unknown aborted eof";
+/// Parts of the words with which clients report that no answer came.
+const TROUBLE: &str = "err fail timeout timedout exception nonhttp noresponse refused reset econn enotfound epipe \
+                       eaiagain unreach unavailable deadline overloaded hangup";
+const THROTTLED: &str = "throttl ratelimit toomanyrequests resourceexhausted";
+const REFUSED: &str = "notfound invalidargument permissiondenied unauthenticated alreadyexists failedprecondition \
+                       badrequest unauthorized forbidden";
+
+impl Fate {
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Throttled | Self::ServerError | Self::NoStatus)
+    }
+
+    /// Neither a success nor a failure that a retry could mend.
+    pub fn is_other(self) -> bool {
+        matches!(self, Self::Refused | Self::Informational)
+    }
+
+    /// From `503`, `503.0`, `503 Service Unavailable` or `HTTP 503`.
+    #[inline]
+    pub fn of_code(cell: &[u8]) -> Option<Self> {
+        let code = match cell.strip_prefix(b"HTTP ").unwrap_or(cell) {
+            [code @ .., b'.', b'0'] | [code @ .., b'.', b'0', b'0'] => code,
+            text if text.get(3) == Some(&b' ') && text.get(4).is_some_and(|next| !next.is_ascii_digit()) => &text[..3],
+            text => text,
+        };
+        Some(match digits(code)? {
+            100..200 => Self::Informational,
+            200..400 => Self::Success,
+            429 => Self::Throttled,
+            400..500 => Self::Refused,
+            500..600 => Self::ServerError,
+            _ => return None,
+        })
+    }
+
+    fn of_word(cell: &[u8]) -> Option<Self> {
+        let letters = cell.iter().take(80).filter(|byte| byte.is_ascii_alphabetic());
+        let word: String = letters.map(|byte| char::from(byte.to_ascii_lowercase())).collect();
+        let is = |words: &str| words.split(' ').any(|own| own == word);
+        let holds = |parts: &str| parts.split(' ').any(|part| word.contains(part));
+        match () {
+            () if is(WELL) => Some(Self::Success),
+            () if is(REFUSED) => Some(Self::Refused),
+            () if holds(THROTTLED) => Some(Self::Throttled),
+            // A spreadsheet's own errors start with `#`.
+            () if (is(BADLY) || holds(TROUBLE)) && !cell.starts_with(b"#") => Some(Self::NoStatus),
+            () => None,
+        }
+    }
+}
+
+impl Telling {
+    /// `None` if the cell cannot be read. An empty status is left to the caller.
+    #[inline]
+    pub fn read(self, cell: &[u8]) -> Option<Fate> {
+        Fate::of_code(cell).or_else(|| self.read_other(cell))
+    }
+
+    fn read_other(self, cell: &[u8]) -> Option<Fate> {
+        let fate = |is_well| if is_well { Fate::Success } else { Fate::NoStatus };
+        let number = || str::from_utf8(cell).ok()?.parse::<f64>().ok();
+        match self {
+            Self::Status if cell.eq_ignore_ascii_case(b"ok") => Some(Fate::Success),
+            Self::Status => {
+                number().filter(|&code| code <= 0.0).map(|_| Fate::NoStatus).or_else(|| Fate::of_word(cell))
+            }
+            Self::Success => truth(cell).map(fate).or_else(|| Fate::of_word(cell)),
+            Self::Error if is_blank(cell) || cell == b"{}" => Some(Fate::Success),
+            Self::Error => {
+                truth(cell).map(|failed| fate(!failed)).or_else(|| Fate::of_word(cell)).or(Some(fate(false)))
+            }
+        }
+    }
+}
+
+fn truth(cell: &[u8]) -> Option<bool> {
+    let is = |words: [&[u8]; 6]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
+    let is_true = is([b"true", b"1", b"yes", b"t", b"y", b"1.0"]);
+    (is_true || is([b"false", b"0", b"no", b"f", b"n", b"0.0"])).then_some(is_true)
+}

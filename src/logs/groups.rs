@@ -1,0 +1,144 @@
+//! Sorting rows into groups, under names that are safe to show.
+
+use crate::error::{Result, bail};
+use crate::text;
+use rustc_hash::FxHashMap;
+use std::net::{IpAddr, SocketAddr};
+
+const MOST_GROUPS: usize = 50_000;
+/// Cells that differ only in an id are cleaned afresh once this many are remembered.
+const MOST_REMEMBERED: usize = 20_000;
+const TOKEN_STARTS: [&str; 10] = ["sk-", "sk_", "pk_", "ghp_", "gho_", "xoxb-", "AKIA", "AIza", "eyJ", "hf_"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Group {
+    pub name: String,
+    /// Where to look up a group whose name is withheld.
+    pub first_line: u64,
+    pub is_withheld: bool,
+}
+
+#[derive(Default)]
+pub struct Groups {
+    pub all: Vec<Group>,
+    /// Whether the column holds credentials, whatever they look like.
+    is_secret: bool,
+    by_cell: FxHashMap<Vec<u8>, u16>,
+    by_key: FxHashMap<String, u16>,
+}
+
+impl Groups {
+    pub fn new(is_secret: bool) -> Self {
+        Self { is_secret, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn place(&mut self, cell: &[u8], line: u64) -> Result<u16> {
+        let is_url = || cell.contains(&b'/');
+        let cell = memchr::memchr(b'?', cell).filter(|_| is_url()).map_or(cell, |query| &cell[..query]);
+        if let Some(&place) = self.by_cell.get(cell) {
+            return Ok(place);
+        }
+        let text = String::from_utf8_lossy(cell);
+        let name = shown(&text).filter(|_| !self.is_secret || cell.is_empty());
+        let is_withheld = name.is_none();
+        // Callers are told apart by address, not by the port of each connection.
+        let key =
+            name.unwrap_or_else(|| text.parse::<SocketAddr>().map_or(text.into(), |socket| socket.ip().to_string()));
+        let place = match self.by_key.get(&key) {
+            Some(&place) => place,
+            None => self.add(key, line, is_withheld)?,
+        };
+        if self.by_cell.len() < MOST_REMEMBERED && cell.len() < 256 {
+            self.by_cell.insert(cell.to_vec(), place);
+        }
+        Ok(place)
+    }
+
+    fn add(&mut self, key: String, first_line: u64, is_withheld: bool) -> Result<u16> {
+        if self.all.len() == MOST_GROUPS {
+            let limit = text::count(MOST_GROUPS as u64);
+            bail!("--group-by gives over {limit} groups, the limit; choose a column with fewer values");
+        }
+        let name = match key.char_indices().nth(120) {
+            _ if is_withheld => format!("(as on line {first_line})"),
+            _ if key.is_empty() => "(empty)".into(),
+            Some((end, _)) => format!("{}…", &key[..end]),
+            None => key.clone(),
+        };
+        self.all.push(Group { name, first_line, is_withheld });
+        let place = (self.all.len() - 1) as u16;
+        self.by_key.insert(key, place);
+        Ok(place)
+    }
+}
+
+/// A cell as a group's name; `None` if it is, or holds, an address or a token.
+fn shown(cell: &str) -> Option<String> {
+    let mut name = String::with_capacity(cell.len());
+    for word in cell.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()) {
+        if !name.is_empty() {
+            name.push(' ');
+        }
+        if word.starts_with('/') || word.contains("://") {
+            push_endpoint(&mut name, word);
+        } else if is_private(word)
+            || ["bearer", "basic"].iter().any(|scheme| cell.len() > word.len() && word.eq_ignore_ascii_case(scheme))
+        {
+            return None;
+        } else {
+            name.push_str(word);
+        }
+    }
+    Some(name)
+}
+
+/// A URL's host and path, without credentials or parameters, and with `:id` for each id.
+fn push_endpoint(name: &mut String, url: &str) {
+    let url = if url.starts_with('/') { url } else { url.split_once("://").map_or(url, |(_, rest)| rest) };
+    let (host, path) = url.split_at(url.find('/').unwrap_or(url.len()));
+    let host = host.rsplit('@').next().unwrap_or_default();
+    let host = host.split(['?', '#']).next().unwrap_or_default();
+    name.push_str(if is_private(host) { ":host" } else { host });
+    let path = path.split(['?', '#', ';', '&']).next().unwrap_or_default();
+    for segment in path.split('/').skip(1) {
+        let is_number = !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_digit());
+        name.push('/');
+        name.push_str(if is_number || is_private(segment) { ":id" } else { segment });
+    }
+}
+
+/// Whether a word holds a network or mail address, a parameter's value, or something random like a token.
+pub fn is_private(word: &str) -> bool {
+    let is_mail = |at: &str| {
+        word.split_once(at).is_some_and(|(user, host)| !user.is_empty() && (host.contains('.') || user.contains(':')))
+    };
+    let has_parameter = word
+        .split_once('=')
+        .is_some_and(|(key, _)| key.ends_with(|c: char| c.is_alphanumeric()) && !key.starts_with('='));
+    let is_long = word.len() >= 12;
+    let has_address = || {
+        let mut runs = word.split(|c: char| !c.is_ascii_digit() && c != '.');
+        let mut wide_runs = word.split(|c: char| !c.is_ascii_hexdigit() && c != ':');
+        runs.any(|run| run.len() >= 7 && run.trim_matches('.').parse::<IpAddr>().is_ok())
+            || wide_runs.any(|run| {
+                run.len() >= 3 && run.contains(|c: char| c.is_ascii_digit()) && run.parse::<IpAddr>().is_ok()
+            })
+    };
+    let is_uuid = || word.split(|c: char| !c.is_ascii_hexdigit() && c != '-').any(|run| run.len() >= 36);
+    has_parameter
+        || word.contains(['@', '%']) && (is_mail("@") || is_mail("%40"))
+        || word.contains(['.', ':']) && has_address()
+        || is_long && (TOKEN_STARTS.iter().any(|start| word.starts_with(start)) || is_uuid())
+        || is_long && word.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
+}
+
+/// Words change between letters, capitals and digits far less often than random text does.
+fn is_random(run: &str) -> bool {
+    let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let is_hump = |pair: &[u8]| pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase();
+    let changes =
+        || run.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1]) && !is_hump(pair)).count();
+    let digits = || run.bytes().filter(u8::is_ascii_digit).count();
+    run.len() >= 12 && (changes() * 4 > run.len() || digits() >= 10 || run.len() >= 16 && digits() >= 4)
+}

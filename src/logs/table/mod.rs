@@ -1,0 +1,155 @@
+//! A file of any format as named columns and a stream of rows.
+
+mod access;
+mod delimited;
+mod json;
+mod source;
+
+use super::names;
+use crate::error::{Error, Result, bail};
+use crate::progress::Progress;
+use crate::text;
+use std::io::Read;
+use std::path::Path;
+
+/// The most columns that one pass reads.
+pub const MOST_PICKED: usize = 12;
+/// Titles, comments and banners may take up this many lines before the data.
+const OPENING_LINES: usize = 200;
+const SAMPLE_ROWS: usize = 2000;
+
+/// The columns to read, by their places among the table's.
+pub type Picks = [Option<usize>; MOST_PICKED];
+/// A row's picked cells, trimmed. `None` where the row has no such cell; a JSON `null` is empty.
+pub type Cells<'a> = [Option<&'a [u8]>; MOST_PICKED];
+/// Takes a line number and its row, or `None` for a malformed one. Returns whether to go on.
+type Visit<'v> = &'v mut dyn FnMut(u64, Option<&Cells>) -> Result<bool>;
+
+pub struct Table<'p> {
+    format: Format,
+    /// An empty name where the file gives none.
+    pub names: Vec<String>,
+    head: Vec<u8>,
+    rest: Box<dyn Read + 'p>,
+}
+
+enum Format {
+    Delimited(delimited::Dialect),
+    Json(json::Paths),
+    Access(access::Fields),
+}
+
+impl<'p> Table<'p> {
+    /// `given` are names that the user says are columns, which helps to find the header.
+    pub fn open(path: &Path, given: &[&str], progress: &'p Progress) -> Result<Self> {
+        let (head, rest) = source::open(path, progress)?;
+        let (format, names) = Format::of(&head, given)?;
+        Ok(Self { format, names, head, rest })
+    }
+
+    pub fn format_name(&self) -> &'static str {
+        match &self.format {
+            Format::Delimited(dialect) if dialect.delimiter == b'\t' => "TSV",
+            Format::Delimited(_) => "CSV",
+            Format::Json(_) => "JSON",
+            Format::Access(_) => "an access log",
+        }
+    }
+
+    /// Whether a row may leave out a cell without being cut short.
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.format, Format::Json(_))
+    }
+
+    pub fn is_access_log(&self) -> bool {
+        matches!(self.format, Format::Access(_))
+    }
+
+    /// Spreadsheets separate by semicolons where the comma is the decimal mark.
+    pub fn has_semicolons(&self) -> bool {
+        matches!(&self.format, Format::Delimited(dialect) if dialect.delimiter == b';')
+    }
+
+    /// A column as a message may name it.
+    pub fn label(&self, column: usize) -> String {
+        match &self.names[column] {
+            name if names::is_showable(name) => format!("`{name}`"),
+            _ => format!("column {}", column + 1),
+        }
+    }
+
+    /// The file's columns, for a message.
+    pub fn listing(&self) -> String {
+        match self.names.len() {
+            count if self.names.iter().all(String::is_empty) => {
+                format!("the file has no header, so its columns go by number, 1 to {count}")
+            }
+            count => {
+                let more = (count > 40).then(|| format!("{} more", count - 40));
+                let labels = (0..count.min(40)).map(|column| self.label(column));
+                format!("the file has {}", text::list(labels.chain(more), "and"))
+            }
+        }
+    }
+
+    /// The column with this name, however it is spelt, or with this number.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let name = if self.is_access_log() { access::own_name(name.trim()) } else { name.trim() };
+        let plain = names::plain(name);
+        let position = |is_it: &dyn Fn(&str) -> bool| self.names.iter().position(|own| is_it(own));
+        position(&|own| !own.is_empty() && own == name)
+            .or_else(|| position(&|own| !plain.is_empty() && names::plain(own) == plain))
+            .or_else(|| name.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < self.names.len()))
+    }
+
+    /// A column's cells in the first rows that have one.
+    pub fn sample(&self, column: usize) -> Vec<Vec<u8>> {
+        let (mut picks, mut sample) = (Picks::default(), Vec::new());
+        picks[0] = Some(column);
+        // The head may end in mid-row. A real fault comes up again in the full pass.
+        let _ = self.format.scan(&mut &self.head[..], &picks, &mut |_, cells| {
+            sample.extend(cells.and_then(|cells| cells[0]).map(<[u8]>::to_vec));
+            Ok(sample.len() < SAMPLE_ROWS)
+        });
+        sample
+    }
+
+    /// Passes every row to `visit`.
+    pub fn scan(self, picks: &Picks, mut visit: impl FnMut(u64, Option<&Cells>) -> Result<()>) -> Result<()> {
+        let mut input = std::io::Cursor::new(self.head).chain(self.rest);
+        self.format.scan(&mut input, picks, &mut |line, cells| visit(line, cells).map(|()| true))
+    }
+}
+
+impl Format {
+    /// The first line that clearly belongs to a format decides.
+    fn of(head: &[u8], given: &[&str]) -> Result<(Self, Vec<String>)> {
+        if head.trim_ascii().is_empty() {
+            bail!("the file is empty");
+        }
+        source::refuse_binary(head)?;
+        let opening: Vec<_> = source::lines(head).take(OPENING_LINES).collect();
+        for &(start, line) in &opening {
+            if json::starts(&head[start..]) {
+                return json::Paths::of(head).map(|(paths, names)| (Self::Json(paths), names));
+            } else if line.len() > source::LONGEST_LINE {
+                return Err(source::too_long(source::line_at(head, start)));
+            } else if let Some((fields, names)) = access::Fields::of(line, head) {
+                return Ok((Self::Access(fields), names));
+            } else if let Some((dialect, names)) = delimited::Dialect::if_clear(head, start, line, given) {
+                return Ok((Self::Delimited(dialect), names));
+            }
+        }
+        let unknown = "it is not CSV, TSV, JSON Lines, a JSON array of objects, or an nginx or Apache access log";
+        let (dialect, names) = delimited::Dialect::likeliest(head, &opening, given).ok_or(Error::new(unknown))?;
+        Ok((Self::Delimited(dialect), names))
+    }
+
+    fn scan(&self, input: &mut dyn Read, picks: &Picks, visit: Visit) -> Result<()> {
+        match self {
+            Self::Delimited(dialect) => dialect.scan(input, picks, visit),
+            Self::Json(paths) => paths.scan(input, picks, visit),
+            Self::Access(fields) => fields.scan(input, picks, visit),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Bytes from a file, a gzip file or standard input.
+
+use crate::error::{Error, Result, bail};
+use crate::progress::Progress;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+pub const LONGEST_LINE: usize = 1 << 20;
+/// Enough to hold the longest line after a title.
+const HEAD: u64 = LONGEST_LINE as u64 + (1 << 16);
+
+/// The start of the text, from which the format and columns are told, and the rest of it.
+pub fn open<'p>(path: &Path, progress: &'p Progress) -> Result<(Vec<u8>, Box<dyn Read + 'p>)> {
+    let mut raw: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        let file = File::open(path).map_err(unreadable)?;
+        progress.expect(file.metadata().map_or(0, |about| about.len()));
+        Box::new(Watched(file, progress))
+    };
+    let magic = first(&mut raw, 2)?;
+    let is_gzip = magic == [0x1f, 0x8b];
+    let raw = Cursor::new(magic).chain(raw);
+    let bytes: Box<dyn Read> = if is_gzip { Box::new(flate2::read::MultiGzDecoder::new(raw)) } else { Box::new(raw) };
+    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    Ok((first(&mut text, HEAD)?, Box::new(text)))
+}
+
+fn first(input: &mut impl Read, most: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+struct Watched<'p>(File, &'p Progress);
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| self.1.advance(count as u64))
+    }
+}
+
+pub fn refuse_binary(head: &[u8]) -> Result<()> {
+    let start = &head[..head.len().min(512)];
+    if head.starts_with(b"PK\x03\x04") {
+        bail!("it is a zip archive or a workbook; unpack it, or save the sheet as CSV");
+    } else if start.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count() * 20 > start.len() {
+        bail!("it is not text; save it as UTF-8, plain or with gzip");
+    }
+    Ok(())
+}
+
+pub fn unreadable(error: io::Error) -> Error {
+    Error::new(match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file".into(),
+        io::ErrorKind::IsADirectory => "it is a folder; name one file in it".into(),
+        io::ErrorKind::UnexpectedEof => "the compressed data is cut short; copy the file again".into(),
+        _ => format!("cannot read it: {error}"),
+    })
+}
+
+pub fn too_long(line: u64) -> Error {
+    Error::new(format!("line {line} starts a row of over 1 MiB, the limit; remove it, or close its open quote"))
+}
+
+/// The lines that are not blank, each with its offset.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let placed = text.split(|byte| matches!(byte, b'\n' | b'\r')).scan(0, |next, line| {
+        let start = std::mem::replace(next, *next + line.len() + 1);
+        Some((start, line))
+    });
+    placed.filter(|(_, line)| !line.trim_ascii().is_empty())
+}
+
+/// The number of the line that holds this offset.
+pub fn line_at(text: &[u8], offset: usize) -> u64 {
+    1 + memchr::memchr_iter(b'\n', &text[..offset]).count() as u64
+}
+
+/// A view of the input that always holds a whole row, if the row is within the limit.
+pub struct Window<'r> {
+    input: &'r mut dyn Read,
+    buffer: Vec<u8>,
+    start: usize,
+    is_drained: bool,
+    /// The number of the line at the start of the view.
+    pub line: u64,
+}
+
+impl<'r> Window<'r> {
+    pub fn new(input: &'r mut dyn Read) -> Self {
+        Self { input, buffer: Vec::new(), start: 0, is_drained: false, line: 1 }
+    }
+
+    /// The bytes ahead: one more than the longest line, or all that are left.
+    pub fn view(&mut self) -> Result<&mut [u8]> {
+        if self.buffer.len() - self.start <= LONGEST_LINE && !self.is_drained {
+            self.buffer.drain(..std::mem::take(&mut self.start));
+            let room = 3 * LONGEST_LINE - self.buffer.len();
+            self.buffer.reserve_exact(room);
+            self.is_drained = self.input.take(room as u64).read_to_end(&mut self.buffer).map_err(unreadable)? < room;
+        }
+        let end = self.buffer.len().min(self.start + LONGEST_LINE + 1);
+        Ok(&mut self.buffer[self.start..end])
+    }
+
+    pub fn advance(&mut self, bytes: usize) {
+        self.line += line_at(&self.buffer[self.start..], bytes) - 1;
+        self.start += bytes;
+    }
+
+    /// Passes over the rest of the line, and returns its number and text.
+    pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
+        let number = self.line;
+        let view = self.view()?;
+        let (length, ending) = match memchr::memchr2(b'\n', b'\r', view) {
+            Some(end) => (end, 1 + usize::from(view[end..].starts_with(b"\r\n"))),
+            None if view.is_empty() => return Ok(None),
+            None if view.len() > LONGEST_LINE => return Err(too_long(number)),
+            None => (view.len(), 0),
+        };
+        let start = self.start;
+        self.start += length + ending;
+        self.line += 1;
+        Ok(Some((number, &self.buffer[start..start + length])))
+    }
+}

@@ -1,0 +1,99 @@
+//! A log or an incident list as the times at which the service was down.
+
+use super::{Incident, Log, Request, Rows, SECOND};
+use crate::error::{Result, bail};
+use crate::model::history::History;
+use crate::text;
+
+/// Gaps up to this long are part of a log's rhythm if they recur, as between rounds of probes.
+const LONGEST_PAUSE: i64 = 300 * SECOND;
+const RECURRING: usize = 10;
+
+pub fn seconds(nanoseconds: i64) -> f64 {
+    nanoseconds as f64 / SECOND as f64
+}
+
+pub fn of(log: Log) -> Result<History> {
+    match log.rows {
+        Rows::Requests(_) if !log.has_times => {
+            bail!("the log has no times, so it records no timeline; name their column `time`, or use `retrylab fit`")
+        }
+        Rows::Requests(mut requests) => {
+            requests.retain(|request| !request.fate.is_other());
+            of_requests(&requests)
+        }
+        Rows::Incidents(incidents) => match &merged(&incidents)[..] {
+            windows @ [(first, _), .., (_, last)] => {
+                let outages = windows.iter().map(|(start, end)| (seconds(start - first), seconds(end - first)));
+                Ok(History::new(outages, seconds(last - first)))
+            }
+            _ => bail!(
+                "with {} and no time between, the list does not show the service up; give a longer one",
+                text::counted(incidents.len() as u64, "incident")
+            ),
+        },
+    }
+}
+
+/// From incidents in order of their starts. Those that overlap or touch become one window.
+pub fn merged(incidents: &[Incident]) -> Vec<(i64, i64)> {
+    let mut windows: Vec<(i64, i64)> = Vec::new();
+    for incident in incidents {
+        match windows.last_mut() {
+            Some((_, end)) if incident.start <= *end => *end = incident.end.max(*end),
+            _ => windows.push((incident.start, incident.end)),
+        }
+    }
+    windows
+}
+
+/// The requests that share each timestamp.
+pub fn ticks(requests: &[Request]) -> impl Iterator<Item = &[Request]> + Clone {
+    requests.chunk_by(|a, b| a.time == b.time)
+}
+
+/// The pace of a log, in nanoseconds.
+#[derive(Debug, Clone, Copy)]
+pub struct Pace {
+    /// The least gap between two timestamps.
+    pub tick: i64,
+    pub median_gap: i64,
+    /// A longer gap is a silence, of which the log says nothing.
+    pub longest_gap: i64,
+}
+
+impl Pace {
+    /// `None` without two different times.
+    pub fn of(requests: &[Request]) -> Option<Self> {
+        let mut gaps: Vec<_> =
+            requests.windows(2).map(|pair| pair[1].time - pair[0].time).filter(|&gap| gap > 0).collect();
+        let (tick, count) = (*gaps.iter().min()?, gaps.len());
+        let median_gap = *gaps.select_nth_unstable((count - 1) / 2).1;
+        let recurring = count.checked_sub(RECURRING).map_or(0, |rank| *gaps.select_nth_unstable(rank).1);
+        let longest_gap = median_gap.saturating_mul(20).max(recurring.saturating_mul(2).min(LONGEST_PAUSE));
+        Some(Self { tick, median_gap, longest_gap })
+    }
+}
+
+/// Each request's fate holds until the next. Silences are cut out: filling them with either fate would invent data.
+fn of_requests(requests: &[Request]) -> Result<History> {
+    let Some(pace) = Pace::of(requests) else {
+        bail!("the log needs successes or failures at two different times, at least, to record a timeline");
+    };
+    let (mut outages, mut down_since, mut now, mut passed) = (Vec::new(), None, 0_i64, 0);
+    for tick in ticks(requests) {
+        for (place, request) in tick.iter().enumerate() {
+            let time = seconds(now) + seconds(pace.tick) * place as f64 / tick.len() as f64;
+            if request.fate.is_failure() {
+                down_since.get_or_insert(time);
+            } else {
+                outages.extend(down_since.take().map(|start| (start, time)));
+            }
+        }
+        passed += tick.len();
+        let gap = requests.get(passed).map(|next| next.time - tick[0].time);
+        now = now.saturating_add(gap.filter(|&gap| gap <= pace.longest_gap).unwrap_or(pace.median_gap));
+    }
+    outages.extend(down_since.map(|start| (start, seconds(now))));
+    Ok(History::new(outages, seconds(now)))
+}
