@@ -1,4 +1,6 @@
 //! Closed forms. They share the model with `sim` and nothing else, so their agreement is evidence.
 
 pub mod bounds;
+pub mod request;
 pub mod schedule;
+pub mod task;

@@ -1,7 +1,7 @@
 //! What a command found, as typed data that knows no output format.
 
 pub mod chart;
-mod inputs;
+pub(crate) mod inputs;
 pub mod table;
 
 use crate::scenario::grid::Grid;

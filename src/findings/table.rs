@@ -129,6 +129,24 @@ impl Table {
         self.columns.push(Column { name: name.into(), label: label.into(), unit, role, cells });
     }
 
+    /// The same columns, with only some of the rows.
+    pub(crate) fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let rows: Vec<_> = (0..self.len).filter(|&row| keep(row)).collect();
+        let mut table = Self::new(&self.title, rows.len());
+        for column in &self.columns {
+            let cells =
+                rows.iter().take(if column.varies() { usize::MAX } else { 1 }).map(|&row| column.cell(row).clone());
+            table.add(&column.name, &column.label, column.unit, column.role, cells);
+        }
+        table
+    }
+
+    /// The first row with the greatest score, if that is above 0.
+    pub(crate) fn greatest(&self, score: impl Fn(usize) -> f64) -> Option<usize> {
+        let scored = (0..self.len).rev().map(|row| (score(row), row)).filter(|(score, _)| *score > 0.0);
+        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.len

@@ -78,6 +78,15 @@ impl Service {
         mix(calm, self.outage_failure_rate, self.outage_share())
     }
 
+    /// The time that every call takes, if there is just one.
+    pub fn sole_duration(&self) -> Option<f64> {
+        let seconds = self.latency.median;
+        let is_sole = self.latency.is_constant()
+            && self.hang_share == 0.0
+            && self.failure_latency.is_none_or(|other| other == seconds);
+        is_sole.then_some(seconds)
+    }
+
     /// Whether a call's chance of failing is the same at every moment.
     pub fn is_steady(&self) -> bool {
         self.outages.is_none() && self.busy.is_none()

@@ -117,7 +117,9 @@ fn slots_in_play(uses: &Uses, given: &[Axis]) -> Vec<Slot> {
 fn implied(slot: Slot, uses: &Uses, given: &[Axis]) -> Result<Option<Axis>> {
     let find = |key: &Key| given.iter().rfind(|axis| axis.slot.scope == slot.scope && axis.slot.key == key);
     let presets = find(&policy::PRESET);
-    let default = match (slot.scope, uses.default_of(slot.key)) {
+    // A preset leaves out what the general defaults already say, so a command's own must not fill in.
+    let is_preset = presets.is_some_and(|axis| axis.values != [Value::None]) && slot.key.section == Section::Policy;
+    let default = match (slot.scope, if is_preset { slot.key.default } else { uses.default_of(slot.key) }) {
         (Scope::Tier(_), _) if presets.is_none() => return Ok(None),
         (_, REQUIRED) if slot.key == &service::FAILURE_RATE => {
             match find(&service::OUTAGE_SHARE).or(find(&service::HISTORY)) {

@@ -43,10 +43,15 @@ impl Dice {
         Self(Xoshiro256PlusPlus::from_rng(stream))
     }
 
+    #[inline(always)]
+    pub fn bits(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
     /// Strictly between 0 and 1.
     #[inline(always)]
     pub fn uniform(&mut self) -> f64 {
-        uniform(self.0.next_u64())
+        uniform(self.bits())
     }
 
     /// True with this chance. It draws nothing for a chance of 0.

@@ -1,6 +1,7 @@
 //! One trial's timeline of outages, drawn as far as it is needed.
 
 use super::dice::Dice;
+use super::maths;
 use crate::model::service::{LogNormal, Outages, RandomOutages};
 
 /// A stretch in which the service stays up or down. Times count from the start of the trial.
@@ -44,11 +45,10 @@ impl Phase {
             match random.long_tail {
                 // Exponential phases have no memory, so any number of them can be crossed in one draw.
                 None if passed == 2 || gap.is_nan() => {
-                    let memory = libm::exp(-random.forgetting_rate() * gap);
-                    let down = dice.chance(random.share + (f64::from(!phase.down) - random.share) * memory);
+                    let down = dice.chance(chance_down(random, !phase.down, gap));
                     return Self { down, until: now + remainder(random, down, dice), ..self };
                 }
-                Some(lengths) if passed == 16 && !remembers(random, lengths, gap) => {
+                Some(lengths) if passed == 16 && !remembers(random, lengths, gap, now) => {
                     return Self::settled(random, now, dice);
                 }
                 Some(lengths) if !phase.down => phase.until += dice.log_normal(lengths),
@@ -64,6 +64,12 @@ impl Phase {
         let down = dice.chance(outages.share);
         Self { down, until: now + remainder(outages, down, dice), origin: 0.0 }
     }
+}
+
+/// The chance that exponential outages have the service down, `gap` after it was seen up or down.
+#[inline(always)]
+pub fn chance_down(outages: &RandomOutages, was_down: bool, gap: f64) -> f64 {
+    outages.share + (f64::from(was_down) - outages.share) * maths::exp(-outages.forgetting_rate() * gap)
 }
 
 /// What is left of a phase that is under way at a random moment.
@@ -82,9 +88,10 @@ fn length_biased(lengths: LogNormal) -> LogNormal {
 }
 
 /// Whether the state after `gap` may still depend on the present one by more than one part in a million.
-fn remembers(outages: &RandomOutages, lengths: LogNormal, gap: f64) -> bool {
+fn remembers(outages: &RandomOutages, lengths: LogNormal, gap: f64, now: f64) -> bool {
     // Outages of nearly one length, with short gaps between them, keep their rhythm for many cycles.
     let cycle = outages.mean_length + outages.mean_gap();
     let cycles = 30.0 / ((1.0 - outages.share) * (1.0 - outages.share) + lengths.sigma * lengths.sigma).min(1.0);
-    gap < cycles * cycle || length_biased(lengths).above(gap) > 1e-6
+    let can_be_followed = now < 1e12 * cycle;
+    can_be_followed && (gap < cycles * cycle || length_biased(lengths).above(gap) > 1e-6)
 }

@@ -148,8 +148,9 @@ mod tests {
             assert_close(got.0, low, 2e-8);
             assert_close(got.1, high, 2e-8);
             let mirrored = interval(trials - hits, trials, 0.95);
-            assert_close(mirrored.0, 1.0 - high, 2e-8);
-            assert_close(mirrored.1, 1.0 - low, 2e-8);
+            // Near 1 a float resolves no finer than this.
+            assert!((1.0 - mirrored.0 - high).abs() <= 2e-8 * high + f64::EPSILON);
+            assert!((1.0 - mirrored.1 - low).abs() <= 2e-8 * low + f64::EPSILON);
         }
     }
 

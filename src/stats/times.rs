@@ -43,15 +43,17 @@ impl Times {
         }
     }
 
-    /// Counts many durations; exactly, if all are the same.
+    /// Counts many durations: exactly if all are the same or `exactly` is set, else to within 1%.
     #[inline(always)]
-    pub fn add_all(&mut self, seconds: &[f64]) {
+    pub fn add_all(&mut self, seconds: &[f64], exactly: bool) {
         // Floats that are not negative order as their bits do, and integer reductions vectorise.
         let (least, greatest) = seconds
             .iter()
             .fold((u64::MAX, 0), |(least, greatest), s| (least.min(s.to_bits()), greatest.max(s.to_bits())));
         if least == greatest {
             self.add_exact(seconds[0], seconds.len() as u64);
+        } else if exactly && self.exact.len() < MOST_EXACT {
+            seconds.iter().for_each(|&value| self.add_exact(value, 1));
         } else if least < greatest {
             self.cover(f64::from_bits(least), f64::from_bits(greatest));
             let (buckets, first) = (&mut self.buckets[..], self.first_bucket);
@@ -147,7 +149,7 @@ mod tests {
         let mut times = Times::default();
         assert_eq!(times.quantiles([0.5]), None);
         times.add_exact(0.0, 60);
-        times.add_all(&[1.5; 39]);
+        times.add_all(&[1.5; 39], false);
         times.add_exact(f64::INFINITY, 1);
         assert_eq!(times.quantiles([0.6, 0.61, 0.99, 0.999]), Some([0.0, 1.5, 1.5, f64::INFINITY]));
     }
@@ -161,7 +163,7 @@ mod tests {
             let mut values: Vec<f64> = logs.into_iter().map(libm::exp).collect();
             let (mut times, mut rest) = (Times::default(), Times::default());
             let (front, back) = values.split_at(values.len() / 2);
-            times.add_all(front);
+            times.add_all(front, false);
             back.iter().for_each(|&value| rest.add(value));
             times.merge(&rest);
             values.sort_by(f64::total_cmp);

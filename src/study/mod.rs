@@ -2,6 +2,8 @@
 
 mod capacity;
 mod contention;
+mod curves;
+mod estimate;
 mod export;
 mod fit;
 #[cfg(feature = "cli")]

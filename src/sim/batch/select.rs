@@ -1,0 +1,109 @@
+//! Finding the trials that meet a condition, and moving them to the front.
+
+use crate::sim::simd::vectorised;
+use fearless_simd::{prelude::*, u8x64};
+
+/// A set of trials, and the swaps that put them first.
+#[derive(Default)]
+pub struct Selection {
+    /// One bit for each trial.
+    words: Vec<u64>,
+    len: usize,
+    /// Places in front that other trials hold, and as many selected trials behind them.
+    holes: Vec<u16>,
+    stragglers: Vec<u16>,
+    swaps: usize,
+}
+
+impl Selection {
+    /// Selects the trials whose byte has none of these bits, and returns their number.
+    pub fn select(&mut self, bytes: &[u8], bits: u8) -> usize {
+        self.len = bytes.len();
+        self.words.resize(bytes.len() / 64 + 1, 0);
+        let ((blocks, rest), words) = (bytes.as_chunks::<64>(), &mut self.words[..]);
+        let mut last = [bits; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        vectorised!(|simd| {
+            for (word, block) in words.iter_mut().zip(blocks) {
+                *word = (u8x64::from_slice(simd, block) & bits).simd_eq(0).to_bitmask();
+            }
+            words[blocks.len()] = (u8x64::from_slice(simd, &last) & bits).simd_eq(0).to_bitmask();
+            words.iter().map(|word| word.count_ones() as usize).sum()
+        })
+    }
+
+    /// The selected trials, in order.
+    pub fn indices(&mut self) -> &[u16] {
+        let count = list(&self.words, 0, self.len, 0, &mut self.holes);
+        &self.holes[..count]
+    }
+
+    /// Plans the fewest swaps that put the `selected` trials first: at most a quarter of all, on average.
+    pub fn plan_swaps(&mut self, selected: usize) {
+        self.swaps = list(&self.words, 0, selected, u64::MAX, &mut self.holes);
+        if self.swaps > 0 {
+            list(&self.words, selected, self.len, 0, &mut self.stragglers);
+        }
+    }
+
+    /// Carries out the swaps on one quantity, unless it is not kept.
+    pub fn swap<T>(&self, values: &mut [T]) {
+        if !values.is_empty() && self.swaps > 0 {
+            for (&hole, &straggler) in self.holes[..self.swaps].iter().zip(&self.stragglers) {
+                values.swap(hole.into(), straggler.into());
+            }
+        }
+    }
+}
+
+/// Writes the places in `from..to` of the bits that are set after `flip`, and returns their number.
+fn list(words: &[u64], from: usize, to: usize, flip: u64, places: &mut Vec<u16>) -> usize {
+    const SPARE: usize = 8;
+    places.resize(places.len().max(to - from + SPARE), 0);
+    let places = &mut places[..];
+    vectorised!({
+        let mut count = 0;
+        for (index, word) in words.iter().enumerate().take(to.div_ceil(64)).skip(from / 64) {
+            let mut word = word ^ flip;
+            if index == from / 64 {
+                word &= u64::MAX << (from % 64);
+            }
+            if index == to / 64 {
+                word &= (1 << (to % 64)) - 1;
+            }
+            let end = count + word.count_ones() as usize;
+            // Writing a few places too many saves a branch that no processor could predict.
+            while count < end {
+                for place in &mut places[count..count + SPARE] {
+                    *place = (index * 64) as u16 + word.trailing_zeros() as u16;
+                    word &= word.wrapping_sub(1);
+                }
+                count += SPARE;
+            }
+            count = end;
+        }
+        count
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases(256))]
+        #[test]
+        fn swaps_put_the_selected_first_and_lose_nobody(bytes in prop::collection::vec(0u8..4, 0..300), bits in 1u8..4) {
+            let mut selection = Selection::default();
+            let selected = selection.select(&bytes, bits);
+            let want: Vec<u16> = (0..bytes.len() as u16).filter(|&index| bytes[index as usize] & bits == 0).collect();
+            prop_assert_eq!(selection.indices(), &want);
+            let mut order: Vec<u16> = (0..bytes.len() as u16).collect();
+            selection.plan_swaps(selected);
+            selection.swap(&mut order);
+            order[..selected].sort();
+            prop_assert_eq!(&order[..selected], &want);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What one service is doing in each trial of a batch: its outages, and the hint that it last gave.
+
+use super::select::Selection;
+use super::{Scratch, Side, add, state, zeroed};
+use crate::model::service::{Outages, RandomOutages, Service};
+use crate::sim::dice::uniform;
+use crate::sim::draws::{BLOCK, Draws};
+use crate::sim::outage::{self, Phase};
+use crate::sim::simd::{bits_if, vectorised};
+
+pub struct Timeline<'a> {
+    pub service: &'a Service,
+    /// The bit of a trial's state that says that this service is down.
+    pub down: u8,
+    /// When each trial's present phase ends. Empty until it is drawn.
+    until: Vec<f64>,
+    /// Where in a recorded history each trial's time 0 lies.
+    origin: Vec<f64>,
+    /// When the latest `Retry-After` passes.
+    pub barred_until: Vec<f64>,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(service: &'a Service, side: Side) -> Self {
+        Self {
+            service,
+            down: state::DOWN[side as usize],
+            until: Vec::new(),
+            origin: Vec::new(),
+            barred_until: Vec::new(),
+        }
+    }
+
+    /// Draws whether each trial starts in an outage.
+    pub fn start(&mut self, states: &mut [u8], draws: &mut Draws) {
+        let is_recorded = matches!(self.service.outages, Some(Outages::Recorded(_)));
+        zeroed(&mut self.until, states.len(), is_recorded);
+        zeroed(&mut self.origin, states.len(), is_recorded);
+        zeroed(&mut self.barred_until, states.len(), self.service.hint.is_some());
+        match &self.service.outages {
+            None => {}
+            Some(Outages::Random(outages)) => draws.mark(outages.share, states, self.down),
+            Some(recorded) => {
+                for (trial, state) in states.iter_mut().enumerate() {
+                    let phase = Phase::first(recorded, &mut draws.dice);
+                    (self.until[trial], self.origin[trial]) = (phase.until, phase.origin);
+                    *state |= bits_if(phase.down, self.down);
+                }
+            }
+        }
+    }
+
+    /// Draws how long the phase lasts in which each of these trials started.
+    pub fn draw_remainders(&mut self, states: &[u8], draws: &mut Draws) {
+        let Some(Outages::Random(outages)) = &self.service.outages else { return };
+        self.until.resize(states.len(), 0.0);
+        let (until, down, gap) = (&mut self.until[..], self.down, outages.mean_gap());
+        draws.exponentials(until);
+        vectorised!(for (until, state) in until.iter_mut().zip(states) {
+            *until *= if state & down != 0 { outages.mean_length } else { gap };
+        });
+        if outages.long_tail.is_some() {
+            for (until, _) in until.iter_mut().zip(states).filter(|(_, state)| *state & down != 0) {
+                *until = outage::remainder(outages, true, &mut draws.dice);
+            }
+        }
+    }
+
+    /// Brings each trial's phase up to its time.
+    pub fn catch_up(&mut self, now: &[f64], states: &mut [u8], scratch: &mut Scratch, draws: &mut Draws) {
+        let Some(outages) = self.service.outages.as_ref().filter(|_| !self.until.is_empty()) else { return };
+        let (marks, until) = (&mut scratch.marks[..now.len()], &self.until[..now.len()]);
+        vectorised!(for ((mark, now), until) in marks.iter_mut().zip(now).zip(until) {
+            *mark = u8::from(now < until);
+        });
+        if scratch.selection.select(marks, 1) == 0 {
+            return;
+        }
+        let due = scratch.selection.indices();
+        match outages {
+            Outages::Random(random) if random.long_tail.is_none() => {
+                due.chunks(BLOCK).for_each(|due| self.jump(random, due, now, states, draws));
+            }
+            _ => {
+                for trial in due.iter().map(|&trial| usize::from(trial)) {
+                    let origin = self.origin.get(trial).copied().unwrap_or_default();
+                    let phase = Phase { down: states[trial] & self.down != 0, until: self.until[trial], origin };
+                    let phase = phase.following(now[trial], outages, &mut draws.dice);
+                    self.until[trial] = phase.until;
+                    states[trial] = states[trial] & !self.down | bits_if(phase.down, self.down);
+                }
+            }
+        }
+    }
+
+    /// Crosses any number of exponential phases in one draw, for a block of trials whose phase has ended.
+    fn jump(&mut self, outages: &RandomOutages, due: &[u16], now: &[f64], states: &mut [u8], draws: &mut Draws) {
+        let (mut gaps, mut downs, mut lengths) = ([0.0; BLOCK], [false; BLOCK], [0.0; BLOCK]);
+        let trials = due.iter().map(|&trial| usize::from(trial));
+        for ((trial, gap), down) in trials.clone().zip(&mut gaps).zip(&mut downs) {
+            (*gap, *down) = (now[trial] - self.until[trial], states[trial] & self.down == 0);
+        }
+        // Whole vectors are quicker than a remainder of single values.
+        let padded = due.len().next_multiple_of(8);
+        draws.exponentials(&mut lengths[..padded]);
+        let (drawn, outages) = (draws.words(padded), *outages);
+        vectorised!(for (((down, length), &gap), &bits) in downs.iter_mut().zip(&mut lengths).zip(&gaps).zip(drawn) {
+            *down = uniform(bits) < outage::chance_down(&outages, *down, gap);
+            *length *= if *down { outages.mean_length } else { outages.mean_gap() };
+        });
+        for ((trial, &down), length) in trials.zip(&downs).zip(&lengths) {
+            self.until[trial] = now[trial] + length;
+            states[trial] = states[trial] & !self.down | (u8::from(down) * self.down);
+        }
+    }
+
+    /// Counts the first trials' times from these moments on.
+    pub fn move_zero(&mut self, to: &[f64]) {
+        add(&mut self.until, to, -1.0);
+        add(&mut self.barred_until, to, -1.0);
+        add(&mut self.origin, to, 1.0);
+    }
+
+    pub fn swap(&mut self, selection: &Selection) {
+        [&mut self.until, &mut self.origin, &mut self.barred_until]
+            .into_iter()
+            .for_each(|values| selection.swap(values));
+    }
+}
