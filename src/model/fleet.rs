@@ -1,1 +1,195 @@
 //! A fleet of clients and the workers that serve it.
+
+use super::policy::Policy;
+use super::service::Service;
+
+pub const MOST_WORKERS: u32 = 1_000_000;
+pub const LONGEST_QUEUE: u32 = 10_000_000;
+pub const MOST_TIERS: usize = 16;
+pub const MOST_CLIENTS: u32 = 100_000;
+/// A breaker keeps its window as the bits of one number.
+pub const LONGEST_WINDOW: u32 = u128::BITS;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fleet {
+    /// New requests per second.
+    pub rate: f64,
+    pub duration: f64,
+    /// Outermost first; never empty.
+    pub tiers: Vec<Tier>,
+    /// The holders of defences in each tier.
+    pub clients: u32,
+    pub network_delay: f64,
+    pub service: Service,
+    pub server: Server,
+    pub incident: Option<Incident>,
+    pub spike: Option<Spike>,
+}
+
+/// One layer of clients.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tier {
+    pub policy: Policy,
+    pub defences: Defences,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Server {
+    /// `None` is unlimited.
+    pub workers: Option<u32>,
+    /// `None` is unlimited.
+    pub queue: Option<u32>,
+    pub max_queue_wait: Option<f64>,
+    pub drops_abandoned: bool,
+    /// Added to a call's duration for each call in service.
+    pub slowdown: f64,
+    pub exponential_latency: bool,
+}
+
+/// A stretch of a run.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Span {
+    pub from: f64,
+    pub until: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Incident {
+    pub span: Span,
+    pub failure_rate: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Spike {
+    pub span: Span,
+    pub factor: f64,
+}
+
+/// What holds a client's retries back. A retry must pass all that are set.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Defences {
+    pub budget: Option<Budget>,
+    pub bucket: Option<Bucket>,
+    pub breaker: Option<Breaker>,
+}
+
+/// Each first attempt earns `share` of a token, and a retry costs one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Budget {
+    pub share: f64,
+    pub size: f64,
+}
+
+/// A bucket that successes refill.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Bucket {
+    pub rule: BucketRule,
+    pub size: f64,
+    pub refill: f64,
+    pub cost: f64,
+    pub timeout_cost: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BucketRule {
+    /// A retry pays. A first attempt that succeeds earns the refill, and a retry that does gets its cost back.
+    Aws,
+    /// Every failure pays and every success earns the refill. Retries need more than half of the bucket.
+    Grpc,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Breaker {
+    /// The calls remembered.
+    pub window: u32,
+    /// The failures among them that open it.
+    pub failures: u32,
+    /// The pause before each trial call; `None` if it stops only retries.
+    pub cooldown: Option<f64>,
+}
+
+/// Clients that each need one optimistic write to the same record.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Contention {
+    pub clients: u32,
+    pub policy: Policy,
+    pub message_delay: f64,
+    pub message_delay_sd: f64,
+}
+
+impl Fleet {
+    /// The policy of the layer that calls the service.
+    pub fn innermost(&self) -> &Policy {
+        &self.tiers[self.tiers.len() - 1].policy
+    }
+
+    /// From the start of the first scripted event to the end of the last.
+    pub fn trouble(&self) -> Option<Span> {
+        let spans = self.incident.map(|incident| incident.span).into_iter().chain(self.spike.map(|spike| spike.span));
+        spans.reduce(|a, b| Span { from: a.from.min(b.from), until: a.until.max(b.until) })
+    }
+
+    /// The same fleet without its scripted events.
+    pub fn untroubled(&self) -> Self {
+        Self { incident: None, spike: None, ..self.clone() }
+    }
+
+    /// The same fleet with neither scripted events nor any limit on its capacity.
+    pub fn healthy(&self) -> Self {
+        let server = Server { exponential_latency: self.server.exponential_latency, ..Server::default() };
+        Self { server, ..self.untroubled() }
+    }
+
+    pub fn with_workers(&self, workers: Option<u32>) -> Self {
+        Self { server: Server { workers, ..self.server }, ..self.clone() }
+    }
+
+    /// The mean number of requests in a run.
+    pub fn requests(&self) -> f64 {
+        let extra = self.spike.map_or(0.0, |spike| (spike.factor - 1.0) * spike.span.length_before(self.duration));
+        self.rate * (self.duration + extra)
+    }
+
+    /// The workers that the requests would keep busy if each made one call, by Little's law.
+    pub fn first_attempt_load(&self) -> f64 {
+        self.rate * self.service.latency.mean()
+    }
+}
+
+impl Server {
+    /// Whether it serves every call that reaches it, however late.
+    pub fn serves_everything(&self) -> bool {
+        self.queue.is_none() && self.max_queue_wait.is_none() && !self.drops_abandoned
+    }
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn holds(&self, time: f64) -> bool {
+        (self.from <= time) & (time < self.until)
+    }
+
+    pub fn length_before(&self, end: f64) -> f64 {
+        (self.until.min(end) - self.from).max(0.0)
+    }
+}
+
+impl Defences {
+    pub fn any(&self) -> bool {
+        *self != Self::default()
+    }
+}
+
+impl Bucket {
+    /// botocore's, from 1.44, for transient errors.
+    pub const AWS: Self = Self { rule: BucketRule::Aws, size: 500.0, refill: 1.0, cost: 14.0, timeout_cost: 14.0 };
+    /// The example in gRFC A6.
+    pub const GRPC: Self = Self { rule: BucketRule::Grpc, size: 10.0, refill: 0.1, cost: 1.0, timeout_cost: 1.0 };
+}
+
+impl Breaker {
+    /// Opens when `threshold` of the last `window` calls have failed, and at least one.
+    pub fn new(threshold: f64, window: u32, cooldown: Option<f64>) -> Self {
+        Self { window, failures: (threshold * f64::from(window) - 1e-9).ceil().max(1.0) as u32, cooldown }
+    }
+}

@@ -3,6 +3,7 @@
 mod bind;
 mod build;
 mod file;
+mod fleet;
 pub mod grid;
 pub mod key;
 pub mod keys;

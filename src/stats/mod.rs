@@ -1,5 +1,6 @@
 //! Intervals, distributions and histograms.
 
+pub mod across;
 pub mod binomial;
 pub mod normal;
 pub mod times;

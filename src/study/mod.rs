@@ -10,6 +10,7 @@ mod fit;
 mod merge;
 mod recommend;
 mod replay;
+mod runs;
 mod schedule;
 mod sweep;
 mod task;

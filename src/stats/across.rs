@@ -1,0 +1,63 @@
+//! Estimates from independent runs, within which nothing need be independent.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The ratio of two totals, each run giving a part of both: successes over requests, say.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    /// Infinite for a single run.
+    pub standard_error: f64,
+    runs: usize,
+}
+
+impl Estimate {
+    /// From each run's numerator and denominator. `None` if the denominators are all 0.
+    pub fn ratio(parts: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<Self> {
+        let (runs, (above, below)) = (parts.len(), parts.clone().fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1)));
+        let value = above / below;
+        let squares: f64 = parts.map(|(above, below)| (above - value * below) * (above - value * below)).sum();
+        let standard_error = match runs {
+            ..2 => f64::INFINITY,
+            _ => (squares * runs as f64 / (runs - 1) as f64).sqrt() / below,
+        };
+        (below > 0.0).then_some(Self { value, standard_error, runs })
+    }
+
+    pub fn mean(values: impl ExactSizeIterator<Item = f64> + Clone) -> Option<Self> {
+        Self::ratio(values.map(|value| (value, 1.0)))
+    }
+
+    /// Student's interval for a quantity that is never negative. `None` for a single run.
+    pub fn interval(&self, confidence: f64) -> Option<(f64, f64)> {
+        let t = StudentsT::new(0.0, 1.0, self.runs as f64 - 1.0).ok()?.inverse_cdf(0.5 + confidence / 2.0);
+        // Single precision hides the last digits, in which platforms' logarithms differ.
+        let half = f64::from(t as f32) * self.standard_error;
+        Some(((self.value - half).max(0.0), self.value + half))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mean_has_students_interval() {
+        // scipy.stats.t.interval(0.95, 3, 5, sem([2, 4, 5, 9]))
+        let (low, high) = Estimate::mean([2.0, 4.0, 5.0, 9.0].into_iter()).unwrap().interval(0.95).unwrap();
+        assert!((low - 0.315566).abs() < 1e-5 && (high - 9.684434).abs() < 1e-5, "{low} {high}");
+        assert_eq!(Estimate::mean([2.0].into_iter()).unwrap().interval(0.95), None);
+    }
+
+    #[test]
+    fn a_million_runs_have_the_normal_interval() {
+        let estimate = Estimate::mean((0..1_000_000_u32).map(|run| f64::from(run % 2))).unwrap();
+        assert!((estimate.interval(0.95).unwrap().1 - 0.5 - 1.959964 * 0.0005).abs() < 1e-8);
+    }
+
+    #[test]
+    fn runs_of_different_sizes_with_one_ratio_leave_no_doubt() {
+        let estimate = Estimate::ratio([(1.0, 2.0), (8.0, 16.0), (0.0, 0.0)].into_iter()).unwrap();
+        assert_eq!((estimate.value, estimate.standard_error), (0.5, 0.0));
+    }
+}

@@ -1,0 +1,117 @@
+//! Many runs of a fleet, in parallel, each judged against a healthy one.
+
+use super::recovery::{self, Verdict};
+use super::size;
+use crate::model::fleet::Fleet;
+use crate::progress::Progress;
+use crate::sim::dice::Seed;
+use crate::sim::events::fleet;
+use crate::sim::events::tally::{Counts, Ending, Tally, Timeline};
+use crate::stats::across::Estimate;
+use crate::stats::times::Times;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// Runs one fleet, and versions of it that differ in their server.
+pub struct Lab<'a> {
+    pub fleet: &'a Fleet,
+    pub seed: Seed,
+    pub runs: u64,
+    pub progress: &'a Progress,
+    healthy: Fleet,
+    most_attempts: u64,
+    /// The healthy successes per second, if one figure serves for every run.
+    steady_rate: OnceLock<Option<f64>>,
+}
+
+/// Some runs, in order.
+pub struct Runs {
+    pub each: Vec<(Counts, Verdict)>,
+    /// Summed over the runs.
+    pub timeline: Timeline,
+    pub times: Times,
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(fleet: &'a Fleet, seed: Seed, runs: u64, progress: &'a Progress) -> Self {
+        let (healthy, most_attempts) = (fleet.healthy(), size::most_attempts(fleet));
+        Self { fleet, seed, runs, progress, healthy, most_attempts, steady_rate: OnceLock::new() }
+    }
+
+    pub fn run_all(&self, fleet: &Fleet) -> Runs {
+        self.run(fleet, 0..self.runs)
+    }
+
+    /// The runs with these numbers; at least one. They merge in a fixed order, whatever the threads do.
+    pub fn run(&self, fleet: &Fleet, numbers: Range<u64>) -> Runs {
+        let middle = numbers.start.midpoint(numbers.end);
+        if middle == numbers.start {
+            return self.run_one(fleet, middle);
+        }
+        let (early, late) =
+            rayon::join(|| self.run(fleet, numbers.start..middle), || self.run(fleet, middle..numbers.end));
+        early.followed_by(late)
+    }
+
+    /// The mean, over the runs, of the healthy successes per second in the last eighth.
+    pub fn healthy_rate(&self, runs: &Runs) -> f64 {
+        runs.each.iter().map(|(_, verdict)| verdict.healthy_rate).sum::<f64>() / runs.each.len() as f64
+    }
+
+    fn run_one(&self, fleet: &Fleet, number: u64) -> Runs {
+        let tally = self.simulate(fleet, number);
+        let verdict = recovery::judge(&tally, &self.healthy_successes(fleet, number, &tally), fleet.trouble());
+        self.progress.advance(1);
+        Runs { each: vec![(tally.counts, verdict)], timeline: tally.timeline, times: tally.times }
+    }
+
+    /// What a healthy fleet would have got in each bin of a run. Where one figure cannot say, because of outages or
+    /// small numbers, a healthy twin goes through the same arrivals and outages.
+    fn healthy_successes(&self, fleet: &Fleet, number: u64, own: &Tally) -> Vec<f64> {
+        let successes = |tally: &Tally| tally.timeline.bins().iter().map(|bin| bin.successes as f64).collect();
+        if *fleet == self.healthy {
+            return successes(own);
+        }
+        let find_steady_rate = || recovery::steady_rate(&self.simulate(&self.healthy, 0).timeline, fleet.rate);
+        match self.steady_rate.get_or_init(|| fleet.service.is_steady().then(find_steady_rate).flatten()) {
+            Some(rate) => vec![rate * own.timeline.bin_seconds(); own.timeline.bins().len()],
+            None => successes(&self.simulate(&self.healthy, number)),
+        }
+    }
+
+    fn simulate(&self, fleet: &Fleet, number: u64) -> Tally {
+        fleet::run(fleet, self.seed, number, self.most_attempts)
+    }
+}
+
+impl Runs {
+    pub fn followed_by(mut self, later: Self) -> Self {
+        self.each.extend(later.each);
+        self.timeline.merge(&later.timeline);
+        self.times.merge(&later.times);
+        self
+    }
+
+    /// One total over another, with its error across the runs.
+    pub fn ratio(&self, parts: impl Fn(&Counts) -> (f64, f64)) -> Option<Estimate> {
+        Estimate::ratio(self.each.iter().map(|(counts, _)| parts(counts)))
+    }
+
+    /// The share of the requests that ended so.
+    pub fn share(&self, ending: Ending) -> Option<Estimate> {
+        self.ratio(|counts| (counts.ended(ending) as f64, counts.requests as f64))
+    }
+
+    /// The success rate of the requests that came after the last scripted event.
+    pub fn success_after(&self) -> Option<Estimate> {
+        self.ratio(|counts| (counts.successes_after as f64, counts.requests_after as f64))
+    }
+
+    pub fn total(&self, count: impl Fn(&Counts, &Verdict) -> u64) -> u64 {
+        self.each.iter().map(|(counts, verdict)| count(counts, verdict)).sum()
+    }
+
+    pub fn collapses(&self) -> u64 {
+        self.total(|_, verdict| verdict.collapsed.into())
+    }
+}

@@ -1,0 +1,263 @@
+//! What the rows say, in sentences.
+
+use super::recovery::{self, LAST_PART};
+use super::{size, target_to_plan_for};
+use crate::findings::Findings;
+use crate::findings::table::Table;
+use crate::model::policy::MOST_ATTEMPTS;
+use crate::scenario::grid::Grid;
+use crate::sim::events::fleet::MOST_UNDER_WAY;
+use crate::study::runs::{Line, lines};
+use crate::text::{count, counted, duration, number, percent};
+
+/// For a table with at least one row.
+pub fn describe(grid: &Grid, findings: &mut Findings) {
+    let table = &findings.table;
+    findings.headline = match (target_to_plan_for(grid), table.len()) {
+        (Some(target), 1) => plan(Line::new(table, 0), target),
+        (Some(target), _) => plans(table, target),
+        (None, 1) => outcome(Line::new(table, 0)),
+        (None, _) => outcomes(table),
+    };
+    findings.remarks = first_that_apply(table, &[target_scope, overload, collapse, lingering, waste, amplification]);
+    findings.notes.extend(first_that_apply(table, &[cut_short, late_trouble, few_successes, idle_keys, endless]));
+    findings.assumptions = ASSUMPTIONS.map(String::from).into();
+    if findings.table.len() == 1 {
+        for name in ["workers_needed", "workers_no_retry", "headroom", "target_met"] {
+            if let Some(cell) = findings.table.column(name).map(|column| column.cell(0).clone()) {
+                findings.summarise(name, cell);
+            }
+        }
+    }
+}
+
+const ASSUMPTIONS: [&str; 4] = [
+    "Requests arrive at random, however the service is doing, and every run starts empty.",
+    "Workers share one first-in, first-out queue. Tiers only call and retry: they have no workers of their own.",
+    "Healthy is what unlimited workers would get without the incident. A run has collapsed if its last eighth gets \
+     under half of that, and has recovered once successes stay above 90% of it.",
+    "Intervals are taken across runs, as the calls within one are not independent.",
+];
+
+/// Each sentence once, for the first row that it applies to.
+fn first_that_apply(table: &Table, sentences: &[fn(Line) -> Option<String>]) -> Vec<String> {
+    let first = |sentence: &fn(Line) -> Option<String>| {
+        let mut found = lines(table).filter_map(|line| Some((line, sentence(line)?)));
+        let (line, text) = found.next()?;
+        Some(match 1 + found.count() {
+            _ if table.len() == 1 => text,
+            1 => format!("With {}: {text}", line.name()),
+            rows => format!("In {} rows, such as {}: {text}", count(rows as u64), line.name()),
+        })
+    };
+    sentences.iter().filter_map(first).collect()
+}
+
+fn outcome(line: Line) -> String {
+    if line.get("requests") == 0.0 {
+        return "No request came in any run; raise rate or duration.".into();
+    }
+    let load = format!(
+        "Each request makes {} calls on average, and {} succeed. Load peaks at {} calls a second, {}× the {} requests.",
+        number(line.get("mean_calls")),
+        percent(line.get("success_rate")),
+        number(line.get("peak_rps")),
+        times(line.get("peak_rps") / line.get("rate")),
+        number(line.get("rate")),
+    );
+    [fate(line), Some(load)].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn fate(line: Line) -> Option<String> {
+    let (runs, collapse) = (line.get("runs"), line.get("collapse_rate"));
+    let [low, high] = ["collapse_low", "collapse_high"].map(|name| percent(line.get(name)));
+    let none = format!("no collapse in {} (a chance below {high})", counted(runs as u64, "run"));
+    Some(match line.optional("recovery_s") {
+        _ if collapse > 0.0 => {
+            let collapses = count((collapse * runs).round() as u64);
+            format!("The service collapses in {collapses} of {} (a chance of {low} to {high}).", counted(runs as u64, "run"))
+        }
+        Some(f64::INFINITY) => format!("The service has not recovered when the run ends, though there is {none}."),
+        Some(0.0) => format!("The service recovers as soon as the incident ends, with {none}."),
+        Some(time) => format!("The service recovers {} after the incident, with {none}.", duration(time)),
+        None if line.optional("utilisation").is_some() => format!("There is {none}."),
+        None => return None,
+    })
+}
+
+fn outcomes(table: &Table) -> String {
+    let Some((least, most)) = Line::extremes(lines(table), "mean_calls") else { return outcome(Line::new(table, 0)) };
+    let [fewest, most_calls] = [least, most].map(|line| number(line.get("mean_calls")));
+    let load = match fewest == most_calls {
+        true => format!("Each request makes {fewest} calls in every row."),
+        false => format!("A request makes from {fewest} calls ({}) to {most_calls} ({}).", least.name(), most.name()),
+    };
+    match lines(table).filter(|line| line.get("collapse_rate") > 0.0).count() {
+        0 => format!("{load} No run collapses."),
+        rows => format!("{load} Runs collapse in {} of {} rows.", count(rows as u64), count(table.len() as u64)),
+    }
+}
+
+fn plan(line: Line, target: f64) -> String {
+    let Some(workers) = line.optional("workers_needed") else { return no_plan(line, target) };
+    let goal = match (line.optional("recovery_s"), line.text("target_met")) {
+        (None, _) => format!("to reach {} success", percent(target)),
+        (_, "whole run") => format!("to reach {} success and recover in every run", percent(target)),
+        _ => format!("to recover in every run and reach {} success after the incident", percent(target)),
+    };
+    let yardstick = line.optional("workers_no_retry").map_or(String::new(), |need| {
+        let calm = if line.optional("recovery_s").is_some() { " or an incident" } else { "" };
+        match workers / need {
+            1.0 => format!(", the same as without retries{calm}"),
+            ratio => format!(": {}× the {} needed without retries{calm}", times(ratio), number(need)),
+        }
+    });
+    format!("It takes {} {goal}{yardstick}.", counted(workers as u64, "worker"))
+}
+
+fn no_plan(line: Line, target: f64) -> String {
+    let success = line.optional("success_after_rate").unwrap_or(0.0).max(line.get("success_rate"));
+    let reason = match line.get("collapse_rate") > 0.0 || line.optional("recovery_rate").is_some_and(|share| share < 1.0) {
+        true => "Even unlimited workers do not always recover: add a retry_budget, or shed load".into(),
+        false if success >= target => "It takes more than the 1,000,000 workers that can be simulated".into(),
+        false => format!("Unlimited workers get {}: raise attempts or timeout, or lower target", percent(success)),
+    };
+    format!("No number of workers reaches {} success. {reason}.", percent(target))
+}
+
+fn plans(table: &Table, target: f64) -> String {
+    let Some((least, most)) = Line::extremes(lines(table), "workers_needed") else {
+        return format!("In no row does any number of workers reach {} success.", percent(target));
+    };
+    let [fewest, most_workers] = [least, most].map(|line| number(line.get("workers_needed")));
+    let range = match fewest == most_workers {
+        true => format!("{fewest} workers"),
+        false => format!("from {fewest} workers ({}) to {most_workers} ({})", least.name(), most.name()),
+    };
+    let rest = match lines(table).filter(|line| line.optional("workers_needed").is_none()).count() {
+        0 => String::new(),
+        rows => format!(" In {} no number is enough.", counted(rows as u64, "row")),
+    };
+    let recover = if least.optional("recovery_s").is_some() { " and recover in every run" } else { "" };
+    format!("It takes {range} to reach {} success{recover}.{rest}", percent(target))
+}
+
+/// A multiple, to two or three digits.
+pub fn times(ratio: f64) -> String {
+    number(if ratio < 2.0 { (ratio * 100.0).round() / 100.0 } else { (ratio * 10.0).round() / 10.0 })
+}
+
+fn target_scope(line: Line) -> Option<String> {
+    (line.text("target_met") == "after the incident").then(|| {
+        format!(
+            "No number of workers reaches the target over the whole run, as the incident fails too many requests \
+             ({} succeed in all). The target is held to the requests that come after it.",
+            percent(line.get("success_rate"))
+        )
+    })
+}
+
+fn overload(line: Line) -> Option<String> {
+    (line.get("utilisation") >= 1.0).then(|| {
+        let load = percent(line.get("utilisation"));
+        format!("First attempts alone need {load} of the workers' time. Add workers, or shed the excess with a short queue.")
+    })
+}
+
+fn collapse(line: Line) -> Option<String> {
+    let has_ended = trouble_ends(line).is_none() || line.optional("recovery_s").is_some();
+    (line.get("collapse_rate") > 0.0 && has_ended && overload(line).is_none()).then(|| {
+        let remedy = match line.get("slowdown_s") > 0.0 {
+            true => "Spread retries out with longer, jittered waits, or limit workers and the queue",
+            false if is_defended(line) => "Bound the queue so that its wait is under the timeout, or add workers",
+            false => "Add a retry_budget, bound the queue so that its wait is under the timeout, or add workers",
+        };
+        format!("The overload feeds itself: late answers cause retries, which make answers later. {remedy}.")
+    })
+}
+
+fn lingering(line: Line) -> Option<String> {
+    let recovered = line.optional("recovery_rate")?;
+    (recovered < 1.0 && line.get("collapse_rate") == 0.0).then(|| {
+        let share = percent(1.0 - recovered);
+        format!("In {share} of the runs successes are still below 90% of healthy at the end. Add workers, or raise duration to see more.")
+    })
+}
+
+fn waste(line: Line) -> Option<String> {
+    (line.get("wasted_work_share") > 0.1).then(|| {
+        let remedy = match line.get("mean_queue") > 0.0 && line.get("max_queue_wait_s") == 0.0 {
+            true => "Set max_queue_wait well under the timeout, or bound the queue",
+            false => "Give each timeout room for the calls and retries inside it",
+        };
+        format!("{} of the work goes to calls that nobody is waiting for. {remedy}.", percent(line.get("wasted_work_share")))
+    })
+}
+
+fn amplification(line: Line) -> Option<String> {
+    let is_multiplied = line.get("tiers") > 1.0 && line.get("peak_rps") > 4.0 * line.get("rate");
+    (is_multiplied && line.get("mean_calls") > 1.5 && !is_defended(line)).then(|| {
+        let peak = times(line.get("peak_rps") / line.get("rate"));
+        format!("Each tier multiplies the retries of the next, to {peak}× at the peak. Retry in one tier only, or add a retry_budget of 10%.")
+    })
+}
+
+fn is_defended(line: Line) -> bool {
+    line.optional("retry_budget").or(line.optional("breaker_threshold")).is_some() || !line.text("token_bucket").is_empty()
+}
+
+fn trouble_ends(line: Line) -> Option<f64> {
+    let end = |stem| {
+        let length = line.optional(&format!("{stem}_length_s")).filter(|&length| length > 0.0)?;
+        Some(line.optional(&format!("{stem}_at_s"))? + length)
+    };
+    ["incident", "spike"].into_iter().filter_map(end).reduce(f64::max)
+}
+
+fn cut_short(line: Line) -> Option<String> {
+    (line.get("runs_cut_short") > 0.0).then(|| {
+        format!(
+            "{} reached the bound of {} requests under way, or of {} attempts a request beyond the estimate, and ended \
+             there as a collapse. What was left counts as unfinished, and its calls are missing from the figures.",
+            counted(line.get("runs_cut_short") as u64, "run"),
+            count(MOST_UNDER_WAY as u64),
+            size::SPARE_ATTEMPTS,
+        )
+    })
+}
+
+fn late_trouble(line: Line) -> Option<String> {
+    let end = trouble_ends(line).filter(|&end| !recovery::can_be_seen(end, line.get("duration_s")))?;
+    Some(format!(
+        "The incident reaches into the last eighth of the run, so it can count as a collapse and no recovery can be \
+         seen. Raise duration to {}.",
+        duration(2.0 * end)
+    ))
+}
+
+fn few_successes(line: Line) -> Option<String> {
+    let expected = line.get("healthy_rps") * line.get("duration_s") * LAST_PART;
+    (line.get("collapse_rate") > 0.0 && expected < 20.0).then(|| {
+        format!("The last eighth of a healthy run has only {} successes, so chance can pass for a collapse. Raise duration.", number(expected))
+    })
+}
+
+fn idle_keys(line: Line) -> Option<String> {
+    let has_workers = line.get("workers").is_finite() || !line.text("target_met").is_empty();
+    let text = match has_workers {
+        true if line.get("latency_s") + line.get("slowdown_s") + line.get("failure_latency_s") == 0.0 => {
+            "Calls take no time, so workers limit nothing. Set latency."
+        }
+        false if line.get("queue").is_finite() || line.optional("max_queue_wait_s").is_some() => {
+            "Workers are unlimited, so no call ever queues. Set workers."
+        }
+        _ => return None,
+    };
+    Some(text.into())
+}
+
+fn endless(line: Line) -> Option<String> {
+    (line.get("attempts").is_infinite() && line.get("tiers") == 1.0 && line.optional("attempts_limit").is_none())
+        .then(|| format!("Unlimited attempts end at {} calls, as exhausted.", count(MOST_ATTEMPTS.into())))
+        .filter(|_| line.get("exhausted_rate") > 0.0)
+}
