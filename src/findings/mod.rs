@@ -4,6 +4,8 @@ pub mod chart;
 pub(crate) mod inputs;
 pub mod table;
 
+pub(crate) use inputs::Group;
+
 use crate::scenario::grid::Grid;
 use crate::scenario::value::Value;
 use chart::Chart;

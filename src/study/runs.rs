@@ -18,7 +18,9 @@ pub fn check_size(grid: &Grid, calls_in_row: impl Fn(Row) -> Result<f64> + Sync,
     if calls > MOST_CALLS {
         let or_shard = if grid.range().len() > 1 { ", or split the rows with shard" } else { "" };
         let rows = text::counted(grid.range().len() as u64, "row");
-        bail!("too large: about {calls:.1e} calls to simulate in {rows}, over the limit of {MOST_CALLS:e}; {remedy}{or_shard}");
+        bail!(
+            "too large: about {calls:.1e} calls to simulate in {rows}, over the limit of {MOST_CALLS:e}; {remedy}{or_shard}"
+        );
     }
     Ok(())
 }
@@ -44,7 +46,10 @@ impl<'t> Line<'t> {
         lines.filter(|line| line.optional(column).is_some()).fold(None, |found, line| {
             let (least, most) = found.unwrap_or((line, line));
             let value = line.get(column);
-            Some((if value < least.get(column) { line } else { least }, if value > most.get(column) { line } else { most }))
+            Some((
+                if value < least.get(column) { line } else { least },
+                if value > most.get(column) { line } else { most },
+            ))
         })
     }
 

@@ -125,7 +125,8 @@ impl Run<'_> {
     #[inline(always)]
     fn attempt(&mut self, id: Id) {
         self.attempts += 1;
-        let (is_innermost, request) = (usize::from(self.requests[id].tier) + 1 == self.layers.len(), &mut self.requests[id]);
+        let (is_innermost, request) =
+            (usize::from(self.requests[id].tier) + 1 == self.layers.len(), &mut self.requests[id]);
         let layer = &mut self.layers[usize::from(request.tier)];
         request.attempts += 1;
         let patience = layer.patience(request.elapsed);
@@ -246,7 +247,8 @@ impl Run<'_> {
     fn defend(&mut self, id: Id, reply: Reply, hint: f64) {
         let request = &self.requests[id];
         let layer = &mut self.layers[usize::from(request.tier)];
-        let retry_of = (request.attempts > 1).then_some(if request.timed_out { Reply::Timeout } else { Reply::Failure });
+        let retry_of =
+            (request.attempts > 1).then_some(if request.timed_out { Reply::Timeout } else { Reply::Failure });
         layer.guards[request.shared.client as usize].record(&layer.defences, request.now(), reply, retry_of);
         self.decide(id, reply, hint);
     }
@@ -263,7 +265,8 @@ impl Run<'_> {
             Reply::Refusal if !layer.retries_refusals => Ending::Blocked,
             _ if request.attempts >= policy.last_attempt() || policy.hints.stops(hint) => Ending::Exhausted,
             _ => {
-                request.previous_wait = policy.backoff.wait(request.attempts, request.previous_wait).at(self.dice.uniform());
+                request.previous_wait =
+                    policy.backoff.wait(request.attempts, request.previous_wait).at(self.dice.uniform());
                 let wait = policy.hints.wait(request.previous_wait, hint);
                 let next = policy.deadline.next(request.elapsed, request.waited, wait);
                 let guard = layer.guards.get_mut(request.shared.client as usize);

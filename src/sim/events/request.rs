@@ -137,7 +137,9 @@ impl Requests {
 
     /// The outermost requests that have not ended.
     pub fn open(&self) -> impl Iterator<Item = &Request> {
-        self.places.iter().filter(|request| request.tier == 0 && !matches!(request.stage, Stage::Ended | Stage::Straying))
+        self.places
+            .iter()
+            .filter(|request| request.tier == 0 && !matches!(request.stage, Stage::Ended | Stage::Straying))
     }
 }
 

@@ -23,7 +23,8 @@ impl Workers {
     /// The worker that takes a call arriving `now`, and how long the call waits for it.
     #[inline(always)]
     pub fn next(&self, now: f64) -> (usize, f64) {
-        let (first, free_at) = self.by_free_time.first().map_or((0, f64::INFINITY), |first| (first, self.free_at[first]));
+        let (first, free_at) =
+            self.by_free_time.first().map_or((0, f64::INFINITY), |first| (first, self.free_at[first]));
         if self.free_at.len() < self.limit && free_at > now {
             return (self.free_at.len(), 0.0);
         }

@@ -23,7 +23,11 @@ fn workers(table: &Table) -> Option<Chart> {
         [bars(0, "needed", "workers_needed"), bars(1, "without retries or an incident", "workers_no_retry")],
     );
     let [least, most] = [least, most].map(|line| number(line.get("workers_needed")));
-    let title = if least == most { format!("It takes {most} workers") } else { format!("It takes from {least} to {most} workers") };
+    let title = if least == most {
+        format!("It takes {most} workers")
+    } else {
+        format!("It takes from {least} to {most} workers")
+    };
     let subtitle = format!("The fewest that meet the target.{}", shown_of(shown.len(), table.len(), "rows"));
     Some(Chart::new("workers", title, subtitle, vec![panel]))
 }
@@ -41,7 +45,10 @@ pub fn collapse(series: Vec<Series>, aside: &str) -> Chart {
     let points = || series.iter().flat_map(|series| &series.points);
     let title = match points().filter(|point| point.y > 0.0).map(|point| point.x).reduce(f64::min) {
         Some(first) => format!("Runs collapse from a utilisation of {}", percent(first)),
-        None => format!("No run collapses, up to a utilisation of {}", percent(points().fold(0.0, |most, point| point.x.max(most)))),
+        None => format!(
+            "No run collapses, up to a utilisation of {}",
+            percent(points().fold(0.0, |most, point| point.x.max(most)))
+        ),
     };
     let subtitle = format!("Utilisation is the share of the workers' time that first attempts need.{aside}");
     let panel = Panel::new(
@@ -69,8 +76,17 @@ pub fn load(calls: Vec<Series>, successes: Vec<Series>, aside: &str) -> Option<C
     let range = if least == most { most } else { format!("from {least} to {most}") };
     let title = format!("When {} of calls fail, a request makes {range} calls", percent(worst));
     let panel = |label, unit, series| {
-        Panel::new(Axis::new("Failure rate", Unit::Share, Scale::Linear), Axis::new(label, unit, Scale::FromZero), series)
+        Panel::new(
+            Axis::new("Failure rate", Unit::Share, Scale::Linear),
+            Axis::new(label, unit, Scale::FromZero),
+            series,
+        )
     };
     let panels = vec![panel("Calls a request", Unit::Plain, calls), panel("Success", Unit::Share, successes)];
-    Some(Chart::new("load", title, format!("The load that retries add, and the successes that it buys.{aside}"), panels))
+    Some(Chart::new(
+        "load",
+        title,
+        format!("The load that retries add, and the successes that it buys.{aside}"),
+        panels,
+    ))
 }

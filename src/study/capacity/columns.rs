@@ -174,7 +174,9 @@ fn add_outcome(columns: &mut Columns) {
 fn add_details(columns: &mut Columns) {
     columns.add_if_any("utilisation", "utilisation", Share, |row| row.utilisation);
     for (index, (name, label, role)) in
-        [("time_p50_s", "p50", Hidden), ("time_p99_s", "p99", Extra), ("time_p999_s", "p99.9", Hidden)].into_iter().enumerate()
+        [("time_p50_s", "p50", Hidden), ("time_p99_s", "p99", Extra), ("time_p999_s", "p99.9", Hidden)]
+            .into_iter()
+            .enumerate()
     {
         columns.add(name, label, Seconds, role, |row| row.times.map(|times| times[index]));
     }

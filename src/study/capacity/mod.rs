@@ -97,6 +97,7 @@ fn lab_for<'a>(fleet: &'a Fleet, row: Row, progress: &'a Progress) -> Lab<'a> {
 
 /// A target without workers asks for the fewest that meet it.
 fn target_to_plan_for(grid: &Grid) -> Option<f64> {
-    let is_open = grid.axis(&fleet::WORKERS).is_some_and(|axis| axis.values.iter().all(|value| value.count().is_none()));
+    let is_open =
+        grid.axis(&fleet::WORKERS).is_some_and(|axis| axis.values.iter().all(|value| value.count().is_none()));
     grid.first().optional(&goal::TARGET).filter(|_| is_open)
 }

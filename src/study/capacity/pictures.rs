@@ -30,8 +30,12 @@ pub fn timeline(table: &Table, timelines: &[Option<Timeline>]) -> Option<Chart> 
         let series = shown.iter().enumerate().map(|(colour, (line, timeline))| {
             Series::new(line.name(), colour, Style::Line, points(timeline, line.get("runs")))
         });
-        Panel::new(Axis::new("Time", Unit::Seconds, Scale::FromZero), Axis::new(label, Unit::Plain, Scale::FromZero), series)
-            .marked(spans.iter().take(2).cloned())
+        Panel::new(
+            Axis::new("Time", Unit::Seconds, Scale::FromZero),
+            Axis::new(label, Unit::Plain, Scale::FromZero),
+            series,
+        )
+        .marked(spans.iter().take(2).cloned())
     };
     let mut panels = vec![
         panel("Calls a second (offered load)", &|timeline, runs| per_second(timeline, runs, |bin| bin.calls)),
@@ -68,7 +72,8 @@ fn span(line: Line, stem: &str) -> Option<Mark> {
 /// Groups of bins, each with its start and length in seconds.
 fn stretches(timeline: &Timeline) -> impl Iterator<Item = (f64, f64, &[Bin])> {
     let (size, seconds) = (timeline.bins().len().div_ceil(MOST_POINTS), timeline.bin_seconds());
-    let stretch = move |(index, bins): (usize, _)| ((index * size) as f64 * seconds, <[Bin]>::len(bins) as f64 * seconds, bins);
+    let stretch =
+        move |(index, bins): (usize, _)| ((index * size) as f64 * seconds, <[Bin]>::len(bins) as f64 * seconds, bins);
     timeline.bins().chunks(size).enumerate().map(stretch)
 }
 
@@ -92,19 +97,23 @@ pub fn near_the_plan(lab: &Lab, planned: &Measured, confidence: f64) -> Option<C
     let workers = planned.plan.filter(|_| lab.fleet.trouble().is_some())?.workers;
     let point = |workers: u32, collapses: u64, runs: u64| {
         let (low, high) = binomial::interval(collapses, runs, confidence);
-        Point::new(lab.fleet.first_attempt_load() / f64::from(workers), collapses as f64 / runs as f64).within(low, high)
+        Point::new(lab.fleet.first_attempt_load() / f64::from(workers), collapses as f64 / runs as f64)
+            .within(low, high)
     };
     let mut fewer: Vec<_> = [0.95, 0.85, 0.7, 0.5].map(|share| (share * f64::from(workers)) as u32).into();
     fewer.retain(|&workers| f64::from(workers) > lab.fleet.first_attempt_load());
     fewer.dedup();
     let runs = lab.runs.div_ceil(12).max(lab.runs.min(4));
     let mut points = vec![point(workers, planned.collapses, planned.runs)];
-    points.par_extend(fewer.into_par_iter().map(|workers| {
-        point(workers, lab.run(&lab.fleet.with_workers(Some(workers)), 0..runs).collapses(), runs)
-    }));
+    points.par_extend(
+        fewer
+            .into_par_iter()
+            .map(|workers| point(workers, lab.run(&lab.fleet.with_workers(Some(workers)), 0..runs).collapses(), runs)),
+    );
     let mark = Mark::Moment(text::counted(workers.into(), "worker"), points[0].x);
     let aside = format!(" Smaller fleets than the planned one have {} each.", text::counted(runs, "run"));
-    let mut chart = (points.len() > 1).then(|| charts::collapse(vec![Series::new("", 0, Style::LineAndPoints, points)], &aside))?;
+    let mut chart =
+        (points.len() > 1).then(|| charts::collapse(vec![Series::new("", 0, Style::LineAndPoints, points)], &aside))?;
     chart.panels[0].marks.push(mark);
     Some(chart)
 }
@@ -126,13 +135,23 @@ pub fn defences(fleet: &Fleet, seed: Seed) -> Option<Chart> {
         (fleet.service.failure_rate, fleet.service.outages, fleet.service.busy) = (failure_rate, None, None);
         let counts = (size::events(&fleet) < 300.0 * REQUESTS).then(|| fleet::run(&fleet, seed, 0, 1_000_000).counts);
         let counts = counts.filter(|counts| !counts.was_cut_short)?;
-        Some([counts.calls, counts.ended(Ending::Success)].map(|count| Point::new(failure_rate, count as f64 / counts.requests as f64)))
+        Some(
+            [counts.calls, counts.ended(Ending::Success)]
+                .map(|count| Point::new(failure_rate, count as f64 / counts.requests as f64)),
+        )
     };
     let series = |(colour, (label, defences)): (usize, (&str, Defences))| {
-        let points: Vec<_> = [0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0].into_iter().filter_map(|rate| measure(defences, rate)).collect();
-        [0, 1].map(|panel| Series::new(label, colour, Style::LineAndPoints, points.iter().map(|pair| pair[panel]))).into()
+        let points: Vec<_> =
+            [0.0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0].into_iter().filter_map(|rate| measure(defences, rate)).collect();
+        [0, 1]
+            .map(|panel| Series::new(label, colour, Style::LineAndPoints, points.iter().map(|pair| pair[panel])))
+            .into()
     };
     fleet.tiers.iter().find(|tier| tier.policy.last_attempt() > 1)?;
     let (calls, successes) = choices.into_par_iter().enumerate().map(series).unzip::<_, _, Vec<Series>, Vec<Series>>();
-    charts::load(calls, successes, " This policy with each defence in every tier: one client, 1,500 requests, unlimited workers.")
+    charts::load(
+        calls,
+        successes,
+        " This policy with each defence in every tier: one client, 1,500 requests, unlimited workers.",
+    )
 }

@@ -144,7 +144,9 @@ fn without_retries(lab: &Lab, target: f64) -> Option<u32> {
 fn size(fleet: &Fleet, runs: &Runs, is_enough: bool) -> Size {
     match is_enough {
         true => Size::Enough,
-        false if runs.each.iter().any(|(counts, _)| Some(counts.workers_needed) == fleet.server.workers) => Size::TooFew,
+        false if runs.each.iter().any(|(counts, _)| Some(counts.workers_needed) == fleet.server.workers) => {
+            Size::TooFew
+        }
         false => Size::BeyondHelp,
     }
 }

@@ -65,7 +65,8 @@ pub fn events(fleet: &Fleet) -> f64 {
     let usual = service.busy.map_or(service.failure_rate, |busy| busy.failure_rate.max(service.failure_rate));
     let mut events = fleet.requests() * (calls_a_request(fleet, usual, f64::INFINITY) + (fleet.tiers.len() - 1) as f64);
     if let Some(incident) = fleet.incident {
-        let (requests, length) = (incident.span.length_before(fleet.duration), incident.span.until - incident.span.from);
+        let (requests, length) =
+            (incident.span.length_before(fleet.duration), incident.span.until - incident.span.from);
         events += fleet.rate * requests * calls_a_request(fleet, incident.failure_rate, length / 2.0);
     }
     if let Some(outages) = &service.outages {

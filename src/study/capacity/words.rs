@@ -75,7 +75,10 @@ fn fate(line: Line) -> Option<String> {
     Some(match line.optional("recovery_s") {
         _ if collapse > 0.0 => {
             let collapses = count((collapse * runs).round() as u64);
-            format!("The service collapses in {collapses} of {} (a chance of {low} to {high}).", counted(runs as u64, "run"))
+            format!(
+                "The service collapses in {collapses} of {} (a chance of {low} to {high}).",
+                counted(runs as u64, "run")
+            )
         }
         Some(f64::INFINITY) => format!("The service has not recovered when the run ends, though there is {none}."),
         Some(0.0) => format!("The service recovers as soon as the incident ends, with {none}."),
@@ -117,11 +120,12 @@ fn plan(line: Line, target: f64) -> String {
 
 fn no_plan(line: Line, target: f64) -> String {
     let success = line.optional("success_after_rate").unwrap_or(0.0).max(line.get("success_rate"));
-    let reason = match line.get("collapse_rate") > 0.0 || line.optional("recovery_rate").is_some_and(|share| share < 1.0) {
-        true => "Even unlimited workers do not always recover: add a retry_budget, or shed load".into(),
-        false if success >= target => "It takes more than the 1,000,000 workers that can be simulated".into(),
-        false => format!("Unlimited workers get {}: raise attempts or timeout, or lower target", percent(success)),
-    };
+    let reason =
+        match line.get("collapse_rate") > 0.0 || line.optional("recovery_rate").is_some_and(|share| share < 1.0) {
+            true => "Even unlimited workers do not always recover: add a retry_budget, or shed load".into(),
+            false if success >= target => "It takes more than the 1,000,000 workers that can be simulated".into(),
+            false => format!("Unlimited workers get {}: raise attempts or timeout, or lower target", percent(success)),
+        };
     format!("No number of workers reaches {} success. {reason}.", percent(target))
 }
 
@@ -160,7 +164,9 @@ fn target_scope(line: Line) -> Option<String> {
 fn overload(line: Line) -> Option<String> {
     (line.get("utilisation") >= 1.0).then(|| {
         let load = percent(line.get("utilisation"));
-        format!("First attempts alone need {load} of the workers' time. Add workers, or shed the excess with a short queue.")
+        format!(
+            "First attempts alone need {load} of the workers' time. Add workers, or shed the excess with a short queue."
+        )
     })
 }
 
@@ -190,7 +196,10 @@ fn waste(line: Line) -> Option<String> {
             true => "Set max_queue_wait well under the timeout, or bound the queue",
             false => "Give each timeout room for the calls and retries inside it",
         };
-        format!("{} of the work goes to calls that nobody is waiting for. {remedy}.", percent(line.get("wasted_work_share")))
+        format!(
+            "{} of the work goes to calls that nobody is waiting for. {remedy}.",
+            percent(line.get("wasted_work_share"))
+        )
     })
 }
 
@@ -203,7 +212,8 @@ fn amplification(line: Line) -> Option<String> {
 }
 
 fn is_defended(line: Line) -> bool {
-    line.optional("retry_budget").or(line.optional("breaker_threshold")).is_some() || !line.text("token_bucket").is_empty()
+    line.optional("retry_budget").or(line.optional("breaker_threshold")).is_some()
+        || !line.text("token_bucket").is_empty()
 }
 
 fn trouble_ends(line: Line) -> Option<f64> {

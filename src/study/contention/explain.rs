@@ -19,13 +19,20 @@ const PANELS: [(&str, &str, Unit); 2] =
 
 pub fn explain(grid: &Grid, table: Table) -> Result<Findings> {
     let mut findings = Findings::new(grid, table);
+    describe(&mut findings);
+    Ok(findings)
+}
+
+fn describe(findings: &mut Findings) {
     let table = &findings.table;
-    let Some((_, largest)) = Line::extremes(lines(table), "clients") else { return Ok(findings) };
+    let Some((_, largest)) = Line::extremes(lines(table), "clients") else { return };
     let crowded = lines(table).filter(|line| line.get("clients") == largest.get("clients"));
     let (title, headline) = verdict(table, crowded.clone());
     findings.headline = headline;
     findings.charts = vec![chart(table, title)];
-    if let Some((worst, _)) = Line::extremes(lines(table), "success_rate").filter(|(worst, _)| worst.get("success_rate") < 1.0) {
+    if let Some((worst, _)) =
+        Line::extremes(lines(table), "success_rate").filter(|(worst, _)| worst.get("success_rate") < 1.0)
+    {
         let which = if table.len() > 1 { format!(" with {}", worst.name()) } else { String::new() };
         findings.remarks.push(format!(
             "Only {} of the clients get their write in{which}, so few calls and an early finish can mean giving up. \
@@ -33,19 +40,23 @@ pub fn explain(grid: &Grid, table: Table) -> Result<Findings> {
             percent(worst.get("success_rate"))
         ));
     }
-    if largest.get("clients") >= 5.0 && crowded.clone().all(|line| line.text("jitter") == "none" && line.get("jitter_add_s") == 0.0) {
-        findings.remarks.push("Without jitter, clients that collide wait alike and collide again. Compare with jitter none,full.".into());
+    if largest.get("clients") >= 5.0
+        && crowded.clone().all(|line| line.text("jitter") == "none" && line.get("jitter_add_s") == 0.0)
+    {
+        findings.remarks.push(
+            "Without jitter, clients that collide wait alike and collide again. Compare with jitter none,full.".into(),
+        );
     }
     if lines(table).any(|line| line.get("attempts").is_infinite() && line.get("exhausted_rate") > 0.0) {
         findings.notes.push(format!("Unlimited attempts end at {} calls, as exhausted.", count(MOST_ATTEMPTS.into())));
     }
     findings.assumptions = ASSUMPTIONS.map(String::from).into();
-    Ok(findings)
 }
 
 /// A chart's title and the headline, from the rows with the most clients.
 fn verdict<'t>(table: &Table, crowded: impl Iterator<Item = Line<'t>> + Clone) -> (String, String) {
-    let [(fewest, most), (soonest, _)] = PANELS.map(|(column, ..)| Line::extremes(crowded.clone(), column).expect("there is a row"));
+    let [(fewest, most), (soonest, _)] =
+        PANELS.map(|(column, ..)| Line::extremes(crowded.clone(), column).expect("there is a row"));
     let clients = counted(fewest.get("clients") as u64, "client");
     let (calls, finish) = (|line: Line| number(line.get("total_calls")), duration(soonest.get("finish_s")));
     if crowded.count() == 1 {
@@ -79,9 +90,14 @@ fn chart(table: &Table, title: String) -> Chart {
         }
         let bar = |(at, group): (u32, &Group)| Point::new(Line::new(table, group.rows[0]).get(column), at.into());
         let names = Scale::Categories(groups.iter().map(|group| group.label.clone()).collect());
-        Panel::new(values, Axis::new("", Unit::Plain, names), [Series::new("", 0, Style::Bars, (0..).zip(&groups).map(bar))])
+        Panel::new(
+            values,
+            Axis::new("", Unit::Plain, names),
+            [Series::new("", 0, Style::Bars, (0..).zip(&groups).map(bar))],
+        )
     };
-    let subtitle = format!("Means over the runs, until the last client has stopped.{}", shown_of(groups.len(), all, "policies"));
+    let subtitle =
+        format!("Means over the runs, until the last client has stopped.{}", shown_of(groups.len(), all, "policies"));
     Chart::new("contention", title, subtitle, PANELS.map(panel).into())
 }
 

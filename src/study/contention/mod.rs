@@ -71,7 +71,10 @@ fn measure(row: Row, progress: &Progress) -> Result<Means> {
     let run = |number| contention::run(&model, seed, number).inspect(|_| progress.advance(1));
     let Some(runs) = (0..row.number(&run::RUNS) as u64).into_par_iter().map(run).collect::<Option<Vec<_>>>() else {
         let horizon = text::duration(contention::horizon(&model));
-        return Err(row.error(&MAX_DELAY, format!("the clients are still waiting after {horizon}; cap the waits, or add jitter")));
+        return Err(row.error(
+            &MAX_DELAY,
+            format!("the clients are still waiting after {horizon}; cap the waits, or add jitter"),
+        ));
     };
     let mean = |figure: fn(&Outcome) -> f64| Estimate::mean(runs.iter().map(figure)).expect("there is a run");
     let clients = f64::from(model.clients);
@@ -90,13 +93,25 @@ fn table(grid: &Grid, rows: &[Means]) -> Table {
         let name = |part: &str| format!("{stem}{part}{}", if unit == Unit::Seconds { "_s" } else { "" });
         let intervals: Vec<_> = rows.iter().map(|row| estimate(row).interval(confidence)).collect();
         table.add(&name(""), label, unit, Role::Main, rows.iter().map(|row| estimate(row).value));
-        table.add(&name("_low"), "interval", unit, Role::Interval, intervals.iter().map(|ends| ends.map(|ends| ends.0)));
+        table.add(
+            &name("_low"),
+            "interval",
+            unit,
+            Role::Interval,
+            intervals.iter().map(|ends| ends.map(|ends| ends.0)),
+        );
         table.add(&name("_high"), "high", unit, Role::Hidden, intervals.iter().map(|ends| ends.map(|ends| ends.1)));
     };
     add_estimate("total_calls", "total calls", Unit::Plain, |row| row.calls);
     add_estimate("finish", "finish", Unit::Seconds, |row| row.finish);
     let success = if rows.iter().any(|row| row.success_rate < 1.0) { Role::Main } else { Role::Hidden };
-    table.add("mean_calls", "calls a client", Unit::Plain, Role::Extra, rows.iter().map(|row| row.calls.value / row.clients));
+    table.add(
+        "mean_calls",
+        "calls a client",
+        Unit::Plain,
+        Role::Extra,
+        rows.iter().map(|row| row.calls.value / row.clients),
+    );
     table.add("success_rate", "success", Unit::Share, success, rows.iter().map(|row| row.success_rate));
     table.add("exhausted_rate", "exhausted", Unit::Share, Role::Hidden, rows.iter().map(|row| row.exhausted_rate));
     table
