@@ -5,6 +5,7 @@
 
 mod cells;
 mod filter;
+pub mod fit;
 mod groups;
 mod layout;
 mod names;
@@ -14,13 +15,10 @@ mod timeline;
 mod tools;
 
 pub use cells::clock::{DateOrder, SECOND};
-#[allow(unused_imports)]
 pub use cells::status::Fate;
-#[allow(unused_imports)]
 pub use groups::Group;
 pub use read::{Incident, Log, Request, Rows, read};
-#[allow(unused_imports)]
-pub use timeline::{Pace, merged, seconds, ticks};
+pub use timeline::seconds;
 
 use crate::error::{Error, Result};
 use crate::model::history::History;

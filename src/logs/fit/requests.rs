@@ -1,0 +1,177 @@
+//! The service behind a request log.
+
+use super::clusters::{self, Clusters, Scales};
+use super::{Fit, Outages, Pattern, lengths, unusual_p99};
+use crate::logs::timeline::{Pace, ticks};
+use crate::logs::{Fate, Request, SECOND, seconds};
+use crate::stats::estimate::{Estimate, relative_variance};
+use crate::stats::two_state::Trace;
+use std::ops::Range;
+
+/// With fewer failures, or fewer successes, finding no clusters says little.
+const ENOUGH_TO_TELL: u64 = 20;
+/// Calls under one timestamp, from which on its mixture of up and down would blur the rates of both.
+const CROWDED: usize = 5;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub successes: u64,
+    pub throttled: u64,
+    pub server_errors: u64,
+    pub without_status: u64,
+    pub refused: u64,
+    pub informational: u64,
+    /// Stretches of failures with no other request between.
+    pub runs: u64,
+    pub longest_run: u64,
+}
+
+impl Counts {
+    fn of(requests: &[Request]) -> Self {
+        let (mut counts, mut run) = (Self::default(), 0);
+        for request in requests {
+            *match request.fate {
+                Fate::Success => &mut counts.successes,
+                Fate::Throttled => &mut counts.throttled,
+                Fate::ServerError => &mut counts.server_errors,
+                Fate::NoStatus => &mut counts.without_status,
+                Fate::Refused => &mut counts.refused,
+                Fate::Informational => &mut counts.informational,
+            } += 1;
+            run = if request.fate.is_failure() { run + 1 } else { 0 };
+            counts.runs += u64::from(run == 1);
+            counts.longest_run = counts.longest_run.max(run);
+        }
+        counts
+    }
+
+    pub fn failures(&self) -> u64 {
+        self.throttled + self.server_errors + self.without_status
+    }
+
+    /// The requests that the failure rate is a share of.
+    pub fn judged(&self) -> u64 {
+        self.successes + self.failures()
+    }
+
+    pub fn requests(&self) -> u64 {
+        self.judged() + self.refused + self.informational
+    }
+}
+
+/// From at least one request, in order of time.
+pub fn of_requests(requests: &[Request], has_times: bool, confidence: f64) -> Fit {
+    let (counts, pace) = (Counts::of(requests), Pace::of(requests));
+    let is_enough = counts.failures().min(counts.successes) >= ENOUGH_TO_TELL;
+    let mut fit = Fit {
+        counts: Some(counts),
+        period: has_times.then(|| (requests[0].time, requests[requests.len() - 1].time)),
+        usual_gap: pace.map(|pace| seconds(pace.median_gap)),
+        pattern: Some(if is_enough { Pattern::Independent } else { Pattern::TooLittleData }),
+        failure_rate: (counts.judged() > 0).then(|| Estimate::of_count(counts.failures(), counts.judged(), confidence)),
+        ..Fit::default()
+    };
+    add_latency(&mut fit, requests, confidence);
+    match pace {
+        Some(pace) => add_outages(&mut fit, requests, pace, confidence),
+        None => add_clusters_in_file_order(&mut fit, requests, confidence),
+    }
+    fit
+}
+
+fn add_latency(fit: &mut Fit, requests: &[Request], confidence: f64) {
+    let mut buffer = Vec::new();
+    let mut quantiles = |is_wanted: fn(Fate) -> bool, shares: &[f64]| {
+        let wanted = requests.iter().filter(|request| is_wanted(request.fate) && !request.latency.is_nan());
+        buffer.clear();
+        buffer.extend(wanted.map(|request| request.latency));
+        let shares = if buffer.is_empty() { &[] } else { shares };
+        shares.iter().map(|&share| Estimate::of_quantile(&mut buffer, share, confidence)).collect::<Vec<_>>()
+    };
+    fit.median_latency_of_all = quantiles(|_| true, &[0.5]).pop().map(|median| median.value);
+    fit.median_latency_of_failures = quantiles(Fate::is_failure, &[0.5]).pop().map(|median| median.value);
+    fit.latency = quantiles(|fate| fate == Fate::Success, &[0.5, 0.99]).try_into().ok();
+}
+
+/// Without times, clusters have no length in seconds, but they still make the rate less certain.
+fn add_clusters_in_file_order(fit: &mut Fit, requests: &[Request], confidence: f64) {
+    let judged = requests.iter().filter(|request| !request.fate.is_other());
+    let trace = Trace::new((0..).zip(judged).map(|(place, request)| (place * SECOND, request.fate.is_failure())));
+    let calls = trace.calls() as f64;
+    if let Some(clusters) = clusters::find(&trace, Scales { usual_gap: 1.0, span: calls }) {
+        let rate = trace.failures() as f64 / calls;
+        fit.pattern = Some(Pattern::Clustered);
+        fit.failure_rate = Some(Estimate::of_share(rate, calls / clusters.variance_factor(), confidence));
+    }
+}
+
+fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64) {
+    let span = requests[requests.len() - 1].time - requests[0].time;
+    let scales = Scales { usual_gap: seconds(pace.median_gap), span: seconds(span) };
+    let mut trace = trace_of(ticks(requests));
+    let Some(mut clusters) = clusters::find(&trace, scales) else { return };
+    let stretches = in_requests(trace.down_stretches(&clusters.chain()), requests);
+    let blurred = blurred_ticks(&stretches, requests);
+    if !blurred.is_empty() {
+        trace = trace_of(ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err()));
+        clusters = Clusters::near(&clusters.chain(), &trace, scales);
+    }
+    let found: Vec<_> = stretches.iter().map(|stretch| window(stretch, requests, pace)).collect();
+    let mut lengths = lengths(&found);
+    let spread = relative_variance(&lengths);
+    let (share, length) = clusters.share_and_length(spread, confidence);
+    // Missing the shortest outages makes the rest look alike, so only a wide spread counts. It must not come from
+    // a few that stand out among many that do not.
+    let is_most_seen = 2.0 * lengths.len() as f64 >= scales.span * share.value / length.value;
+    let length_p99 = unusual_p99(&mut lengths, length.value).filter(|_| spread > 1.0 && is_most_seen);
+    let [up_rate, down_rate] = [0, 1].map(|state| clusters.failure_rate(state, &trace, confidence));
+    fit.pattern = Some(Pattern::Clustered);
+    fit.failure_rate = Some(up_rate);
+    fit.outages = Some(Outages { share, length, length_p99, failure_rate: Some(down_rate), found });
+}
+
+/// The order of rows under one timestamp may come from a sort or a merge, so their failures are spread evenly.
+fn trace_of<'a>(ticks: impl Iterator<Item = &'a [Request]>) -> Trace {
+    Trace::new(ticks.flat_map(|tick| {
+        let calls = tick.iter().filter(|request| !request.fate.is_other()).count();
+        let failures = tick.iter().filter(|request| request.fate.is_failure()).count();
+        let mut owed = 0;
+        (0..calls).map(move |_| {
+            owed += failures;
+            let failed = owed >= calls;
+            owed -= if failed { calls } else { 0 };
+            (tick[0].time, failed)
+        })
+    }))
+}
+
+/// From places among the successes and failures to places among all requests.
+fn in_requests(stretches: Vec<Range<usize>>, requests: &[Request]) -> Vec<Range<usize>> {
+    let mut places = (0..requests.len()).filter(|&place| !requests[place].fate.is_other()).enumerate().peekable();
+    let mut place_of = |call: usize| {
+        while places.next_if(|&(own, _)| own < call).is_some() {}
+        places.peek().map_or(0, |&(_, place)| place)
+    };
+    stretches.into_iter().map(|calls| place_of(calls.start)..place_of(calls.end - 1) + 1).collect()
+}
+
+/// The crowded timestamps on either side of an outage's start or end, in order, if it is long enough to spare them.
+fn blurred_ticks(stretches: &[Range<usize>], requests: &[Request]) -> Vec<i64> {
+    let is_crowded = |&time: &i64| {
+        let first = requests.partition_point(|request| request.time < time);
+        requests.get(first + CROWDED - 1).is_some_and(|request| request.time == time)
+    };
+    let long = stretches.iter().filter(|&stretch| ticks(&requests[stretch.clone()]).nth(2).is_some());
+    let edges = long.flat_map(|stretch| [stretch.start.wrapping_sub(1), stretch.start, stretch.end - 1, stretch.end]);
+    let mut times: Vec<_> = edges.filter_map(|place| Some(requests.get(place)?.time)).filter(is_crowded).collect();
+    times.sort_unstable();
+    times
+}
+
+/// An outage reaches halfway to the requests on either side, but not into a silence.
+fn window(stretch: &Range<usize>, requests: &[Request], pace: Pace) -> (i64, i64) {
+    let (first, last) = (requests[stretch.start].time, requests[stretch.end - 1].time);
+    let margin = |gap: Option<i64>| gap.map_or(0, |gap| if gap > pace.longest_gap { pace.median_gap } else { gap } / 2);
+    let before = stretch.start.checked_sub(1).map(|place| first - requests[place].time);
+    (first - margin(before), last + margin(requests.get(stretch.end).map(|next| next.time - last)))
+}

@@ -1,0 +1,190 @@
+//! A hidden chain in continuous time that is up or down, seen only through calls that fail or not.
+
+use libm::{expm1, log};
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Chains that one pass over a trace follows together. One alone would wait on each product before the next.
+const LANES: usize = 8;
+/// Gaps fall into four classes to each doubling, and each stands for its mean: a pass then needs no `exp`.
+const CLASSES: usize = 4 * 64 + 1;
+/// No weight falls further behind than this, so that none becomes a slow subnormal number.
+const FLOOR: f64 = 1e-100;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Chain {
+    /// The chance that a call fails, when up and when down.
+    pub failure_rates: [f64; 2],
+    /// The mean seconds for which it stays up, and down.
+    pub stays: [f64; 2],
+}
+
+/// Calls in order of time, in two bytes each.
+#[derive(Debug, Default)]
+pub struct Trace {
+    /// Twice the class of the gap before the call, plus 1 if it failed.
+    steps: Vec<u16>,
+    /// In seconds, by class. The first call's is endless.
+    gaps: Vec<f64>,
+    failures: usize,
+}
+
+type Lanes = [f64; LANES];
+
+impl Chain {
+    pub fn down_share(&self) -> f64 {
+        self.stays[1] / (self.stays[0] + self.stays[1])
+    }
+
+    /// For a gap and then a success, and for a gap and then a failure: the chance by [state before][state after].
+    fn chances(&self, gap: f64) -> [[[f64; 2]; 2]; 2] {
+        let forgotten = -expm1(-gap * (1.0 / self.stays[0] + 1.0 / self.stays[1]));
+        let (falls, rises) = (self.down_share() * forgotten, (1.0 - self.down_share()) * forgotten);
+        [self.failure_rates.map(|rate| 1.0 - rate), self.failure_rates]
+            .map(|[up, down]| [[(1.0 - falls) * up, falls * down], [rises * up, (1.0 - rises) * down]])
+    }
+}
+
+impl Trace {
+    /// From each call's time in nanoseconds, and whether it failed.
+    pub fn new(calls: impl Iterator<Item = (i64, bool)>) -> Self {
+        let (mut trace, mut previous) = (Self::default(), None);
+        let (mut places, mut sums) = ([0_u16; CLASSES], vec![(f64::INFINITY, 1.0)]);
+        for (time, failed) in calls {
+            let place = previous.replace(time).map_or(0, |previous| {
+                let gap = (time - previous) as f64;
+                let class = (gap.to_bits() >> 50).saturating_sub((1.0_f64.to_bits() >> 50) - 1);
+                let place = &mut places[class as usize];
+                if *place == 0 {
+                    *place = sums.len() as u16;
+                    sums.push((0.0, 0.0));
+                }
+                let (sum, count) = &mut sums[usize::from(*place)];
+                (*sum, *count) = (*sum + gap, *count + 1.0);
+                *place
+            });
+            trace.steps.push(2 * place + u16::from(failed));
+            trace.failures += usize::from(failed);
+        }
+        trace.gaps = sums.into_iter().map(|(sum, count)| sum / count / 1e9).collect();
+        trace
+    }
+
+    pub fn calls(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub fn failures(&self) -> usize {
+        self.failures
+    }
+
+    /// The log-likelihood of independent failures, at their best rate.
+    pub fn log_likelihood_if_independent(&self) -> f64 {
+        let counts = [self.failures, self.calls() - self.failures].into_iter().filter(|&count| count > 0);
+        counts.map(|count| count as f64 * log(count as f64 / self.calls() as f64)).sum()
+    }
+
+    /// The log-likelihood of each chain, by the forward algorithm.
+    pub fn log_likelihoods(&self, chains: &[Chain]) -> Vec<f64> {
+        let batches = chains.par_chunks(LANES).with_min_len(if self.calls() < 20_000 { usize::MAX } else { 1 });
+        batches.flat_map_iter(|batch| self.forward(batch).into_iter().take(batch.len())).collect()
+    }
+
+    fn forward(&self, chains: &[Chain]) -> Lanes {
+        let mut table = vec![[[1.0; LANES]; 4]; 2 * self.gaps.len()];
+        for (entries, &gap) in table.chunks_mut(2).zip(&self.gaps) {
+            for (lane, chain) in chains.iter().enumerate() {
+                for (entry, chances) in entries.iter_mut().zip(chain.chances(gap)) {
+                    entry.iter_mut().zip(chances.as_flattened()).for_each(|(lanes, &chance)| lanes[lane] = chance);
+                }
+            }
+        }
+        let (mut up, mut down, mut doublings) = ([0.5; LANES], [0.5; LANES], [0_i64; LANES]);
+        for steps in self.steps.chunks(12) {
+            for &step in steps {
+                let [stay_up, fall, rise, stay_down] = &table[usize::from(step)];
+                (up, down) = (
+                    std::array::from_fn(|i| up[i] * stay_up[i] + down[i] * rise[i]),
+                    std::array::from_fn(|i| up[i] * fall[i] + down[i] * stay_down[i]),
+                );
+            }
+            // Scaling by a power of two is exact, and its logarithm is a whole number.
+            for i in 0..LANES {
+                let exponent = (up[i] + down[i]).to_bits() >> 52;
+                let scale = f64::from_bits(2046_u64.wrapping_sub(exponent) << 52);
+                (up[i], down[i]) = (up[i] * scale + FLOOR, down[i] * scale + FLOOR);
+                doublings[i] += exponent as i64 - 1023;
+            }
+        }
+        std::array::from_fn(|i| log(up[i] + down[i]) + doublings[i] as f64 * std::f64::consts::LN_2)
+    }
+
+    /// The stretches of calls that the likeliest path has down, by Viterbi's algorithm.
+    pub fn down_stretches(&self, chain: &Chain) -> Vec<Range<usize>> {
+        let table: Vec<_> =
+            self.gaps.iter().flat_map(|&gap| chain.chances(gap)).map(|from| from.map(|to| to.map(log))).collect();
+        // The log odds of the best path that ends down against the best that ends up.
+        let mut lead = 0.0;
+        let advance = |&step: &u16| {
+            let [from_up, from_down] = table[usize::from(step)];
+            let best =
+                |to: usize| (from_up[to].max(lead + from_down[to]), u8::from(lead + from_down[to] > from_up[to]));
+            let (up, down) = (best(0), best(1));
+            lead = down.0 - up.0;
+            up.1 | down.1 << 1
+        };
+        let origins: Vec<u8> = self.steps.iter().map(advance).collect();
+        let (mut stretches, mut is_down) = (Vec::<Range<usize>>::new(), lead > 0.0);
+        for (call, origin) in origins.into_iter().enumerate().rev() {
+            match stretches.last_mut() {
+                Some(stretch) if is_down && stretch.start == call + 1 => stretch.start = call,
+                _ if is_down => stretches.push(call..call + 1),
+                _ => {}
+            }
+            is_down = origin >> u8::from(is_down) & 1 == 1;
+        }
+        stretches.reverse();
+        stretches
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    /// The chance of the calls along one path of states, from the textbook's transition probabilities.
+    fn chance_of_path(chain: &Chain, calls: &[(i64, bool)], path: u32) -> f64 {
+        let share = chain.stays[1] / (chain.stays[0] + chain.stays[1]);
+        let step = |(call, &(time, failed)): (usize, &(i64, bool))| {
+            let down = call.checked_sub(1).map_or(share, |before| {
+                let gap = (time - calls[before].0) as f64 / 1e9;
+                share + (f64::from(path >> before & 1) - share) * (-gap / chain.stays[0] - gap / chain.stays[1]).exp()
+            });
+            let (state, either) = (path >> call & 1, |chance: f64, yes: bool| if yes { chance } else { 1.0 - chance });
+            either(down, state == 1) * either(chain.failure_rates[state as usize], failed)
+        };
+        calls.iter().enumerate().map(step).product()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases(24))]
+        #[test]
+        fn both_passes_agree_with_trying_every_path(
+            steps in prop::collection::vec((0..4_i64, any::<bool>()), 1..15),
+            failure_rates in [0.01..0.4, 0.5..0.99],
+            stays in [1.0..30.0, 1.0..9.0],
+        ) {
+            let add = |time: &mut i64, (gap, failed): (i64, bool)| {
+                *time += gap * 1_000_000_000;
+                Some((*time, failed))
+            };
+            let calls: Vec<_> = steps.into_iter().scan(0, add).collect();
+            let (chain, trace) = (Chain { failure_rates, stays }, Trace::new(calls.iter().copied()));
+            let chances: Vec<_> = (0..1 << calls.len()).map(|path| chance_of_path(&chain, &calls, path)).collect();
+            prop_assert!((trace.log_likelihoods(&[chain])[0] - chances.iter().sum::<f64>().ln()).abs() < 1e-9);
+            let path: usize = trace.down_stretches(&chain).into_iter().flatten().map(|call| 1 << call).sum();
+            prop_assert!(chances.iter().all(|&other| other <= chances[path] * (1.0 + 1e-9)));
+        }
+    }
+}

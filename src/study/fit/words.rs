@@ -1,0 +1,175 @@
+//! What the fit means, in plain words.
+
+use super::{Part, service, size};
+use crate::logs::fit::{Counts, Fit, Outages, Pattern};
+use crate::logs::seconds;
+use crate::text::{self, count, counted, duration, percent};
+
+/// With fewer outages, their share and length are known only roughly.
+const FEW_OUTAGES: usize = 10;
+
+pub fn headline(fit: &Fit) -> String {
+    let span = fit.period.filter(|(first, last)| last > first).map(|(first, last)| duration(seconds(last - first)));
+    let rows = size(fit) + &span.map(|span| format!(" over {span}")).unwrap_or_default();
+    match (fit.counts, &fit.outages) {
+        (Some(counts), _) if counts.failures() == 0 => {
+            format!("Of {rows}, none failed in a way that a retry could mend.")
+        }
+        (Some(counts), _) => {
+            let share = percent(counts.failures() as f64 / counts.judged() as f64);
+            let basis = if counts.judged() < counts.requests() { ", leaving out other 4xx" } else { "" };
+            format!("Of {rows}, {} failed ({share}{basis}). {}", count(counts.failures()), pattern(fit))
+        }
+        (None, Some(outages)) => format!(
+            "{rows}: {} after merging overlaps, {} long on average, for {} of the time.",
+            counted(outages.found.len() as u64, "outage"),
+            duration(outages.length.value),
+            percent(outages.share.value)
+        ),
+        (None, None) => format!("{rows}, none with any length."),
+    }
+}
+
+fn pattern(fit: &Fit) -> String {
+    match (fit.pattern, &fit.outages, fit.failure_rate) {
+        (_, Some(Outages { share, length, failure_rate: Some(inside), .. }), Some(outside)) => format!(
+            "Failures cluster: for {} of the time, in {} of {} on average, {} of calls fail, against {} otherwise.",
+            percent(share.value),
+            if inside.value < 0.5 { "bad spells" } else { "outages" },
+            duration(length.value),
+            percent(inside.value),
+            percent(outside.value)
+        ),
+        (Some(Pattern::Clustered), ..) => "Failures cluster in the order of the file.".into(),
+        (Some(Pattern::Independent), ..) => "Failures look independent: no outage shows.".into(),
+        _ => "That is too little data to tell whether failures are independent.".into(),
+    }
+}
+
+pub fn remarks(fit: &Fit, parts: &[Part], counts_4xx: bool) -> Vec<String> {
+    let mut remarks = Vec::from_iter(hidden_clusters(fit, parts));
+    if let Some(counts) = fit.counts {
+        remarks.extend(on_failures(fit, counts));
+        remarks.extend(on_other_statuses(fit, counts, counts_4xx));
+    }
+    remarks.extend(fit.outages.iter().flat_map(|outages| on_outages(fit, outages)).flatten());
+    remarks.extend(on_latency(fit).into_iter().flatten());
+    remarks
+}
+
+fn hidden_clusters(fit: &Fit, parts: &[Part]) -> Option<String> {
+    let clustered: Vec<_> = parts.iter().filter(|(_, own)| own.pattern == Some(Pattern::Clustered)).collect();
+    let more = (clustered.len() > 3).then(|| format!("{} more", count(clustered.len() as u64 - 3)));
+    let names = text::list(clustered.iter().take(3).map(|(group, _)| text::excerpt(&group.name)).chain(more), "and");
+    let contrast = if fit.pattern == Some(Pattern::Clustered) { "" } else { ", though the total does not show it" };
+    (!clustered.is_empty() && (clustered.len() < parts.len() || !contrast.is_empty())).then(|| {
+        format!("Failures cluster for {names}{contrast}. A retry meets its own group's failures: fit that group with --only.")
+    })
+}
+
+fn on_failures(fit: &Fit, counts: Counts) -> Option<String> {
+    Some(match (fit.pattern?, fit.usual_gap) {
+        _ if counts.failures() == 0 => format!(
+            "That is too little data to tell how failures come, and the rate may still be up to {}: plan with that, not with 0.",
+            percent(fit.failure_rate?.high)
+        ),
+        (Pattern::Clustered, None) => format!(
+            "Up to {} failed in a row, but without times there is no telling for how long. The scenario takes failures as \
+             independent, which flatters retries: log a timestamp with each request.",
+            count(counts.longest_run)
+        ),
+        (Pattern::TooLittleData, _) => {
+            "The scenario takes failures as independent, which flatters retries if they are not: fit a longer log."
+                .into()
+        }
+        (Pattern::Independent, None) => {
+            "Without times, only the order of the rows could be tested for clusters.".into()
+        }
+        (Pattern::Independent, Some(gap)) if gap > 2.0 => format!(
+            "Requests are about {} apart. A shorter outage looks like a single failure here, yet defeats a quick retry: \
+             a denser log would show it.",
+            duration(gap)
+        ),
+        _ => return None,
+    })
+}
+
+fn on_other_statuses(fit: &Fit, counts: Counts, counts_4xx: bool) -> Option<String> {
+    let share = percent(service::permanent_rate(fit).filter(|&share| share > 0.0)?);
+    let fate = match counts_4xx {
+        true => "That is the scenario's permanent_rate.",
+        false => "The scenario leaves them out; --count-4xx makes them its permanent_rate.",
+    };
+    Some(format!(
+        "{} ({share}) got a 4xx other than 429, which no retry mends. {fate}",
+        counted(counts.refused, "request")
+    ))
+}
+
+fn on_outages(fit: &Fit, outages: &Outages) -> [Option<String>; 3] {
+    let (found, length) = (outages.found.len(), outages.length.value);
+    let is_faint = fit.usual_gap.filter(|&gap| length < 2.0 * gap);
+    [
+        ((1..FEW_OUTAGES).contains(&found) && is_faint.is_none()).then(|| {
+            format!(
+                "With only {}, their share and length are rough: try the ends of the intervals too, or fit a longer period.",
+                counted(found as u64, "outage")
+            )
+        }),
+        is_faint.map(|gap| {
+            format!(
+                "Outages last about as long as the {} between timestamps, or less, so their length is poorly known: \
+                 a denser log, or finer times, would show it.",
+                duration(gap)
+            )
+        }),
+        outages.length_p99.map(|p99| {
+            let shape = if p99 > 4.6 * length { "have a long tail" } else { "are not exponential" };
+            format!("Outage lengths {shape}, so the scenario makes them log-normal, with outage_length_p99 {}.", duration(p99))
+        }),
+    ]
+}
+
+fn on_latency(fit: &Fit) -> [Option<String>; 2] {
+    [
+        service::failure_latency(fit).map(|own| {
+            format!(
+                "A failure typically takes {}, unlike a success: that is the scenario's failure_latency.",
+                duration(own)
+            )
+        }),
+        fit.latency
+            .filter(|[median, _]| median.value == 0.0)
+            .map(|_| "Most successes took less than the log's clock can show, so the scenario has no latency.".into()),
+    ]
+}
+
+pub fn assumptions(fit: &Fit, confidence: f64) -> Vec<String> {
+    let own: &[&str] = match fit.counts {
+        Some(_) => &[
+            "A failure is a 429, a 5xx or no response; 2xx and 3xx are successes. failure_rate leaves out outages and other statuses.",
+            "The service is either in outage or not, with one failure rate for each, throughout the log.",
+            "Latency is that of the successes. Each row is one call, so a client's retries count as requests.",
+        ],
+        None => &[
+            "The period runs from the first start to the last end, and the list holds every incident in it.",
+            "No call fails outside an incident; set failure_rate in the scenario if some do.",
+        ],
+    };
+    own.iter()
+        .map(|&line| line.into())
+        .chain([format!("Intervals are at {} confidence.", percent(confidence))])
+        .collect()
+}
+
+pub fn notes_on_groups(parts: &[Part]) -> impl Iterator<Item = String> {
+    let withheld = parts.iter().any(|(group, _)| group.is_withheld);
+    let notes = [
+        (withheld, "A group whose name may be an address or a token goes by the line on which it first appears."),
+        (
+            !parts.is_empty(),
+            "The summary and the scenario are of all groups together; --only COLUMN=VALUE gives one group's.",
+        ),
+    ];
+    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into())
+}
