@@ -28,8 +28,11 @@ impl Estimate {
     /// A share that is known as well as if it had been counted in this many independent trials.
     pub fn of_share(value: f64, trials: f64, confidence: f64) -> Self {
         let trials = trials.clamp(1.0, 1e12).round();
-        let interval = |hits: f64| binomial::interval(hits as u64, trials as u64, confidence);
-        Self { value, low: interval((value * trials).floor()).0, high: interval((value * trials).ceil()).1 }
+        let hits = value * trials;
+        let [below, above] =
+            [hits.floor(), hits.ceil()].map(|hits| binomial::interval(hits as u64, trials as u64, confidence));
+        let between = |below: f64, above: f64| below + (above - below) * hits.fract();
+        Self { value, low: between(below.0, above.0), high: between(below.1, above.1) }
     }
 
     /// A mean of lengths, given the variance of its logarithm. A few lengths more often fall short of their mean
