@@ -1,5 +1,6 @@
 //! The longest that a request can wait, and the longest that it can take.
 
+use crate::model::backoff::Backoff;
 use crate::model::deadline::DeadlineRule::*;
 use crate::model::policy::Policy;
 use crate::model::service::{Hint, Service};
@@ -51,9 +52,15 @@ pub fn worst(policy: &Policy, calls: Calls) -> Worst {
     let (mut earliest, mut latest, mut least_waited, mut most_waited) = (0.0, 0.0_f64, 0.0, 0.0_f64);
     let mut worst = Worst { wait: 0.0, time: ending(0.0) };
     for (failures, wait) in (1..policy.last_attempt()).zip(policy.backoff.widest_waits()) {
-        let Some((low, high)) = hinted(policy, calls.hint, wait.least(), wait.greatest()) else { break };
         let endless =
             policy.attempts.is_none() && failures > 1 && (!deadline.is_set() || failures + 1 == policy.last_attempt());
+        let room = limit - f64::from(failures) * quickest;
+        let mut longest = wait.greatest();
+        if deadline.rule == AfterFailure && calls.hint.is_none() {
+            let has_no_end = endless && wait.least() + quickest == 0.0;
+            longest = overrun(&policy.backoff, failures, room, longest, has_no_end);
+        }
+        let Some((low, high)) = hinted(policy, calls.hint, wait.least(), longest) else { break };
         let soonest = deadline.next(earliest + quickest, least_waited, low);
         if !soonest.go_on && soonest.pause == 0.0 {
             break;
@@ -63,13 +70,12 @@ pub fn worst(policy: &Policy, calls: Calls) -> Worst {
             most_waited = if high > 0.0 { f64::INFINITY } else { most_waited };
             latest = if high + slowest > 0.0 { f64::INFINITY } else { latest };
         }
-        let room = limit - f64::from(failures) * quickest;
         (most_waited, latest) = match deadline.rule {
             AfterFailure => (most_waited.min(room) + high, (latest + slowest).min(limit) + high),
             TotalWait => {
                 let waited = (most_waited + high).min(limit);
-                let in_calls = if endless && !deadline.is_set() { latest } else { f64::from(failures) * slowest };
-                (waited, waited + in_calls)
+                let further = if endless { further_failures(limit - least_waited, low) } else { 0.0 };
+                (waited, waited + if slowest > 0.0 { (f64::from(failures) + further) * slowest } else { 0.0 })
             }
             _ => ((most_waited + high).min(room), (latest + slowest + high).min(limit)),
         };
@@ -81,6 +87,40 @@ pub fn worst(policy: &Policy, calls: Calls) -> Worst {
         (earliest, least_waited) = (earliest + quickest + soonest.pause, least_waited + soonest.pause);
     }
     Worst { wait: tidy(worst.wait), time: tidy(worst.time) }
+}
+
+/// How many more waits of at least `least` fit in `room`, beside the one under way.
+fn further_failures(room: f64, least: f64) -> f64 {
+    if least > 0.0 && room.is_finite() { (tidy(room / least).floor() - 1.0).max(0.0) } else { f64::INFINITY }
+}
+
+/// The longest wait that can start before a deadline which is looked at only after a failure.
+fn overrun(backoff: &Backoff, failures: u32, room: f64, widest: f64, has_no_end: bool) -> f64 {
+    if backoff.follows_previous(failures) {
+        widest.min(backoff.decorrelated(longest_within(backoff, failures - 1, room)).greatest())
+    } else if has_no_end && backoff.wait(u32::MAX, 0.0).greatest() > widest {
+        Backoff { base: f64::INFINITY, ..*backoff }.wait(failures, 0.0).greatest()
+    } else {
+        widest
+    }
+}
+
+/// The longest that decorrelated wait number `failures` can be, if it and those before it must fit in `room`:
+/// a long wait needs long ones before it.
+pub fn longest_within(backoff: &Backoff, failures: u32, room: f64) -> f64 {
+    let least = backoff.decorrelated(0.0).least();
+    let chained = failures.saturating_sub(backoff.immediate_first_retry.into());
+    // For a last wait w, the one at hand is at least `share · w + shift`, and with those after it sums to `shares · w + shifts`.
+    let (mut share, mut shift, mut shares, mut shifts, mut longest) = (1.0, 0.0, 0.0, 0.0, room);
+    for earlier in (0..chained).rev().take(40) {
+        (shares, shifts) = (shares + share, shifts + shift);
+        longest = longest.min((room - shifts - f64::from(earlier) * least) / shares);
+        (share, shift) = (share / 3.0, (shift - backoff.jitter_add) / 3.0);
+        if share * longest + shift <= least {
+            break;
+        }
+    }
+    longest
 }
 
 /// The range of a wait once hints are obeyed; `None` if every failure's hint ends the request.

@@ -40,14 +40,14 @@ macro_rules! family {
     (grpc) => {
         &[
             ("attempts", "4"), ("attempts_limit", "5"), ("base_delay", "0.1s"), ("max_delay", "1s"), ("jitter", "20%"),
-            ("deadline_rule", "interrupt"), ("retry_on", "429,502,503,504"), HINT_REPLACES,
+            ("deadline_rule", "interrupt"), ("retry_on", "503"), HINT_REPLACES,
         ]
     };
     (kubernetes $(, $own:expr)*) => { &[$($own,)* UNLIMITED, IMMEDIATE, EVERY_ERROR, NO_HINTS] };
 }
 
 const AWS_STATUSES: (&str, &str) = ("retry_on", "429,500,502,503,504");
-const GRPC_NOTE: &str = "gRPC has no default policy; this one makes 4 attempts from 0.1s, capped at 1s, on UNAVAILABLE. \
+const GRPC_NOTE: &str = "gRPC has no default policy; this one makes 4 attempts from 0.1s, capped at 1s, on UNAVAILABLE (503). \
                          gRPC's limit is 5: more attempts silently become 5.";
 const KUBERNETES_NOTE: &str = "the first restart is immediate, so the first real wait is twice base_delay.";
 

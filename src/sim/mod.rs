@@ -11,4 +11,6 @@ pub mod python;
 pub mod requests;
 mod simd;
 pub mod tasks;
+pub mod trace;
 pub mod trials;
+pub mod waits;

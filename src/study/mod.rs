@@ -8,6 +8,7 @@ mod export;
 mod fit;
 #[cfg(feature = "cli")]
 mod merge;
+mod per_attempt;
 mod recommend;
 mod replay;
 mod runs;
