@@ -1,0 +1,62 @@
+use super::{SWEEP, fails, is_installed, succeeds};
+
+#[test]
+fn gnu_parallel_gives_the_rows_of_the_whole_run() {
+    if !is_installed("parallel") {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let whole = succeeds(folder.path(), &format!("retrylab {SWEEP} --format csv"));
+    let shards = format!("HOME=$PWD parallel -k retrylab {SWEEP} --shard {{}}/11 --format csv ::: $(seq 11)");
+    assert_eq!(
+        succeeds(folder.path(), &format!("{shards} | awk 'NR == 1 {{ header = $0; print }} $0 != header'")),
+        whole
+    );
+}
+
+#[test]
+fn shards_in_any_order_make_the_whole_run() {
+    for command in [
+        SWEEP,
+        "sweep --failure-rate 0.4 --timeout none,2s --trials 100",
+        "sweep --failure-rate 0.4 --preset urllib3,openai --attempts 2,3 --trials 100",
+        "task --failure-rate 0.1 --steps 5,10 --kicks 0,1 --trials 100",
+        "capacity --rate 5 --duration 20s --latency 1s --workers 4,8 --attempts 1,3 --runs 2",
+        "contention --clients 5,10 --jitter none,full --runs 2",
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let shards = format!("for i in 1 2 3; do retrylab {command} --shard $i/3 --format json > $i.json; done");
+        succeeds(folder.path(), &shards);
+        for format in ["csv", "markdown"] {
+            let merged = succeeds(folder.path(), &format!("retrylab report 3.json 1.json 2.json --format {format}"));
+            assert_eq!(merged, succeeds(folder.path(), &format!("retrylab {command} --format {format}")));
+        }
+    }
+}
+
+#[test]
+fn a_set_of_shards_must_be_whole_and_of_one_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let runs = [
+        ("a", "--shard 1/3"),
+        ("b", "--shard 2/3"),
+        ("c", "--shard 3/3"),
+        ("seed", "--shard 3/3 --seed 8"),
+        ("half", "--shard 2/2"),
+        ("whole", ""),
+    ];
+    for (name, flags) in runs {
+        succeeds(folder.path(), &format!("retrylab {SWEEP} {flags} --format json > {name}"));
+    }
+    for (files, words) in [
+        ("a c", "shard 2/3 is missing"),
+        ("b", "shards 1/3 and 3/3 are missing"),
+        ("a b b c", "b and b are both shard 2/3"),
+        ("a b seed", "differ in seed"),
+        ("a half", "differ in the number of shards"),
+        ("a whole", "whole is a whole run"),
+        ("a b gone", "gone: cannot read it"),
+    ] {
+        fails(folder.path(), &format!("retrylab report {files}"), words);
+    }
+}
