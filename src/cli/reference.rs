@@ -6,12 +6,13 @@ use crate::findings::table::{Role, Table, Unit};
 use crate::libraries::presets::{PRESETS, Preset};
 use crate::report::{self, Format};
 use crate::scenario::key::{Key, Kind};
-use crate::scenario::keys;
+use crate::scenario::keys::{self, policy};
 use crate::text;
 use std::io::{self, Write};
 
 const ABOUT_KEYS: &str = "\
 A scenario is a TOML file with these sections. Each key is also a flag: `base_delay` is `--base-delay`.
+
 A flag beats the file, the file beats a preset, and a preset beats the default.
 
 - Service, policy, task and fleet values may be lists (`[1, 3, 5]`, or `1,3,5` as a flag) or
@@ -68,15 +69,14 @@ fn meaning(key: &Key) -> String {
 }
 
 pub fn write_presets(format: Format, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = Table::new("Presets. `retrylab schedule --preset NAME` shows when one retries.", PRESETS.len());
-    let mut add =
-        |label, cell: fn(&Preset) -> String| table.add(label, label, Unit::Plain, Role::Main, PRESETS.iter().map(cell));
-    add("preset", |preset| preset.name.into());
-    add("describes", |preset| preset.version.into());
-    add("keys that it sets", |preset| {
-        let settings = preset.policy.iter().chain(preset.bucket).map(|(key, value)| format!("{key}={value}"));
-        settings.collect::<Vec<_>>().join(" ")
-    });
+    let mut table = Table::new("Presets: `retrylab schedule --preset NAME` shows all that one sets", PRESETS.len());
+    table.add("preset", "preset", Unit::Plain, Role::Main, PRESETS.iter().map(|preset| preset.name));
+    for key in [&policy::ATTEMPTS, &policy::BASE_DELAY, &policy::MAX_DELAY, &policy::JITTER] {
+        let value =
+            |preset: &Preset| preset.policy.iter().find(|(name, _)| *name == key.name).map_or(key.default, |set| set.1);
+        table.add(key.name, &key.name.replace('_', " "), Unit::Plain, Role::Main, PRESETS.iter().map(value));
+    }
+    table.add("version", "describes", Unit::Plain, Role::Main, PRESETS.iter().map(|preset| preset.version));
     write_table(&table, format, out)
 }
 
