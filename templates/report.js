@@ -44,7 +44,7 @@ class Sheet {
     this.heads.forEach((head, index) => head.addEventListener("click", () => this.sort(index)));
     this.heads.forEach((head, index) => head.classList.contains("input") && this.offerChoice(index));
     this.find("input").addEventListener("input", () => this.filter());
-    this.find(".filters").hidden = this.sorted.length < 2;
+    this.find(".filters").hidden = this.sorted.length < 6;
     for (const button of section.querySelectorAll("[data-turn]")) {
       button.addEventListener("click", () => this.show(this.first + button.dataset.turn * this.pageRows));
     }

@@ -40,10 +40,18 @@ pub(crate) fn merge(mut saved: Vec<(String, Findings)>) -> Result<Findings> {
     let Some((uses, explain)) = study.and_then(|study| Some((&study.uses, study.explain?))) else {
         bail!("{}: the results of `{}` do not come in shards", first.file, text::excerpt(&first.findings.command));
     };
-    let grid = scenario(&first.findings.scenario)?.grid(uses).map_err(|error| error.at(&first.file))?;
+    let grid = scenario(&first.findings.scenario)?.grid(uses).map_err(|error| {
+        let advice = "joining shards needs any history file at the path where they found it";
+        Error::new(format!("{}: its {error} ({advice})", first.file))
+    })?;
     let mut whole = explain(&grid, joined(&shards, &grid)?)?;
     whole.reproduce = without_shard(&first.findings.reproduce, first.place);
-    shards.into_iter().for_each(|shard| inherit(&mut whole, shard.findings));
+    let mut first_row = 0;
+    for shard in shards {
+        let rows = shard.findings.table.len();
+        inherit(&mut whole, shard, first_row);
+        first_row += rows;
+    }
     Ok(whole)
 }
 
@@ -72,8 +80,8 @@ fn check_set(shards: &[Shard]) -> Result<()> {
     let count = shards.first().map_or(1, |shard| shard.place.1);
     let is_missing = |index: &u64| shards.binary_search_by_key(index, |shard| shard.place.0).is_err();
     let named: Vec<_> = (1..=count).filter(is_missing).take(8).map(|index| format!("{index}/{count}")).collect();
-    let more = (count - (shards.len() + named.len()) as u64 > 0)
-        .then(|| format!("{} more", count - (shards.len() + named.len()) as u64));
+    let unnamed = count - (shards.len() + named.len()) as u64;
+    let more = (unnamed > 0).then(|| format!("{unnamed} more"));
     match named.len() {
         0 => Ok(()),
         1 => bail!("shard {0} is missing; run it with --shard {0}, and give every shard", named[0]),
@@ -127,13 +135,21 @@ fn without_shard(command: &str, (index, count): (u64, u64)) -> String {
 }
 
 /// Keeps what only a simulation could tell, and so does not follow from the rows.
-fn inherit(whole: &mut Findings, shard: Findings) {
-    for chart in shard.charts {
+/// Each such chart is about one shard's rows, and says so.
+fn inherit(whole: &mut Findings, shard: Shard, first_row: usize) {
+    let Shard { findings, place: (index, count), .. } = shard;
+    let source = match findings.table.len() {
+        rows if rows == whole.table.len() => String::new(),
+        1 => format!(" For {} alone.", whole.table.describe(first_row, &[])),
+        _ => format!(" For the rows of shard {index}/{count} alone."),
+    };
+    for mut chart in findings.charts {
         if whole.charts.iter().all(|known| known.name != chart.name) {
+            chart.subtitle += &source;
             whole.charts.push(chart);
         }
     }
-    for table in shard.extra_tables {
+    for table in findings.extra_tables {
         if whole.extra_tables.iter().all(|known| known.title != table.title) {
             whole.extra_tables.push(table);
         }
