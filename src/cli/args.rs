@@ -29,10 +29,14 @@ const EXIT_STATUS: &str =
 
 /// The chosen command and its arguments. Exits after help, or after a message on arguments that make no sense.
 pub fn parse() -> Result<(String, ArgMatches)> {
-    let words: Vec<_> = std::env::args_os().collect();
-    match program().try_get_matches_from(&words) {
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    let uses = words.first().and_then(|name| Command::named(name)).map(|command| &command.study().uses);
+    uses.map(|uses| key_flags::check_values(uses, &words)).transpose()?;
+    match program().try_get_matches() {
         Ok(mut matches) => Ok(matches.remove_subcommand().expect("a command is required")),
-        Err(error) => Err(key_flags::explain(&error, &words).unwrap_or_else(|| error.exit())),
+        Err(error) => {
+            Err(uses.and_then(|uses| key_flags::explain(&error, uses, &words)).unwrap_or_else(|| error.exit()))
+        }
     }
 }
 

@@ -1,13 +1,13 @@
 //! A flag for each key that a command uses.
 
-use crate::error::Error;
+use crate::Scenario;
+use crate::error::{Error, Result, bail};
 use crate::scenario::key::{Kind, REQUIRED, Scope, Slot, Uses, plain_name};
 use crate::scenario::keys;
-use crate::{Command, Scenario};
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgMatches, ValueHint};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 
 pub fn declare(uses: &Uses) -> impl Iterator<Item = Arg> {
     uses.slots().into_iter().map(|slot| {
@@ -39,27 +39,26 @@ pub fn given(uses: &Uses, matches: &ArgMatches) -> Vec<(String, String)> {
         .collect()
 }
 
-/// The library's message for a flag that it knows better than the parser does: `--retries`, or another command's key.
-pub fn explain(error: &clap::Error, words: &[OsString]) -> Option<Error> {
-    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-    let uses = &Command::named(words.get(1)?)?.study().uses;
-    let mut flags = words.iter().enumerate().filter_map(|(at, word)| Some((at, word.strip_prefix("--")?)));
-    // A flag that lacks its value takes the next flag for it, and leaves that flag's value over.
-    let takes_value = |flag: &str| uses.slots().iter().any(|slot| slot.flag() == flag && slot.key.kind != Kind::Flag);
-    let is_flag = |at: usize| words.get(at).is_some_and(|word| word.starts_with("--"));
-    if let Some((_, flag)) =
-        flags.clone().find(|&(at, flag)| takes_value(flag) && is_flag(at + 1) && error.use_stderr())
+/// Refuses a flag that lacks its value. As values may start with a dash, the parser would take the next flag for it.
+pub fn check_values(uses: &Uses, words: &[String]) -> Result<()> {
+    let takes_value =
+        |flag| uses.slots().iter().any(|slot| slot.name() == plain_name(flag) && slot.key.kind != Kind::Flag);
+    match words.windows(2).find(|pair| pair[1].starts_with("--") && pair[0].strip_prefix("--").is_some_and(takes_value))
     {
-        return Some(Error::new(format!("--{flag} needs a value")));
+        Some(pair) => bail!("{} needs a value", pair[0]),
+        None => Ok(()),
     }
+}
+
+/// The library's message for a flag that it knows better than the parser does: `--retries`, or another command's key.
+pub fn explain(error: &clap::Error, uses: &'static Uses, words: &[String]) -> Option<Error> {
     let unknown =
         error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument)?.to_string();
-    let (at, flag) = flags.find(|(_, flag)| flag.split('=').next() == unknown.strip_prefix("--"))?;
-    let (flag, value) = flag.split_once('=').unwrap_or((flag, words.get(at + 1).map_or("", |value| value)));
-    let name = plain_name(flag);
-    let is_known = name.ends_with("retries") || name.ends_with("tries") || name == "max_attempts";
+    let name = plain_name(unknown.strip_prefix("--")?);
+    let value = words.iter().flat_map(|word| word.split('=')).skip_while(|word| *word != unknown).nth(1);
+    let is_about_attempts = name.ends_with("tries") || name == "max_attempts";
     let is_key = keys::all().any(|key| key.name == name) && uses.slots().iter().all(|slot| slot.name() != name);
-    (is_known || is_key).then(|| Scenario::new().with(&name, value).grid(uses).err())?
+    (is_about_attempts || is_key).then(|| Scenario::new().with(&name, value.unwrap_or_default()).grid(uses).err())?
 }
 
 fn help(slot: Slot, uses: &Uses) -> String {

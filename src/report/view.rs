@@ -54,6 +54,10 @@ pub fn fields(table: &Table) -> Vec<Field<'_>> {
             fields.push(Field { column, high, is_text });
         }
     }
+    // The input that changes with every row stands last, beside the results that follow it.
+    let inputs = fields.iter().take_while(|field| field.column.is_input()).count();
+    let first_change = |column: &Column| (1..table.len()).find(|&row| column.cell(row) != column.cell(0));
+    fields[..inputs].sort_by_cached_key(|field| first_change(field.column) == Some(1));
     fields
 }
 

@@ -49,7 +49,7 @@ pub(crate) fn merge(mut saved: Vec<(String, Findings)>) -> Result<Findings> {
     let mut first_row = 0;
     for shard in shards {
         let rows = shard.findings.table.len();
-        inherit(&mut whole, shard, first_row);
+        inherit(&mut whole, shard.findings, first_row);
         first_row += rows;
     }
     Ok(whole)
@@ -135,22 +135,20 @@ fn without_shard(command: &str, (index, count): (u64, u64)) -> String {
 }
 
 /// Keeps what only a simulation could tell, and so does not follow from the rows.
-/// Each such chart is about one shard's rows, and says so.
-fn inherit(whole: &mut Findings, shard: Shard, first_row: usize) {
-    let Shard { findings, place: (index, count), .. } = shard;
-    let source = match findings.table.len() {
-        rows if rows == whole.table.len() => String::new(),
-        1 => format!(" For {} alone.", whole.table.describe(first_row, &[])),
-        _ => format!(" For the rows of shard {index}/{count} alone."),
-    };
-    for mut chart in findings.charts {
+/// It is about one shard's rows, and could not name the inputs that vary only between shards.
+fn inherit(whole: &mut Findings, shard: Findings, first_row: usize) {
+    let named: Vec<_> = shard.table.varying_inputs().map(|column| column.name.as_str()).collect();
+    let unnamed = if shard.table.is_empty() { String::new() } else { whole.table.describe(first_row, &named) };
+    let suffix = |words: String| if unnamed.is_empty() { String::new() } else { words };
+    for mut chart in shard.charts {
         if whole.charts.iter().all(|known| known.name != chart.name) {
-            chart.subtitle += &source;
+            chart.subtitle += &suffix(format!(" At {unnamed}."));
             whole.charts.push(chart);
         }
     }
-    for table in findings.extra_tables {
-        if whole.extra_tables.iter().all(|known| known.title != table.title) {
+    for mut table in shard.extra_tables {
+        if whole.extra_tables.iter().all(|known| !known.title.starts_with(&table.title)) {
+            table.title += &suffix(format!(", at {unnamed}"));
             whole.extra_tables.push(table);
         }
     }

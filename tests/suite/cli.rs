@@ -32,7 +32,8 @@ fn every_help_opens_with_examples_that_work() {
 
 #[test]
 fn help_groups_flags_by_section_with_the_commands_own_defaults() {
-    let help = stdout("textbook --help").split_whitespace().collect::<Vec<_>>().join(" ");
+    let help =
+        stdout("textbook --help").split_whitespace().skip_while(|word| *word != "Usage:").collect::<Vec<_>>().join(" ");
     let places =
         ["[service]:", "--failure-rate <SHARE>", "[default: 0.4]", "[policy]:", "--attempts", "[run]:", "--seed"];
     assert!(places.map(|words| help.find(words).expect(words)).is_sorted(), "{help}");

@@ -114,7 +114,7 @@ impl Placer {
                 0.8,
             ));
         }
-        drawing.shapes.push(Shape::Area(best.corners(), WHITE, 0.8));
+        drawing.shapes.extend((count(&self.data, best) > 0).then(|| Shape::Area(best.corners(), WHITE, 0.8)));
         drawing.lines(&lines, FONT, INK, (best.left + 2.0, best.top), Align::Left);
         self.labels.push(best);
     }

@@ -2,11 +2,10 @@
 
 use super::font::Font;
 use super::ruler::Ruler;
-use super::series::Stacks;
 use super::shape::{Align, Drawing, GRID, INK, MUTED, Position, Rect, Shape};
 use super::ticks::Tick;
-use super::{marks, series};
-use crate::findings::chart::{Mark, Panel, Scale, Style};
+use super::{extent, marks, series};
+use crate::findings::chart::{Panel, Scale};
 
 const TICK_GAP: f64 = 7.0;
 /// Room for half of the last label on the horizontal axis.
@@ -54,7 +53,7 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(panel: &'a Panel, left: f64, width: f64, height: f64) -> Self {
-        let (x, y, bar_gap) = rulers(panel);
+        let (x, y, bar_gap) = extent::rulers(panel);
         let height = y.categories().map_or(height, |names| flat_height(panel, names.len()));
         let y_ticks = match y.categories() {
             Some(names) => named_ticks(names, height, Font::SMALL.line_height(), |pitch| {
@@ -64,7 +63,8 @@ impl<'a> Plan<'a> {
         };
         let labels = y_ticks.iter().flat_map(|(_, lines)| lines);
         let indent = labels.map(|line| Font::SMALL.width(line)).fold(12.0, f64::max).ceil() + TICK_GAP;
-        let area = Rect::sized(((left + indent).round(), 0.0), (width - indent - RIGHT_MARGIN).round(), height);
+        let spare = RIGHT_MARGIN.max(if y.categories().is_some() { series::room_for_values(panel, &x) } else { 0.0 });
+        let area = Rect::sized(((left + indent).round(), 0.0), (width - indent - spare).round(), height);
         let mut frame = Frame { x, y, area, bar_pitch: 0.0 };
         frame.bar_pitch = match frame.is_flat() {
             true => frame.y.share_of_span(bar_gap) * height,
@@ -138,53 +138,9 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Both axes, and the least distance between two bars along the axis that they stand on.
-fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
-    let is_flat = matches!(panel.y.scale, Scale::Categories(_));
-    let (base, rise) = if is_flat { (&panel.y, &panel.x) } else { (&panel.x, &panel.y) };
-    let (mut bases, mut rises, mut bars, mut stacks) = (Vec::new(), Vec::new(), Vec::new(), Stacks::default());
-    for series in &panel.series {
-        for point in &series.points {
-            let (along, value) = if is_flat { (point.y, point.x) } else { (point.x, point.y) };
-            bases.push(along);
-            rises.extend(point.interval.into_iter().flat_map(<[f64; 2]>::from));
-            if matches!(series.style, Style::Bars | Style::Stacked) {
-                bars.push(along);
-                rises.extend(stacks.bar(series.style, along, value));
-            } else {
-                rises.push(value);
-            }
-        }
-    }
-    let (xs, ys) = if is_flat { (&mut rises, &mut bases) } else { (&mut bases, &mut rises) };
-    for mark in &panel.marks {
-        match *mark {
-            Mark::Spot(_, x, y) => (xs.push(x), ys.push(y)).0,
-            Mark::Level(_, y) => ys.push(y),
-            Mark::Moment(_, x) => xs.push(x),
-            Mark::Span(_, from, to) => xs.extend([from, to]),
-        }
-    }
-    let gap = bar_gap(&Ruler::new(base, &bases, 0.0), &bars);
-    let (base, rise) = (Ruler::new(base, &bases, gap), Ruler::new(rise, &rises, 0.0));
-    if is_flat { (rise, base, gap) } else { (base, rise, gap) }
-}
-
-fn bar_gap(ruler: &Ruler, bars: &[f64]) -> f64 {
-    let mut places: Vec<_> = bars.iter().filter(|&&at| ruler.shows(at)).map(|&at| ruler.straightened(at)).collect();
-    places.sort_by(f64::total_cmp);
-    places.dedup();
-    match places[..] {
-        _ if ruler.categories().is_some() => 1.0,
-        [] => 0.0,
-        [_] => 0.25 / ruler.share_of_span(1.0),
-        _ => places.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
-    }
-}
-
 fn flat_height(panel: &Panel, categories: usize) -> f64 {
     let abreast = panel.series.iter().filter(|series| series::takes_a_lane(series, &panel.series)).count();
-    let pitch = (abreast as f64 * 12.0 + 12.0).max(if categories > 16 { 22.0 } else { 36.0 });
+    let pitch = (abreast as f64 * 22.0).max(if categories > 16 { 22.0 } else { 36.0 });
     (pitch * categories as f64).clamp(72.0, TALLEST_PLOT)
 }
 

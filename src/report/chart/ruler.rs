@@ -28,6 +28,12 @@ impl<'a> Ruler<'a> {
         });
         (ruler.low, ruler.high) = match (&axis.scale, ends) {
             (Scale::Categories(names), _) => (-0.5, names.len().max(1) as f64 - 0.5),
+            // A rate close to 100% is read against it.
+            (Scale::Linear | Scale::FromZero, Some((low, high)))
+                if axis.unit == Unit::Share && high < 1.0 && 1.0 - high < (high - low) / 4.0 =>
+            {
+                ruler.padded(low, 1.0, bar_width)
+            }
             (_, Some((low, high))) => ruler.padded(low, high, bar_width),
             (Scale::Log, None) if axis.unit == Unit::Share => (-2.0, 0.0),
             (_, None) => (0.0, 1.0),

@@ -1,13 +1,16 @@
 //! The data: lines, markers and bars, with their intervals.
 
+use super::font::Font;
 use super::panel::Frame;
-use super::shape::{Drawing, INK, Position, Rect, Shape, colour};
-use crate::findings::chart::{Point, Series, Style};
+use super::ruler::Ruler;
+use super::shape::{Align, Drawing, INK, Position, Rect, Shape, colour};
+use crate::findings::chart::{Panel, Point, Series, Style};
 use crate::report::view::printable;
 use plotters::style::RGBColor;
 use rustc_hash::FxHashMap;
 
 pub const LINE_WIDTH: f64 = 2.0;
+const VALUE_GAP: f64 = 5.0;
 const WIDEST_BAR: f64 = 72.0;
 /// The share of the distance between two groups of bars that a group takes.
 const BAR_FILL: f64 = 0.76;
@@ -57,6 +60,12 @@ pub fn draw(all: &[Series], frame: &Frame, drawing: &mut Drawing) {
             }
         }
     }
+}
+
+/// The width to keep beside flat bars for their values.
+pub fn room_for_values(panel: &Panel, ruler: &Ruler) -> f64 {
+    let points = panel.series.iter().filter(|series| series.style == Style::Bars).flat_map(|series| &series.points);
+    points.map(|point| Font::SMALL.width(&ruler.show(point.x)) + VALUE_GAP + 1.0).fold(0.0, f64::max)
 }
 
 /// Whether no two series have a bar in one place, as when colour only picks some out.
@@ -182,6 +191,11 @@ impl Pen<'_> {
         let bar = Rect::bounding(&[self.at(point, from, -half), self.at(point, to, half)]);
         self.drawing.shapes.push(Shape::Area(bar.corners(), self.colour, 1.0));
         self.whisker(point, INK);
+        if self.frame.is_flat() && self.series.style == Style::Bars && width >= Font::SMALL.line_height() {
+            let (x, y) = self.at(point, point.interval.map_or(to, |(_, high)| high.max(to)).max(0.0), 0.0);
+            let at = (x + VALUE_GAP, y - Font::SMALL.line_height() / 2.0);
+            self.drawing.text(&self.frame.x.show(point.x), Font::SMALL, INK, at, Align::Left);
+        }
         let is_stacked = self.series.style == Style::Stacked;
         self.note(point, self.at(point, if is_stacked { from / 2.0 + to / 2.0 } else { to }, 0.0));
     }

@@ -100,7 +100,13 @@ impl Drawing {
 
     /// Returns where the paragraph ends.
     pub(super) fn paragraph(&mut self, text: &str, font: Font, colour: RGBColor, at: Position, width: f64) -> f64 {
-        self.lines(&font.wrap(text, width, 8), font, colour, at, Align::Left)
+        let mut lines = font.wrap(text, width, 8);
+        // A word or two alone on the last line gets company.
+        if matches!(&lines[..], [_, .., last] if font.width(last) < width / 6.0) {
+            lines =
+                Some(font.wrap(text, width * 0.85, 8)).filter(|shorter| shorter.len() == lines.len()).unwrap_or(lines);
+        }
+        self.lines(&lines, font, colour, at, Align::Left)
     }
 }
 

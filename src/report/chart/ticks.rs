@@ -92,7 +92,7 @@ fn label(value: f64, step: f64, largest: f64, unit: Unit) -> String {
             .find(|(size, _)| step >= *size && step % size == 0.0)
             .or([(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")].into_iter().find(|(size, _)| largest >= size * 0.999))
             .unwrap_or((1e-9, "ns")),
-        Unit::Plain if value == 0.0 || !(1e4..1e15).contains(&largest) => (1.0, ""),
+        Unit::Plain if value == 0.0 || largest >= 1e15 || largest < 1e4 && step < 1e3 => (1.0, ""),
         Unit::Plain => [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")]
             .into_iter()
             .find(|(size, _)| largest >= *size && step >= size / 10.0)

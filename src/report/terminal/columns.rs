@@ -1,7 +1,7 @@
 //! Fitting a table's columns to a width.
 
 use super::wrapping;
-use crate::findings::table::Table;
+use crate::findings::table::{Role, Table, Unit};
 use crate::report::view::{self, Field};
 use textwrap::core::display_width;
 
@@ -26,7 +26,14 @@ pub struct Laid {
 
 impl Laid {
     fn of(field: &Field, rows: &[usize]) -> Self {
-        Self::new(field.label(), rows.iter().map(|&row| field.show(row)).collect(), field.is_text)
+        let mut cells: Vec<_> = rows.iter().map(|&row| field.show(row)).collect();
+        match field.column.role {
+            Role::Interval => line_up(&mut cells, |cell| cell.find(" to ")),
+            // Durations come in several units, and their digits do not compare.
+            _ if field.is_text || field.column.unit == Unit::Seconds => {}
+            _ => line_up(&mut cells, |cell| cell.find(['.', '%'])),
+        }
+        Self::new(field.label(), cells, field.is_text)
     }
 
     /// As narrow as its cells and a label of two lines allow.
@@ -46,7 +53,19 @@ impl Laid {
     }
 
     fn lines(&self, text: &str) -> Vec<String> {
+        if display_width(text) <= self.width {
+            return vec![text.into()];
+        }
         textwrap::wrap(text, wrapping(self.width)).into_iter().map(Into::into).collect()
+    }
+}
+
+/// Pads the cells so that, aligned to the right, their pivots stand one below the other.
+fn line_up(cells: &mut [String], pivot: impl Fn(&str) -> Option<usize>) {
+    let tail = |cell: &str| pivot(cell).map_or(0, |at| cell.len() - at);
+    let longest = cells.iter().map(|cell| tail(cell)).max().unwrap_or(0);
+    for cell in cells {
+        *cell += &" ".repeat(longest - tail(cell));
     }
 }
 

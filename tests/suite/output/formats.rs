@@ -120,9 +120,9 @@ fn the_terminal_folds_fixed_inputs_into_the_heading() {
 
 group                          requests  failure rate  95% interval  worst time
 ─────────────────────────────  ────────  ────────────  ────────────  ──────────
-<script>alert(1)</script>           100           50%    40% to 60%         inf
-=1+2                              1,000       1.0e-7%      0% to 1%        1.5s
-a|b, "c" \u{1b}[31m\u{9b}日本       200           25%    20% to 30%
+<script>alert(1)</script>           100      50%         40% to 60%         inf
+=1+2                              1,000       1.0e-7%     0% to 1%         1.5s
+a|b, "c" \u{1b}[31m\u{9b}日本       200      25%         20% to 30%
 
 Waits
 wait

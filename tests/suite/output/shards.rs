@@ -27,11 +27,36 @@ fn shards_in_any_order_make_the_whole_run() {
         let folder = tempfile::tempdir().unwrap();
         let shards = format!("for i in 1 2 3; do retrylab {command} --shard $i/3 --format json > $i.json; done");
         succeeds(folder.path(), &shards);
-        for format in ["csv", "markdown"] {
-            let merged = succeeds(folder.path(), &format!("retrylab report 3.json 1.json 2.json --format {format}"));
-            assert_eq!(merged, succeeds(folder.path(), &format!("retrylab {command} --format {format}")));
-        }
+        let [merged, whole] = ["report 3.json 1.json 2.json", command].map(|command| {
+            let json = succeeds(folder.path(), &format!("retrylab {command} --format json"));
+            retrylab::report::read(json.as_bytes()).unwrap()
+        });
+        assert!(merged.table == whole.table, "{command}");
+        assert_eq!((&merged.headline, &merged.remarks), (&whole.headline, &whole.remarks));
+        assert_eq!((&merged.scenario, &merged.summary), (&whole.scenario, &whole.summary));
+        assert_eq!((&merged.reproduce, &merged.assumptions), (&whole.reproduce, &whole.assumptions));
+        assert_eq!(merged.extra_tables.len(), whole.extra_tables.len());
+        assert!(whole.charts.iter().all(|chart| merged.charts.iter().any(|kept| kept.name == chart.name)), "{command}");
     }
+}
+
+#[test]
+fn what_one_shard_drew_says_which_rows_it_is_about() {
+    let folder = tempfile::tempdir().unwrap();
+    let task = "retrylab task --failure-rate 0.1 --steps 5,10 --kicks 1 --trials 100 --format json";
+    let script = format!("{task} --shard 1/2 > 1; {task} --shard 2/2 > 2; retrylab report 1 2");
+    let text = succeeds(folder.path(), &script);
+    assert!(text.lines().any(|line| line.contains("rung adds") && line.contains("at steps 10")), "{text}");
+}
+
+#[test]
+fn shards_name_the_history_that_they_need() {
+    let folder = tempfile::tempdir().unwrap();
+    let incidents = "start,end\n2026-01-01T00:00:00Z,2026-01-01T01:00:00Z\n2026-01-09T00:00:00Z,2026-01-09T02:00:00Z\n";
+    std::fs::write(folder.path().join("incidents.csv"), incidents).unwrap();
+    let sweep = "retrylab sweep --history incidents.csv --attempts 1,2 --trials 100 --format json";
+    succeeds(folder.path(), &format!("{sweep} --shard 1/2 > 1; {sweep} --shard 2/2 > 2; retrylab report 1 2"));
+    fails(folder.path(), "rm incidents.csv; retrylab report 1 2", "needs any history file");
 }
 
 #[test]
