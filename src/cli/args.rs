@@ -74,7 +74,7 @@ fn question(command: Command) -> clap::Command {
     // `fit` makes a scenario instead of taking one.
     let is_fit = command == Command::Fit;
     let scenario = path(SCENARIO, "SCENARIO").help("A TOML file of keys. A flag beats the file");
-    let spans_grid = study.uses.slots().iter().any(|slot| slot.key.takes_list());
+    let spans_grid = !is_fit && study.uses.slots().iter().any(|slot| slot.key.takes_list());
     described(study.uses.command, study.question, study.examples)
         .args(outputs(if is_fit { &FORMATS } else { &FORMATS[..4] }))
         .args(key_flags::declare(&study.uses))

@@ -70,9 +70,10 @@ pub fn settings(findings: &Findings) -> Vec<String> {
     let run = |key| findings.scenario.get("run")?.get(key);
     let counted = |key, noun| Some(text::counted(run(key)?.as_u64()?, noun));
     let named = |key| run(key).map(|value| format!("{key} {}", value.to_string().trim_matches('"')));
-    settings.extend(
-        [counted("trials", "trial"), counted("runs", "run"), named("seed"), named("shard")].into_iter().flatten(),
-    );
+    let sizes = [counted("trials", "trial"), counted("runs", "run")];
+    if sizes.iter().any(Option::is_some) {
+        settings.extend(sizes.into_iter().chain(["seed", "shard"].map(named)).flatten());
+    }
     settings.iter().map(|setting| printable(setting)).collect()
 }
 

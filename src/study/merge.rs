@@ -146,6 +146,9 @@ fn inherit(whole: &mut Findings, shard: Findings, first_row: usize) {
             whole.charts.push(chart);
         }
     }
+    for (name, figure) in shard.summary {
+        whole.summary.entry(name).or_insert(figure);
+    }
     for mut table in shard.extra_tables {
         if whole.extra_tables.iter().all(|known| !known.title.starts_with(&table.title)) {
             table.title += &suffix(format!(", at {unnamed}"));
