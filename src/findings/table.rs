@@ -129,6 +129,13 @@ impl Table {
         self.columns.push(Column { name: name.into(), label: label.into(), unit, role, cells });
     }
 
+    pub(crate) fn set_role(&mut self, names: &[&str], role: Role) {
+        self.columns
+            .iter_mut()
+            .filter(|column| names.contains(&column.name.as_str()))
+            .for_each(|column| column.role = role);
+    }
+
     /// The same columns, with only some of the rows.
     pub(crate) fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
         let rows: Vec<_> = (0..self.len).filter(|&row| keep(row)).collect();

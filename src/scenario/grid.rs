@@ -110,6 +110,11 @@ impl Grid {
         Ok(grid)
     }
 
+    /// The same grid with a key set as its flag would set it.
+    pub fn with_text(&self, key: &Key, text: &str) -> Result<Self> {
+        self.with(key, super::list::read(key, &[text.into()])?)
+    }
+
     /// Earlier keys change more slowly, and `attempts` fastest, so that its rows stand together.
     fn lay_out(&mut self) -> Result<()> {
         let mut lists: Vec<_> = self.axes.iter_mut().filter(|axis| axis.is_list()).collect();

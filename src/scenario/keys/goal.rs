@@ -11,4 +11,6 @@ declare_keys! { Goal:
     MAX_P99 = "max_p99", Duration, "none";
     /// Limit on the mean number of calls.
     MAX_MEAN_CALLS = "max_mean_calls", Number(1.0, 1e12), "none";
+    /// Search only what this library can express, and print its configuration.
+    EXPORT = "export", Text, "none";
 }
