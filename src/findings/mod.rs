@@ -16,6 +16,8 @@ use table::Table;
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Findings {
+    /// The release of retrylab that computed them.
+    pub version: String,
     /// The command's name.
     pub command: String,
     /// Every value used, as the tables of a scenario file.
@@ -58,6 +60,7 @@ pub struct Listing {
 impl Findings {
     pub(crate) fn new(grid: &Grid, table: Table) -> Self {
         Self {
+            version: env!("CARGO_PKG_VERSION").into(),
             command: grid.uses.command.into(),
             scenario: grid.record(),
             reproduce: grid.command_line(),

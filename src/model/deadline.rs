@@ -36,6 +36,12 @@ pub struct Next {
     pub go_on: bool,
 }
 
+/// Whether a time is past a limit by more than rounding.
+#[inline(always)]
+pub fn overruns(elapsed: f64, limit: f64) -> bool {
+    elapsed > limit * (1.0 + TIE)
+}
+
 impl Deadline {
     #[inline(always)]
     pub fn is_set(&self) -> bool {
@@ -54,7 +60,7 @@ impl Deadline {
     /// Whether a call that would end at `elapsed` is cut off first.
     #[inline(always)]
     pub fn cuts(&self, elapsed: f64) -> bool {
-        elapsed > self.cutoff() * (1.0 + TIE)
+        overruns(elapsed, self.cutoff())
     }
 
     /// What follows a call that failed at `elapsed`, after waits that sum to `waited`, if the next

@@ -1,8 +1,9 @@
 //! Writing down a grid so that it can be run again.
 
 use super::grid::{Axis, Grid, Source};
-use super::key::{Kind, Scope};
+use super::key::{Key, Kind, Scope};
 use super::keys::run;
+use super::units::without_drift;
 use super::value::Value;
 use serde_json::{Map, Value as Json, json};
 
@@ -26,6 +27,8 @@ impl Grid {
             };
             table[axis.slot.key.name] = match &axis.values[..] {
                 [value] => stored(axis, value),
+                // A long range, written out, would pass the limit on a scenario file.
+                values if values.len() > 100 => written(axis).into(),
                 values => values.iter().map(|value| stored(axis, value)).collect(),
             };
         }
@@ -67,24 +70,31 @@ fn stored(axis: &Axis, value: &Value) -> Json {
     }
 }
 
-/// The values as one flag, with an even run of them as a range.
+/// The values as one flag, with each even run of them as a range.
 fn written(axis: &Axis) -> String {
-    let (key, values) = (axis.slot.key, &axis.values);
-    if let [first, second, _, .., last] = &values[..]
-        && let (Some(from), Some(next)) = (first.number(), second.number())
-    {
-        let step = crate::stats::tidy(next - from);
-        let step = if first.count().is_some() && step == 1.0 {
-            String::new()
-        } else {
-            format!(":{}", key.write(&step.into()))
-        };
-        let range = format!("{}..{}{step}", key.write(first), key.write(last));
-        if super::list::read(key, std::slice::from_ref(&range)).as_ref() == Ok(values) {
-            return range;
-        }
+    let (key, mut rest, mut items) = (axis.slot.key, &axis.values[..], Vec::new());
+    while let Some(first) = rest.first() {
+        let (item, len) = leading_range(key, rest).unwrap_or_else(|| (key.write(first), 1));
+        items.push(item);
+        rest = &rest[len..];
     }
-    values.iter().map(|value| key.write(value)).collect::<Vec<_>>().join(",")
+    items.join(",")
+}
+
+/// The range that reads back as the first four or more of the values, and their number.
+fn leading_range(key: &Key, values: &[Value]) -> Option<(String, usize)> {
+    let from = values[0].number()?;
+    let step: f64 = format!("{:.8e}", values.get(1)?.number()? - from).parse().ok()?;
+    let is_on_it =
+        |(index, value): &(usize, &Value)| value.number() == Some(without_drift(from + *index as f64 * step));
+    let len = values.iter().enumerate().take_while(is_on_it).count();
+    let by = if values[0].count().is_some() && step == 1.0 {
+        String::new()
+    } else {
+        format!(":{}", key.write(&step.into()))
+    };
+    let range = format!("{}..{}{by}", key.write(&values[0]), key.write(&values[len.checked_sub(1)?]));
+    (len >= 4 && super::list::read(key, std::slice::from_ref(&range)).ok()? == values[..len]).then_some((range, len))
 }
 
 fn shell_word(word: &str) -> String {

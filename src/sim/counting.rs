@@ -71,7 +71,9 @@ impl<'a> Counting<'a> {
                 draws.with_uniforms(&mut previous[..alive], |previous, uniform| {
                     backoff.decorrelated(previous).at(uniform)
                 });
-                waited.iter_mut().zip(&*previous).for_each(|(waited, wait)| *waited += wait);
+                for (waited, wait) in waited.iter_mut().zip(&*previous) {
+                    *waited += wait;
+                }
             } else {
                 draws.with_uniforms(waited, |waited, uniform| waited + wait.at(uniform));
             });
@@ -80,7 +82,9 @@ impl<'a> Counting<'a> {
             let (ended, in_calls) = (&mut waited[alive..], f64::from(attempt) * self.latency);
             vectorised!({
                 tally.waited += sum(ended);
-                ended.iter_mut().for_each(|time| *time += in_calls);
+                for time in ended.iter_mut() {
+                    *time += in_calls;
+                }
             });
             add_times(&mut tally.times, ended, false);
         }

@@ -94,7 +94,9 @@ impl Draws {
         // Sixteen bits decide all but one trial in 65,536, which draws more.
         let (threshold, rest) = ((chance * 65_536.0) as u16, (chance * 65_536.0).fract());
         vectorised!(if chance >= 1.0 {
-            marks.iter_mut().for_each(|mark| *mark |= bit);
+            for mark in marks.iter_mut() {
+                *mark |= bit;
+            }
         } else {
             for marks in marks.chunks_mut(BLOCK * 4) {
                 let mut dice = self.dice.clone();

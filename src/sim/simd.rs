@@ -40,5 +40,5 @@ pub fn sum(values: &[f64]) -> f64 {
 /// `bits` if the condition holds, else none.
 #[inline(always)]
 pub fn bits_if(condition: bool, bits: u8) -> u8 {
-    if condition { bits } else { 0 }
+    u8::from(condition).wrapping_neg() & bits
 }

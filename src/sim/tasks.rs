@@ -131,7 +131,7 @@ impl Kernel for Tasks<'_> {
 
     fn batch_size(&self) -> u64 {
         // Very long tasks come in few trials, which should still spread over the cores.
-        if self.task.steps > 10_000 { batch::SIZE / 8 } else { batch::SIZE }
+        if self.task.steps > 10_000 { batch::SIZE / 8 } else { batch::SIZE * 2 }
     }
 
     fn batches_per_job(&self) -> u64 {

@@ -2,6 +2,7 @@
 
 use super::state::{APPLIED, BLOCKED, FAILED, LATE, OUTCOME, REFUSED, SPOILT, SUCCESS};
 use super::{Batch, Side};
+use crate::model::deadline::overruns;
 use crate::model::lesser;
 use crate::sim::draws::Draws;
 use crate::sim::simd::{bits_if, vectorised};
@@ -43,7 +44,7 @@ impl Batch<'_> {
         draws.mark(service.failure_rate, marks, FAILS);
         if let Some(busy) = service.busy {
             draws.mark(busy.failure_rate, marks, DRAWN);
-            vectorised!(for ((mark, now), clock) in marks.iter_mut().zip(now).zip(&self.clock) {
+            vectorised!(for ((mark, now), clock) in marks.iter_mut().zip(now).zip(&self.clock[..]) {
                 *mark = redrawn(*mark, busy.holds(clock + now));
             });
         }
@@ -54,10 +55,12 @@ impl Batch<'_> {
             });
         }
         if service.hint.is_some() {
-            vectorised!(for ((mark, now), &barred_until) in marks.iter_mut().zip(now).zip(&timeline.barred_until) {
-                // The slack lets a client in that waited for just the hint, whatever the rounding.
-                *mark = if now * (1.0 + 1e-14) + 1e-12 < barred_until { EARLY } else { *mark };
-            });
+            vectorised!(
+                for ((mark, now), &barred_until) in marks.iter_mut().zip(now).zip(&timeline.barred_until[..]) {
+                    // The slack lets a client in that waited for just the hint, whatever the rounding.
+                    *mark = if now * (1.0 + 1e-14) + 1e-12 < barred_until { EARLY } else { *mark };
+                }
+            );
         }
         draws.mark(service.hang_share, marks, HANGS);
     }
@@ -72,7 +75,7 @@ impl Batch<'_> {
             return self.pause(count, seconds);
         }
         let (marks, states, now) = (&mut self.scratch.marks[..count], &self.states[..count], &mut self.now[..count]);
-        let durations = &mut self.scratch.seconds[..count];
+        let (durations, cutoff) = (&mut self.scratch.seconds[..count], deadline.cutoff());
         match service.latency {
             latency if latency.is_constant() => vectorised!(durations.fill(latency.median)),
             latency => draws.log_normals(latency, durations),
@@ -91,8 +94,8 @@ impl Batch<'_> {
             }
             for ((now, mark), &duration) in now.iter_mut().zip(marks).zip(&*durations) {
                 let end = *now + lesser(duration, timeout);
-                *mark |= bits_if(duration > timeout, TIMES_OUT) | bits_if(deadline.cuts(end), CUT_OFF);
-                *now = lesser(end, deadline.cutoff());
+                *mark |= bits_if(duration > timeout, TIMES_OUT) | bits_if(overruns(end, cutoff), CUT_OFF);
+                *now = lesser(end, cutoff);
             }
         })
     }

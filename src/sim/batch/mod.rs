@@ -3,6 +3,7 @@
 //! The trials still at work are always the first so many: after each step they are swapped to the
 //! front. So every step is a plain loop that vectorises, and finished trials cost nothing.
 
+mod array;
 mod call;
 mod select;
 pub mod state;
@@ -15,6 +16,7 @@ use crate::model::deadline::DeadlineRule;
 use crate::model::policy::Policy;
 use crate::model::service::{DAY, Service};
 use crate::model::task::Task;
+use array::Array;
 use select::Selection;
 use timeline::Timeline;
 
@@ -33,16 +35,16 @@ pub struct Batch<'a> {
     task: Option<&'a Task>,
     /// One for each [`Side`] that there is.
     timelines: Vec<Timeline<'a>>,
-    pub states: Vec<u8>,
+    pub states: Array<u8>,
     /// Seconds since the trial's `zero`.
-    now: Vec<f64>,
+    now: Array<f64>,
     /// When the present request began, where a task needs that for its deadline; else the trial's start.
-    zero: Vec<f64>,
+    zero: Array<f64>,
     /// Seconds after midnight at the trial's `zero`.
-    clock: Vec<f64>,
+    clock: Array<f64>,
     /// The request's latest wait, for decorrelated jitter; and their sum, for a limit on that.
-    previous_wait: Vec<f64>,
-    total_wait: Vec<f64>,
+    previous_wait: Array<f64>,
+    total_wait: Array<f64>,
     /// Totals over all trials so far.
     pub calls: u64,
     pub waited: f64,
@@ -52,9 +54,10 @@ pub struct Batch<'a> {
 /// Room for values that do not outlive one step.
 #[derive(Default)]
 struct Scratch {
-    marks: Vec<u8>,
-    seconds: Vec<f64>,
+    marks: Array<u8>,
+    seconds: Array<f64>,
     selection: Selection,
+    gathered: timeline::Gathered,
 }
 
 impl<'a> Batch<'a> {
@@ -63,12 +66,12 @@ impl<'a> Batch<'a> {
             policy,
             task: None,
             timelines: vec![Timeline::new(service, Side::Primary)],
-            states: Vec::new(),
-            now: Vec::new(),
-            zero: Vec::new(),
-            clock: Vec::new(),
-            previous_wait: Vec::new(),
-            total_wait: Vec::new(),
+            states: Array::default(),
+            now: Array::default(),
+            zero: Array::default(),
+            clock: Array::default(),
+            previous_wait: Array::default(),
+            total_wait: Array::default(),
             calls: 0,
             waited: 0.0,
             scratch: Scratch::default(),
@@ -90,14 +93,14 @@ impl<'a> Batch<'a> {
     pub fn start(&mut self, size: usize, draws: &mut Draws) {
         let (policy, has_deadline) = (self.policy, self.policy.deadline.is_set());
         let has_clock = self.timelines.iter().any(|timeline| timeline.service.busy.is_some());
-        zeroed(&mut self.states, size, true);
-        zeroed(&mut self.now, size, true);
-        zeroed(&mut self.zero, size, self.task.is_some() && has_deadline);
-        zeroed(&mut self.clock, size, has_clock);
-        zeroed(&mut self.previous_wait, size, policy.backoff.follows_previous(2));
-        zeroed(&mut self.total_wait, size, has_deadline && policy.deadline.rule == DeadlineRule::TotalWait);
-        self.scratch.marks.resize(size, 0);
-        self.scratch.seconds.resize(size, 0.0);
+        self.states.reset(size, true);
+        self.now.reset(size, true);
+        self.zero.reset(size, self.task.is_some() && has_deadline);
+        self.clock.reset(size, has_clock);
+        self.previous_wait.reset(size, policy.backoff.follows_previous(2));
+        self.total_wait.reset(size, has_deadline && policy.deadline.rule == DeadlineRule::TotalWait);
+        self.scratch.marks.make_room(size);
+        self.scratch.seconds.make_room(size);
         match self.task.and_then(|task| task.start_time) {
             Some(time) => self.clock.fill(time),
             None => vectorised!(draws.with_uniforms(&mut self.clock, |_, uniform| uniform * DAY)),
@@ -139,7 +142,9 @@ impl<'a> Batch<'a> {
         let permanent_rate = self.timelines[side as usize].service.permanent_rate;
         if self.timelines.iter().any(|timeline| timeline.service.permanent_rate > 0.0) {
             let states = &mut self.states[..count];
-            vectorised!(states.iter_mut().for_each(|state| *state &= !state::REFUSED));
+            vectorised!(for state in states.iter_mut() {
+                *state &= !state::REFUSED;
+            });
             draws.mark(permanent_rate, states, state::REFUSED);
         }
         if !self.zero.is_empty() {
@@ -159,7 +164,9 @@ impl<'a> Batch<'a> {
     pub fn pause(&mut self, count: usize, seconds: f64) {
         if seconds > 0.0 {
             let now = &mut self.now[..count];
-            vectorised!(now.iter_mut().for_each(|now| *now += seconds));
+            vectorised!(for now in now.iter_mut() {
+                *now += seconds;
+            });
         }
     }
 
@@ -179,7 +186,9 @@ impl<'a> Batch<'a> {
     /// As [`Self::bring_forward`], for the trials with this outcome.
     pub fn bring_forward_outcome(&mut self, count: usize, outcome: u8) -> usize {
         let (marks, states) = (&mut self.scratch.marks[..count], &self.states[..count]);
-        vectorised!(marks.iter_mut().zip(states).for_each(|(mark, state)| *mark = state ^ outcome));
+        vectorised!(for (mark, state) in marks.iter_mut().zip(states) {
+            *mark = state ^ outcome;
+        });
         self.bring_forward_unmarked(count, state::OUTCOME)
     }
 
@@ -201,14 +210,11 @@ impl<'a> Batch<'a> {
     }
 }
 
-fn zeroed<T: Clone + Default>(values: &mut Vec<T>, size: usize, is_needed: bool) {
-    values.clear();
-    values.resize(if is_needed { size } else { 0 }, T::default());
-}
-
 /// Adds `sign` times the terms to as many values as both have.
 fn add(values: &mut [f64], terms: &[f64], sign: f64) {
     if !values.is_empty() {
-        vectorised!(values.iter_mut().zip(terms).for_each(|(value, term)| *value += sign * term));
+        vectorised!(for (value, term) in values.iter_mut().zip(terms) {
+            *value += sign * term;
+        });
     }
 }

@@ -1,7 +1,7 @@
 //! Finding the trials that meet a condition, and moving them to the front.
 
 use crate::sim::simd::vectorised;
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{f64x8, prelude::*, u8x64};
 
 /// A set of trials, and the swaps that put them first.
 #[derive(Default)]
@@ -28,7 +28,33 @@ impl Selection {
                 *word = (u8x64::from_slice(simd, block) & bits).simd_eq(0).to_bitmask();
             }
             words[blocks.len()] = (u8x64::from_slice(simd, &last) & bits).simd_eq(0).to_bitmask();
-            words.iter().map(|word| word.count_ones() as usize).sum()
+            ones(words)
+        })
+    }
+
+    /// Selects the trials whose time has reached their limit, and returns their number.
+    pub fn select_reached(&mut self, times: &[f64], limits: &[f64]) -> usize {
+        self.len = times.len();
+        self.words.resize(times.len() / 64 + 1, 0);
+        let ((blocks, rest), (limit_blocks, limit_rest)) =
+            (times.as_chunks::<64>(), limits[..times.len()].as_chunks::<64>());
+        let words = &mut self.words[..];
+        vectorised!(|simd| {
+            for ((word, times), limits) in words.iter_mut().zip(blocks).zip(limit_blocks) {
+                *word = 0;
+                for at in (0..64).step_by(8) {
+                    *word |= f64x8::from_slice(simd, &times[at..at + 8])
+                        .simd_ge(f64x8::from_slice(simd, &limits[at..at + 8]))
+                        .to_bitmask()
+                        << at;
+                }
+            }
+            let mut last = 0;
+            for (at, (time, limit)) in rest.iter().zip(limit_rest).enumerate() {
+                last |= u64::from(time >= limit) << at;
+            }
+            words[blocks.len()] = last;
+            ones(words)
         })
     }
 
@@ -56,31 +82,37 @@ impl Selection {
     }
 }
 
+#[inline(always)]
+fn ones(words: &[u64]) -> usize {
+    let mut ones = 0;
+    for word in words {
+        ones += word.count_ones() as usize;
+    }
+    ones
+}
+
 /// Writes the places in `from..to` of the bits that are set after `flip`, and returns their number.
 fn list(words: &[u64], from: usize, to: usize, flip: u64, places: &mut Vec<u16>) -> usize {
-    const SPARE: usize = 8;
-    places.resize(places.len().max(to - from + SPARE), 0);
-    let places = &mut places[..];
+    const AT_ONCE: usize = 4;
+    places.resize(places.len().max(to - from + AT_ONCE), 0);
+    let (places, first, last) = (&mut places[..], from / 64, to / 64);
     vectorised!({
-        let mut count = 0;
-        for (index, word) in words.iter().enumerate().take(to.div_ceil(64)).skip(from / 64) {
-            let mut word = word ^ flip;
-            if index == from / 64 {
-                word &= u64::MAX << (from % 64);
-            }
-            if index == to / 64 {
-                word &= (1 << (to % 64)) - 1;
-            }
+        let (mut count, mut in_range) = (0, u64::MAX << (from % 64));
+        for (index, word) in (first..).zip(&words[first..=last]) {
+            let mut word = (word ^ flip) & in_range & if index == last { (1 << (to % 64)) - 1 } else { u64::MAX };
             let end = count + word.count_ones() as usize;
             // Writing a few places too many saves a branch that no processor could predict.
-            while count < end {
-                for place in &mut places[count..count + SPARE] {
-                    *place = (index * 64) as u16 + word.trailing_zeros() as u16;
+            loop {
+                for place in &mut places[count..count + AT_ONCE] {
+                    *place = (index as u16 * 64).wrapping_add(word.trailing_zeros() as u16);
                     word &= word.wrapping_sub(1);
                 }
-                count += SPARE;
+                count += AT_ONCE;
+                if word == 0 {
+                    break;
+                }
             }
-            count = end;
+            (count, in_range) = (end, u64::MAX);
         }
         count
     })

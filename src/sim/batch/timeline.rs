@@ -1,7 +1,8 @@
 //! What one service is doing in each trial of a batch: its outages, and the hint that it last gave.
 
+use super::array::Array;
 use super::select::Selection;
-use super::{Scratch, Side, add, state, zeroed};
+use super::{Scratch, Side, add, state};
 use crate::model::service::{Outages, RandomOutages, Service};
 use crate::sim::dice::uniform;
 use crate::sim::draws::{BLOCK, Draws};
@@ -13,11 +14,24 @@ pub struct Timeline<'a> {
     /// The bit of a trial's state that says that this service is down.
     pub down: u8,
     /// When each trial's present phase ends. Empty until it is drawn.
-    until: Vec<f64>,
+    until: Array<f64>,
     /// Where in a recorded history each trial's time 0 lies.
-    origin: Vec<f64>,
+    origin: Array<f64>,
     /// When the latest `Retry-After` passes.
-    pub barred_until: Vec<f64>,
+    pub barred_until: Array<f64>,
+}
+
+/// The values of a block of trials whose phase has ended, side by side.
+pub struct Gathered {
+    gaps: [f64; BLOCK],
+    downs: [bool; BLOCK],
+    lengths: [f64; BLOCK],
+}
+
+impl Default for Gathered {
+    fn default() -> Self {
+        Self { gaps: [0.0; BLOCK], downs: [false; BLOCK], lengths: [0.0; BLOCK] }
+    }
 }
 
 impl<'a> Timeline<'a> {
@@ -25,18 +39,18 @@ impl<'a> Timeline<'a> {
         Self {
             service,
             down: state::DOWN[side as usize],
-            until: Vec::new(),
-            origin: Vec::new(),
-            barred_until: Vec::new(),
+            until: Array::default(),
+            origin: Array::default(),
+            barred_until: Array::default(),
         }
     }
 
     /// Draws whether each trial starts in an outage.
     pub fn start(&mut self, states: &mut [u8], draws: &mut Draws) {
         let is_recorded = matches!(self.service.outages, Some(Outages::Recorded(_)));
-        zeroed(&mut self.until, states.len(), is_recorded);
-        zeroed(&mut self.origin, states.len(), is_recorded);
-        zeroed(&mut self.barred_until, states.len(), self.service.hint.is_some());
+        self.until.reset(states.len(), is_recorded);
+        self.origin.reset(states.len(), is_recorded);
+        self.barred_until.reset(states.len(), self.service.hint.is_some());
         match &self.service.outages {
             None => {}
             Some(Outages::Random(outages)) => draws.mark(outages.share, states, self.down),
@@ -53,7 +67,7 @@ impl<'a> Timeline<'a> {
     /// Draws how long the phase lasts in which each of these trials started.
     pub fn draw_remainders(&mut self, states: &[u8], draws: &mut Draws) {
         let Some(Outages::Random(outages)) = &self.service.outages else { return };
-        self.until.resize(states.len(), 0.0);
+        self.until.make_room(states.len());
         let (until, down, gap) = (&mut self.until[..], self.down, outages.mean_gap());
         draws.exponentials(until);
         vectorised!(for (until, state) in until.iter_mut().zip(states) {
@@ -69,17 +83,13 @@ impl<'a> Timeline<'a> {
     /// Brings each trial's phase up to its time.
     pub fn catch_up(&mut self, now: &[f64], states: &mut [u8], scratch: &mut Scratch, draws: &mut Draws) {
         let Some(outages) = self.service.outages.as_ref().filter(|_| !self.until.is_empty()) else { return };
-        let (marks, until) = (&mut scratch.marks[..now.len()], &self.until[..now.len()]);
-        vectorised!(for ((mark, now), until) in marks.iter_mut().zip(now).zip(until) {
-            *mark = u8::from(now < until);
-        });
-        if scratch.selection.select(marks, 1) == 0 {
+        if scratch.selection.select_reached(now, &self.until) == 0 {
             return;
         }
         let due = scratch.selection.indices();
         match outages {
             Outages::Random(random) if random.long_tail.is_none() => {
-                due.chunks(BLOCK).for_each(|due| self.jump(random, due, now, states, draws));
+                due.chunks(BLOCK).for_each(|due| self.jump(random, due, now, states, &mut scratch.gathered, draws));
             }
             _ => {
                 for trial in due.iter().map(|&trial| usize::from(trial)) {
@@ -94,23 +104,33 @@ impl<'a> Timeline<'a> {
     }
 
     /// Crosses any number of exponential phases in one draw, for a block of trials whose phase has ended.
-    fn jump(&mut self, outages: &RandomOutages, due: &[u16], now: &[f64], states: &mut [u8], draws: &mut Draws) {
-        let (mut gaps, mut downs, mut lengths) = ([0.0; BLOCK], [false; BLOCK], [0.0; BLOCK]);
+    fn jump(
+        &mut self,
+        outages: &RandomOutages,
+        due: &[u16],
+        now: &[f64],
+        states: &mut [u8],
+        gathered: &mut Gathered,
+        draws: &mut Draws,
+    ) {
+        let (Gathered { gaps, downs, lengths }, until, bit) = (gathered, &mut self.until[..], self.down);
         let trials = due.iter().map(|&trial| usize::from(trial));
-        for ((trial, gap), down) in trials.clone().zip(&mut gaps).zip(&mut downs) {
-            (*gap, *down) = (now[trial] - self.until[trial], states[trial] & self.down == 0);
+        for ((trial, gap), down) in trials.clone().zip(&mut *gaps).zip(&mut *downs) {
+            (*gap, *down) = (now[trial] - until[trial], states[trial] & bit == 0);
         }
         // Whole vectors are quicker than a remainder of single values.
         let padded = due.len().next_multiple_of(8);
         draws.exponentials(&mut lengths[..padded]);
-        let (drawn, outages) = (draws.words(padded), *outages);
-        vectorised!(for (((down, length), &gap), &bits) in downs.iter_mut().zip(&mut lengths).zip(&gaps).zip(drawn) {
-            *down = uniform(bits) < outage::chance_down(&outages, *down, gap);
-            *length *= if *down { outages.mean_length } else { outages.mean_gap() };
-        });
-        for ((trial, &down), length) in trials.zip(&downs).zip(&lengths) {
-            self.until[trial] = now[trial] + length;
-            states[trial] = states[trial] & !self.down | (u8::from(down) * self.down);
+        let (drawn, outages, mean_gap) = (draws.words(padded), *outages, outages.mean_gap());
+        vectorised!(
+            for (((down, length), &gap), &bits) in downs.iter_mut().zip(&mut *lengths).zip(&*gaps).zip(drawn) {
+                *down = uniform(bits) < outage::chance_down(&outages, *down, gap);
+                *length *= if *down { outages.mean_length } else { mean_gap };
+            }
+        );
+        for ((trial, &down), length) in trials.zip(&*downs).zip(&*lengths) {
+            until[trial] = now[trial] + length;
+            states[trial] = states[trial] & !bit | (u8::from(down) * bit);
         }
     }
 

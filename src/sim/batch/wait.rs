@@ -44,20 +44,22 @@ impl Batch<'_> {
     fn heed_hints(&mut self, side: Side, count: usize) {
         let (timeline, hints) = (&self.timelines[side as usize], self.policy.hints);
         let Some(full) = timeline.service.hint.map(|hint| hint.seconds) else { return };
-        let trials = self.scratch.seconds[..count].iter_mut().zip(&mut self.scratch.marks);
-        vectorised!(for (((wait, mark), now), barred_until) in trials.zip(&self.now).zip(&timeline.barred_until) {
-            // The subtraction may miss a fresh hint, or one just passed, in the last digits.
-            let left = greater(barred_until - now, 0.0);
-            let hint = if left > full * (1.0 - 1e-7) {
-                full
-            } else if left < full * 1e-7 {
-                0.0
-            } else {
-                left
-            };
-            *wait = if hints.stops(hint) { 0.0 } else { hints.wait(*wait, hint) };
-            *mark = bits_if(hints.stops(hint), GIVES_UP);
-        })
+        let trials = self.scratch.seconds[..count].iter_mut().zip(&mut self.scratch.marks[..]);
+        vectorised!(
+            for (((wait, mark), now), barred_until) in trials.zip(&self.now[..]).zip(&timeline.barred_until[..]) {
+                // The subtraction may miss a fresh hint, or one just passed, in the last digits.
+                let left = greater(barred_until - now, 0.0);
+                let hint = if left > full * (1.0 - 1e-7) {
+                    full
+                } else if left < full * 1e-7 {
+                    0.0
+                } else {
+                    left
+                };
+                *wait = if hints.stops(hint) { 0.0 } else { hints.wait(*wait, hint) };
+                *mark = bits_if(hints.stops(hint), GIVES_UP);
+            }
+        )
     }
 
     fn heed_deadline(&mut self, count: usize) {
@@ -66,9 +68,10 @@ impl Batch<'_> {
             return;
         }
         // Only one rule reads the sum of the waits; for the others any array will do.
-        let total_wait = if self.total_wait.is_empty() { &self.now } else { &self.total_wait };
-        let trials = self.scratch.seconds[..count].iter_mut().zip(&mut self.scratch.marks).zip(&mut self.states);
-        vectorised!(for ((((wait, mark), state), &now), &waited) in trials.zip(&self.now).zip(total_wait) {
+        let total_wait = if self.total_wait.is_empty() { &self.now[..] } else { &self.total_wait[..] };
+        let trials =
+            self.scratch.seconds[..count].iter_mut().zip(&mut self.scratch.marks[..]).zip(&mut self.states[..]);
+        vectorised!(for ((((wait, mark), state), &now), &waited) in trials.zip(&self.now[..]).zip(total_wait) {
             let next = deadline.next(now, waited, *wait);
             *state |= bits_if(!next.go_on & (*mark == 0) & (*state & OUTCOME == FAILED), LATE);
             *mark |= bits_if(!next.go_on, GIVES_UP);
