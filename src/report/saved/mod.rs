@@ -76,6 +76,7 @@ pub fn read(json: impl Read) -> Result<Findings> {
     let extras = Extras::deserialize(report).map_err(unreadable)?;
     let mut take = |name| summary.shift_remove(name).unwrap_or_default();
     Ok(Findings {
+        version,
         headline: Deserialize::deserialize(take("headline")).map_err(unreadable)?,
         remarks: Deserialize::deserialize(take("findings")).map_err(unreadable)?,
         table: table(String::new(), &extras.columns, rows)?,

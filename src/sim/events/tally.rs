@@ -212,7 +212,7 @@ impl Tally {
 
     #[inline(never)]
     fn file_times(&mut self) {
-        self.times.add_all(&self.new_times);
+        self.times.add_all(&self.new_times, false);
         self.new_times.clear();
     }
 }

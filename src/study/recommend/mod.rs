@@ -151,11 +151,16 @@ fn meets(
     findings.remarks.extend(fewer.map(|fewer| judge.why_not_fewer(&fewer)));
     judge.add_load_and_margin(findings, &choice);
     if let Some(library) = library {
-        let (export, listing) = super::export::exported(library, &row.policy()?)?;
-        findings
-            .remarks
-            .extend(export.differences.iter().map(|difference| format!("In {}: {difference}", library.name)));
-        findings.listing = Some(listing);
+        let policy = row.policy()?;
+        let mut export = export::export(library, &policy)?;
+        findings.listing = Some(super::export::listing(&mut export, &policy));
+        if !export.differences.is_empty() {
+            findings.remarks.push(format!(
+                "{} cannot keep to all of it. {}",
+                library.name,
+                export.differences.join(" ")
+            ));
+        }
     }
     let others =
         runners_up.into_iter().map(|verdict| ("runner-up", verdict)).chain(fewer.map(|fewer| ("fewer", fewer)));

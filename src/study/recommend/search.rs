@@ -17,6 +17,7 @@ const REPORTED_TRIALS: u64 = 1_000_000;
 const MOST_CONFIRMATIONS: u64 = 6;
 const MOST_RUNNERS_UP: usize = 3;
 
+#[expect(clippy::large_enum_variant, reason = "a run makes just one")]
 pub enum Outcome {
     /// The choice, confirmed on fresh trials, and the runners-up.
     Meets(Verdict, Vec<Verdict>),
