@@ -213,8 +213,13 @@ impl Chooser<'_> {
     }
 
     fn mark(&self, sample: &[Vec<u8>]) -> Option<u8> {
-        let has_commas = sample.iter().any(|cell| cell.contains(&b','));
-        let usual = (!has_commas && !self.table.has_semicolons()).then_some(b'.');
+        let count = |test: &dyn Fn(&[u8]) -> bool| sample.iter().filter(|cell| test(cell)).count();
+        // Among whole numbers, a few such as 1.234 may well be thousands.
+        let with_point = count(&|cell| cell.contains(&b'.'));
+        let may_group =
+            with_point > 0 && count(&|cell| cell.len() == 3 && cell.iter().all(u8::is_ascii_digit)) > with_point;
+        let is_in_doubt = may_group || self.table.has_semicolons() || count(&|cell| cell.contains(&b',')) > 0;
+        let usual = (!is_in_doubt).then_some(b'.');
         self.options.decimal_mark.or_else(|| number::decimal_mark(sample)).or(usual)
     }
 

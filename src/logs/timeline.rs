@@ -97,3 +97,41 @@ fn of_requests(requests: &[Request]) -> Result<History> {
     outages.extend(down_since.map(|start| (start, seconds(now))));
     Ok(History::new(outages, seconds(now)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::logs::Fate;
+
+    fn history(calls: impl IntoIterator<Item = (i64, bool)>) -> History {
+        let request = |(second, fails): (i64, bool)| {
+            let fate = if fails { Fate::NoStatus } else { Fate::Success };
+            Request { time: second * SECOND, latency: f64::NAN, place: 0, group: 0, fate }
+        };
+        of_requests(&calls.into_iter().map(request).collect::<Vec<_>>()).unwrap()
+    }
+
+    #[test]
+    fn a_fate_holds_until_the_next_request() {
+        let got = history([(10, false), (12, true), (14, true), (17, false), (19, true)]);
+        assert_eq!(got, History::new([(2.0, 7.0), (9.0, 11.0)], 11.0));
+    }
+
+    #[test]
+    fn requests_under_one_timestamp_share_its_tick() {
+        let got = history([(0, false), (1, false), (1, true), (1, false), (1, false), (2, false)]);
+        assert_eq!(got, History::new([(1.25, 1.5)], 3.0));
+    }
+
+    #[test]
+    fn a_failure_before_a_silence_is_no_long_outage() {
+        let day = |start: i64| (0..100).map(move |second| (start + second, second == 99));
+        assert_eq!(history(day(0).chain(day(86_400))), History::new([(99.0, 100.0), (199.0, 200.0)], 200.0));
+    }
+
+    #[test]
+    fn pauses_between_rounds_of_probes_keep_their_length() {
+        let calls = (0..20).flat_map(|round| (0..5).map(move |second| (60 * round + second, round == 3 || round == 4)));
+        assert_eq!(history(calls), History::new([(180.0, 300.0)], 1145.0));
+    }
+}

@@ -1,5 +1,7 @@
 //! Tools whose logs are known by their columns, and whose units are not in the columns' names.
 
+use super::cells::clock::Clock;
+use super::cells::status::Telling;
 use super::table::Table;
 
 pub struct Tool {
@@ -54,8 +56,10 @@ pub const VEGETA_COLUMNS: [&str; 12] = [
 ];
 
 pub fn is_vegeta_row(cells: &[String]) -> bool {
-    let is_whole = |cell: &String| cell.parse::<u64>().is_ok();
-    cells.len() >= 9 && cells[0].len() == 19 && cells[1].len() <= 3 && cells[..5].iter().all(is_whole)
+    let is_number = |cell: &String| cell.starts_with(|c: char| c.is_ascii_digit()) && !cell.contains([':', '/']);
+    let is_nanoseconds = |cell: &str| Clock::default().read(cell.as_bytes()).is_ok() && cell.len() >= 19;
+    let is_status = |cell: &str| Telling::Status.read(cell.as_bytes()).is_some();
+    cells.len() >= 9 && cells[..5].iter().all(is_number) && is_nanoseconds(&cells[0]) && is_status(&cells[1])
 }
 
 pub fn recognise(table: &Table) -> Option<&'static Tool> {

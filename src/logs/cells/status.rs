@@ -51,12 +51,13 @@ impl Fate {
     /// From `503`, `503.0`, `503 Service Unavailable` or `HTTP 503`.
     #[inline]
     pub fn of_code(cell: &[u8]) -> Option<Self> {
-        let code = match cell.strip_prefix(b"HTTP ").unwrap_or(cell) {
-            [code @ .., b'.', b'0'] | [code @ .., b'.', b'0', b'0'] => code,
-            text if text.get(3) == Some(&b' ') && text.get(4).is_some_and(|next| !next.is_ascii_digit()) => &text[..3],
-            text => text,
-        };
-        Some(match digits(code)? {
+        let code = digits(cell).or_else(|| {
+            let text = str::from_utf8(cell.strip_prefix(b"HTTP ").unwrap_or(cell)).ok()?;
+            let worded = text.split_once(' ').filter(|(_, reason)| !reason.starts_with(|c: char| c.is_ascii_digit()));
+            let number: f64 = worded.map_or(text, |(code, _)| code).parse().ok()?;
+            (number.fract() == 0.0).then_some(number as u64)
+        });
+        Some(match code? {
             100..200 => Self::Informational,
             200..400 => Self::Success,
             429 => Self::Throttled,

@@ -3,6 +3,8 @@
 mod clusters;
 mod incidents;
 mod requests;
+#[cfg(test)]
+mod round_trips;
 
 pub use incidents::of_incidents;
 pub use requests::{Counts, of_requests};

@@ -92,12 +92,13 @@ pub fn read(path: &Path, options: &Options, progress: &Progress) -> Result<Log> 
         [options.time, options.end, options.status, options.latency].into_iter().filter_map(named).collect();
     let table = Table::open(path, &given, progress)?;
     let (mut reader, picks) = Reader::new(&table, options)?;
-    let (format, spare_numbers) = (table.format_name(), account::spare_numbers(&table, &reader.layout));
+    let format = table.format_name();
+    let on_table = [table.skipped_opening(), account::spare_numbers(&table, &reader.layout)].into_iter().flatten();
     table.scan(&picks, |line, cells| reader.add(line, cells))?;
     reader.settle_date_order()?;
     reader.drop_backward_incidents();
     reader.check()?;
-    let notes = std::iter::once(reader.describe(format)).chain(spare_numbers).chain(reader.omissions()).collect();
+    let notes = std::iter::once(reader.describe(format)).chain(on_table).chain(reader.omissions()).collect();
     Ok(reader.finish(notes))
 }
 

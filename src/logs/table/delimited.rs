@@ -1,20 +1,22 @@
 //! CSV and its kin.
 
-use super::source::{self, LONGEST_LINE};
-use super::{Picks, Visit};
-use crate::error::{Error, Result, bail};
+use super::source::{self, LONGEST_LINE, Window};
+use super::{Cells, Picks, Visit};
+use crate::error::{Result, bail};
 use crate::logs::{names, tools};
 use csv::ByteRecord;
-use std::io::{self, Read};
+use csv_core::ReadRecordResult;
+use std::io::Read;
 
 const DELIMITERS: [u8; 4] = *b",\t;|";
-const BUFFER: usize = 1 << 16;
 
 pub struct Dialect {
     pub delimiter: u8,
     columns: usize,
-    /// The bytes and lines before the first row.
-    opening: (usize, u64),
+    /// The offset of the first row.
+    first_row: usize,
+    /// The line of the header, or of the first row if there is none.
+    pub first_line: u64,
 }
 
 impl Dialect {
@@ -51,45 +53,62 @@ impl Dialect {
     }
 
     fn new(head: &[u8], first_row: usize, delimiter: u8, names: Vec<String>) -> (Self, Vec<String>) {
-        let opening = (first_row, source::line_at(head, first_row) - 1);
-        (Self { delimiter, columns: names.len(), opening }, names)
+        let first_line = source::line_at(head, first_row);
+        (Self { delimiter, columns: names.len(), first_row, first_line }, names)
     }
 
     pub fn scan(&self, input: &mut dyn Read, picks: &Picks, visit: Visit) -> Result<()> {
-        io::copy(&mut input.take(self.opening.0 as u64), &mut io::sink()).map_err(source::unreadable)?;
-        // The limit is renewed for each row, so that an endless one is cut off.
-        let allowance = (LONGEST_LINE + 2 * BUFFER) as u64;
-        let mut reader = builder(self.delimiter).buffer_capacity(BUFFER).from_reader(input.take(allowance));
-        let (mut record, mut line) = (ByteRecord::new(), 0);
-        let reads_last_column = picks.contains(&Some(self.columns - 1));
-        while reader.read_byte_record(&mut record).map_err(from_csv)? {
-            let next_line = self.opening.1 + reader.position().line();
-            let breaks = memchr::memchr_iter(b'\n', record.as_slice()).count() as u64;
-            line = self.first_line(&record, next_line - breaks).max(line + 1);
-            if record.as_slice().len() + record.len() > LONGEST_LINE + 1 || reader.get_ref().limit() == 0 {
-                return Err(source::too_long(line));
-            } else if breaks > 0 && record.iter().any(|cell| self.has_swallowed_rows(cell)) {
-                bail!("line {line} opens a quote that takes in the rows below it; close or remove the quote");
-            }
-            reader.get_mut().set_limit(allowance);
-            if record.as_slice().trim_ascii().is_empty() {
-                continue;
-            } else if record.len() > self.columns {
-                record = self.rejoined(&record);
-            }
-            // Cells beyond the header's are harmless only if they are part of a last column that is not read.
-            let is_sound = !reads_last_column || record.iter().skip(self.columns).all(|cell| bare(cell).is_empty());
-            let cells = picks.map(|column| record.get(column?).map(bare));
-            if !visit(line, is_sound.then_some(&cells))? {
-                break;
+        let mut window = Window::new(input);
+        window.view()?;
+        window.advance(self.first_row);
+        let (mut quoted, mut ends) = (Quoted::new(self.delimiter), Vec::new());
+        let wanted = picks.iter().flatten().max().map_or(0, |last| last + 1);
+        loop {
+            let (line, view) = (window.line, &*window.view()?);
+            let end = memchr::memchr3(b'\n', b'\r', b'"', view).unwrap_or(view.len());
+            let goes_on = if view.is_empty() {
+                false
+            } else if view.get(end) == Some(&b'"') {
+                let length = self.read_quoted(&mut quoted, view, line)?;
+                window.advance(length);
+                let record = &quoted.record;
+                record.as_slice().trim_ascii().is_empty()
+                    || visit(line, self.cells(picks, record.len(), |column| record.get(column)).as_ref())?
+            } else {
+                // Most rows have no quotes. Such a row is split in place, and only as far as it is read.
+                let row = window.take_line(end)?;
+                let most = if wanted == self.columns { usize::MAX } else { wanted };
+                ends.clear();
+                ends.extend(memchr::memchr_iter(self.delimiter, row).chain([row.len()]).take(most));
+                let start = |column: usize| column.checked_sub(1).map_or(0, |before| ends[before] + 1);
+                let cell = |column| ends.get(column).map(|&end| &row[start(column)..end]);
+                row.iter().all(|&byte| byte == self.delimiter || byte.is_ascii_whitespace())
+                    || visit(line, self.cells(picks, ends.len(), cell).as_ref())?
+            };
+            if !goes_on {
+                return Ok(());
             }
         }
-        Ok(())
     }
 
-    /// The csv crate puts a row's start before any line ends that it skipped, and its end before or after its own.
-    fn first_line(&self, record: &ByteRecord, at_most: u64) -> u64 {
-        (self.opening.1 + record.position().map_or(1, csv::Position::line) + 1).min(at_most)
+    /// Cells beyond the header's are harmless only as part of a last column that is not read.
+    #[inline]
+    fn cells<'a>(&self, picks: &Picks, count: usize, cell: impl Fn(usize) -> Option<&'a [u8]>) -> Option<Cells<'a>> {
+        let overflows = (self.columns..count).filter_map(&cell).any(|cell| !bare(cell).is_empty());
+        let is_sound = !overflows || !picks.contains(&Some(self.columns - 1));
+        is_sound.then(|| picks.map(|column| cell(column?).map(bare)))
+    }
+
+    /// Reads the row at the start of the view into `quoted`, and returns its length.
+    fn read_quoted(&self, quoted: &mut Quoted, view: &[u8], line: u64) -> Result<usize> {
+        let length = quoted.read(view).ok_or_else(|| source::too_long(line))?;
+        let has_breaks = memchr::memchr2(b'\n', b'\r', quoted.record.as_slice()).is_some();
+        if has_breaks && quoted.record.iter().any(|cell| self.has_swallowed_rows(cell)) {
+            bail!("line {line} opens a quote that takes in the rows below it; close or remove the quote");
+        } else if quoted.record.len() > self.columns {
+            quoted.record = self.rejoined(&quoted.record);
+        }
+        Ok(length)
     }
 
     /// Whether the later lines of a quoted cell look like rows.
@@ -123,16 +142,40 @@ impl Dialect {
     }
 }
 
-fn builder(delimiter: u8) -> csv::ReaderBuilder {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(delimiter);
-    builder
+/// The csv crate's parser, fed one row at a time.
+struct Quoted {
+    parser: csv_core::Reader,
+    text: Vec<u8>,
+    ends: Vec<usize>,
+    record: ByteRecord,
 }
 
-fn from_csv(error: csv::Error) -> Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => source::unreadable(error),
-        _ => Error::new("it is not valid CSV"),
+impl Quoted {
+    fn new(delimiter: u8) -> Self {
+        let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
+        Self { parser, text: vec![0; 1024], ends: vec![0; 64], record: ByteRecord::new() }
+    }
+
+    /// The length of the first row of the input; `None` if it is over the limit.
+    fn read(&mut self, input: &[u8]) -> Option<usize> {
+        let (mut read, mut written, mut cells) = (0, 0, 0);
+        loop {
+            let step = self.parser.read_record(&input[read..], &mut self.text[written..], &mut self.ends[cells..]);
+            (read, written, cells) = (read + step.1, written + step.2, cells + step.3);
+            match step.0 {
+                ReadRecordResult::InputEmpty if read > LONGEST_LINE => return None,
+                ReadRecordResult::InputEmpty => {}
+                ReadRecordResult::OutputFull => self.text.resize(2 * self.text.len(), 0),
+                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
+                ReadRecordResult::Record | ReadRecordResult::End => break,
+            }
+        }
+        self.record.clear();
+        self.ends[..cells].iter().fold(0, |start, &end| {
+            self.record.push_field(&self.text[start..end]);
+            end
+        });
+        Some(read)
     }
 }
 
@@ -149,8 +192,9 @@ fn split(line: &[u8]) -> (u8, Vec<String>) {
     let unquoted = || line.split(|&byte| byte == b'"').step_by(2).flatten();
     let count = |&delimiter: &u8| unquoted().filter(|&&byte| byte == delimiter).count();
     let delimiter = DELIMITERS.into_iter().rev().max_by_key(count).unwrap_or(b',');
-    let record = builder(delimiter).from_reader(line).into_byte_records().next().and_then(Result::ok);
-    let cells = record.iter().flatten().map(|cell| String::from_utf8_lossy(bare(cell)).trim().to_owned());
+    let mut quoted = Quoted::new(delimiter);
+    quoted.read(line);
+    let cells = quoted.record.iter().map(|cell| String::from_utf8_lossy(bare(cell)).trim().to_owned());
     (delimiter, cells.collect())
 }
 

@@ -125,7 +125,7 @@ fn each_object(input: &mut dyn Read, read: ReadObject, skip: &mut dyn FnMut(u64)
                     goes_on?
                 }
                 Some(Err(error)) if error.is_eof() && view.len() > LONGEST_LINE => return Err(source::too_long(line)),
-                Some(Err(error)) if patches < 64 && blank_not_a_number(view, &error) => {
+                Some(Err(error)) if patches < 64 && mend(view, &error) => {
                     patches += 1;
                     true
                 }
@@ -145,10 +145,16 @@ fn each_object(input: &mut dyn Read, read: ReadObject, skip: &mut dyn FnMut(u64)
     }
 }
 
-/// Python writes `NaN` and `Infinity`, which are not JSON. If one is the cause of the error, empties it.
-fn blank_not_a_number(text: &mut [u8], error: &serde_json::Error) -> bool {
+/// Python writes `NaN` and `Infinity`, and people a comma before `}`. If one caused the error, blanks it.
+fn mend(text: &mut [u8], error: &serde_json::Error) -> bool {
     let before = text.split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
     let at = (before.map(<[u8]>::len).sum::<usize>() + error.column()).saturating_sub(1);
+    if let Some((before, [b'}', ..])) = text.split_at_mut_checked(at)
+        && let Some(comma @ b',') = before.iter_mut().rfind(|byte| !byte.is_ascii_whitespace())
+    {
+        *comma = b' ';
+        return true;
+    }
     let words = [(at.saturating_sub(1), &b"-Infinity"[..]), (at, b"Infinity"), (at, b"NaN")];
     let found = words.into_iter().find(|&(at, word)| text.get(at..).is_some_and(|rest| rest.starts_with(word)));
     found.is_some_and(|(at, word)| {

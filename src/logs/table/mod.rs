@@ -56,6 +56,13 @@ impl<'p> Table<'p> {
         }
     }
 
+    /// A note on the lines above a table.
+    pub fn skipped_opening(&self) -> Option<String> {
+        let Format::Delimited(dialect) = &self.format else { return None };
+        (dialect.first_line > 1)
+            .then(|| format!("The table starts on line {}; what stands above it is skipped.", dialect.first_line))
+    }
+
     /// Whether a row may leave out a cell without being cut short.
     pub fn is_sparse(&self) -> bool {
         matches!(self.format, Format::Json(_))

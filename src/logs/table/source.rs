@@ -95,6 +95,7 @@ impl<'r> Window<'r> {
     }
 
     /// The bytes ahead: one more than the longest line, or all that are left.
+    #[inline]
     pub fn view(&mut self) -> Result<&mut [u8]> {
         if self.buffer.len() - self.start <= LONGEST_LINE && !self.is_drained {
             self.buffer.drain(..std::mem::take(&mut self.start));
@@ -113,17 +114,20 @@ impl<'r> Window<'r> {
 
     /// Passes over the rest of the line, and returns its number and text.
     pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
-        let number = self.line;
-        let view = self.view()?;
-        let (length, ending) = match memchr::memchr2(b'\n', b'\r', view) {
-            Some(end) => (end, 1 + usize::from(view[end..].starts_with(b"\r\n"))),
-            None if view.is_empty() => return Ok(None),
-            None if view.len() > LONGEST_LINE => return Err(too_long(number)),
-            None => (view.len(), 0),
-        };
-        let start = self.start;
-        self.start += length + ending;
+        let (number, view) = (self.line, self.view()?);
+        let length = memchr::memchr2(b'\n', b'\r', view).unwrap_or(view.len());
+        if view.is_empty() { Ok(None) } else { Ok(Some((number, self.take_line(length)?))) }
+    }
+
+    /// Passes over a line of this length, with its ending.
+    #[inline]
+    pub fn take_line(&mut self, length: usize) -> Result<&[u8]> {
+        if length > LONGEST_LINE {
+            return Err(too_long(self.line));
+        }
+        let (line, rest) = self.buffer[self.start..].split_at(length);
+        self.start += length + if rest.starts_with(b"\r\n") { 2 } else { rest.len().min(1) };
         self.line += 1;
-        Ok(Some((number, &self.buffer[start..start + length])))
+        Ok(line)
     }
 }
