@@ -144,7 +144,8 @@ def compiled(function: Function) -> Function:
 def sink(keys: Floats, items: Counts, size: int, key: float, item: int) -> None:
     """Replaces the top of a binary heap."""
     at = 0
-    while (child := 2 * at + 1) < size:
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
         child += (child + 1 < size) & (keys[child + 1] < keys[child])
         if keys[child] >= key:
             break
@@ -155,7 +156,8 @@ def sink(keys: Floats, items: Counts, size: int, key: float, item: int) -> None:
 @compiled
 def rise(keys: Floats, items: Counts, at: int, key: float, item: int) -> None:
     """Adds to a binary heap of `at` items."""
-    while at > 0 and keys[parent := (at - 1) >> 1] > key:
+    while at > 0 and keys[(at - 1) >> 1] > key:
+        parent = (at - 1) >> 1
         keys[at], items[at], at = keys[parent], items[parent], parent
     keys[at], items[at] = key, item
 
@@ -164,7 +166,8 @@ def rise(keys: Floats, items: Counts, at: int, key: float, item: int) -> None:
 def occupy(free_at: Floats, until: float) -> None:
     """Replaces the top of a binary heap of bare times, which ends in a sentinel."""
     at = 0
-    while (child := 2 * at + 1) < free_at.size - 1:
+    while 2 * at + 2 < free_at.size:
+        child = 2 * at + 1
         child += free_at[child + 1] < free_at[child]
         if free_at[child] >= until:
             break

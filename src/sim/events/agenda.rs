@@ -1,43 +1,83 @@
 //! Which of many numbered slots is due first?
 
-/// A tournament tree. A change replays one leaf's matches, along a path that is known in advance and
-/// without a branch, which is several times quicker than a heap; and it can cancel as well as add.
+use crate::model::lesser;
+
+/// A tournament tree with four players to a match. A change replays one leaf's matches, along a path that is
+/// known in advance and without a branch, which is several times quicker than a heap.
 ///
 /// A key is a time with its lowest bits replaced by the slot. Times that agree in their first nine
-/// digits may therefore come out in either order; holders keep the exact ones.
+/// digits may therefore come out in either order.
 #[derive(Debug, Clone)]
 pub struct Agenda {
-    /// Node 1 is the root, and the second half holds the leaves.
-    tree: Vec<u64>,
+    /// The first round, whose players are the slots, then each later one up to the final.
+    matches: Vec<Match>,
+    /// A power of four.
+    slots: usize,
+    winner: f64,
 }
 
-const EMPTY: u64 = u64::MAX;
+#[derive(Debug, Clone, Copy)]
+#[repr(align(32))]
+struct Match([f64; 4]);
+
+const EMPTY: f64 = f64::INFINITY;
+
+impl Match {
+    #[inline(always)]
+    fn winner(&self) -> f64 {
+        lesser(lesser(self.0[0], self.0[1]), lesser(self.0[2], self.0[3]))
+    }
+}
 
 impl Agenda {
     pub fn new() -> Self {
-        Self { tree: vec![EMPTY; 2] }
+        Self::of(&[])
+    }
+
+    /// A slot for each time.
+    pub fn of(times: &[f64]) -> Self {
+        Self::with_slots(times.len(), times.iter().copied().map(Some))
     }
 
     /// The slot that is due first, if any is set.
     #[inline(always)]
     pub fn first(&self) -> Option<usize> {
-        self.first_by(f64::INFINITY)
+        (self.winner < EMPTY).then(|| self.slot_of(self.winner))
+    }
+
+    /// The slot that is due first and its time, rounded down, in an agenda that is not empty.
+    #[inline(always)]
+    pub fn first_with_time(&self) -> (usize, f64) {
+        (self.slot_of(self.winner), self.key(self.winner, 0))
+    }
+
+    /// The time of each slot, rounded down, if it is set.
+    pub fn times(&self) -> impl Iterator<Item = Option<f64>> + '_ {
+        let keys = self.matches[..self.slots / 4].iter().flat_map(|players| players.0);
+        keys.map(|key| (key < EMPTY).then(|| self.key(key, 0)))
     }
 
     /// The slot that is due first, if that is at or before `time`.
     #[inline(always)]
     pub fn first_by(&self, time: f64) -> Option<usize> {
-        let (key, slot_bits) = (self.tree[1], self.leaves() as u64 - 1);
-        (key <= time.to_bits() | slot_bits).then_some((key & slot_bits) as usize)
+        (self.winner <= self.key(time, self.slots - 1)).then(|| self.slot_of(self.winner))
+    }
+
+    /// In an agenda too large for the cache, slots among which are most of those that are due next.
+    #[inline(always)]
+    pub fn front_runners(&self) -> impl Iterator<Item = usize> + '_ {
+        // The round of 64 has sixteen matches, and five follow it.
+        let round = if self.slots > 4096 { &self.matches[self.matches.len() - 21..][..16] } else { &[] };
+        round.iter().flat_map(|players| players.0).filter(|&key| key < EMPTY).map(|key| self.slot_of(key))
     }
 
     /// Sets or moves a slot. `time` is not negative.
     #[inline(always)]
     pub fn set(&mut self, slot: usize, time: f64) {
-        if slot >= self.leaves() {
+        if slot >= self.slots {
             self.grow(slot);
         }
-        self.replay(slot, key(time.to_bits(), slot, self.leaves()));
+        self.replay(slot, self.key(time, slot));
     }
 
     /// Clears a slot that has been set.
@@ -47,39 +87,47 @@ impl Agenda {
     }
 
     #[inline(always)]
-    fn leaves(&self) -> usize {
-        self.tree.len() / 2
+    fn key(&self, time: f64, slot: usize) -> f64 {
+        f64::from_bits(lesser(time, f64::MAX).to_bits() & !(self.slots as u64 - 1) | slot as u64)
     }
 
     #[inline(always)]
-    fn replay(&mut self, slot: usize, mut winner: u64) {
-        let mut node = self.leaves() + slot;
-        let tree = &mut self.tree[..=node | 1];
-        while node > 1 {
-            tree[node] = winner;
-            winner = winner.min(tree[node ^ 1]);
-            node /= 2;
+    fn slot_of(&self, key: f64) -> usize {
+        key.to_bits() as usize & (self.slots - 1)
+    }
+
+    #[inline(always)]
+    fn replay(&mut self, mut player: usize, mut winner: f64) {
+        let (matches, slots) = (&mut self.matches[..], self.slots);
+        while let Some(players) = matches.get_mut(player / 4) {
+            let (players, seat) = (&mut players.0, player % 4);
+            players[seat] = winner;
+            // Reading back the seat just written would stall.
+            let best_rival = lesser(lesser(players[seat ^ 1], players[seat ^ 2]), players[seat ^ 3]);
+            (winner, player) = (lesser(winner, best_rival), slots + player / 4);
         }
-        tree[1] = winner;
+        self.winner = winner;
     }
 
     #[cold]
     fn grow(&mut self, slot: usize) {
-        let leaves = (slot + 1).next_power_of_two();
-        let mut tree = vec![EMPTY; 2 * leaves];
-        for (slot, &old) in self.tree[self.leaves()..].iter().enumerate().filter(|(_, old)| **old != EMPTY) {
-            tree[leaves + slot] = key(old, slot, leaves);
-        }
-        for node in (1..leaves).rev() {
-            tree[node] = tree[2 * node].min(tree[2 * node + 1]);
-        }
-        self.tree = tree;
+        *self = Self::with_slots(slot + 1, self.times());
     }
-}
 
-#[inline(always)]
-fn key(time_bits: u64, slot: usize, leaves: usize) -> u64 {
-    time_bits & !(leaves as u64 - 1) | slot as u64
+    fn with_slots(least: usize, times: impl Iterator<Item = Option<f64>>) -> Self {
+        let slots = 1 << least.max(4).next_power_of_two().ilog2().next_multiple_of(2);
+        let mut agenda = Self { matches: vec![Match([EMPTY; 4]); (slots - 1) / 3], slots, winner: EMPTY };
+        for (slot, time) in times.enumerate() {
+            agenda.matches[slot / 4].0[slot % 4] = time.map_or(EMPTY, |time| agenda.key(time, slot));
+        }
+        for index in 0..agenda.matches.len() {
+            agenda.winner = agenda.matches[index].winner();
+            if let Some(next) = agenda.matches.get_mut((slots + index) / 4) {
+                next.0[index % 4] = agenda.winner;
+            }
+        }
+        agenda
+    }
 }
 
 #[cfg(test)]

@@ -4,8 +4,10 @@
 //! has since the read arrived, so the write's arrival is the only event.
 
 use super::agenda::Agenda;
+use super::supply::{Shape, Streams, Supply, Use};
+use super::waits::Waits;
 use crate::model::fleet::Contention;
-use crate::sim::dice::{Dice, Seed};
+use crate::sim::dice::Seed;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Outcome {
@@ -31,7 +33,10 @@ struct Client {
 
 struct Run<'c> {
     model: &'c Contention,
-    dice: Dice,
+    messages: Supply,
+    jitter: Supply,
+    waits: Waits,
+
     agenda: Agenda,
     outcome: Outcome,
 }
@@ -43,8 +48,17 @@ pub fn horizon(model: &Contention) -> f64 {
 
 /// `None` if the run passes its [`horizon`].
 pub fn run(model: &Contention, seed: Seed, number: u64) -> Option<Outcome> {
-    let dice = Dice::new(&mut seed.stream(number));
-    let mut run = Run { model, dice, agenda: Agenda::new(), outcome: Outcome::default() };
+    let streams = Streams { seed, run: number };
+    let messages = streams.supply(Use::Network, Shape::Normal(model.message_delay, model.message_delay_sd));
+    let jitter = streams.supply(Use::Clients, Shape::Uniform);
+    let mut run = Run {
+        model,
+        messages,
+        jitter,
+        waits: Waits::new(model.policy.backoff),
+        agenda: Agenda::new(),
+        outcome: Outcome::default(),
+    };
     let mut clients = vec![Client::default(); model.clients as usize];
     for (index, client) in clients.iter_mut().enumerate().rev() {
         run.attempt(index, client, 0.0);
@@ -67,7 +81,7 @@ pub fn run(model: &Contention, seed: Seed, number: u64) -> Option<Outcome> {
 impl Run<'_> {
     #[inline(always)]
     fn message(&mut self) -> f64 {
-        (self.model.message_delay + self.model.message_delay_sd * self.dice.normal()).abs()
+        self.messages.take().abs()
     }
 
     /// Says whether the client's write is on its way.
@@ -93,7 +107,7 @@ impl Run<'_> {
             self.outcome.exhausted += u32::from(!has_won && !is_cut_off);
             return self.stop(now);
         }
-        client.previous_wait = policy.backoff.wait(client.attempts, client.previous_wait).at(self.dice.uniform());
+        client.previous_wait = self.waits.after(client.attempts, client.previous_wait).at(self.jitter.take());
         let next = policy.deadline.next(now, client.waited, client.previous_wait);
         client.waited += next.pause;
         if next.go_on { self.attempt(index, client, now + next.pause) } else { self.stop(now + next.pause) }

@@ -5,302 +5,256 @@
 
 use super::agenda::Agenda;
 use super::arrivals::Arrivals;
-use super::defences::Guard;
-use super::request::{Id, NOBODY, Reply, Request, Requests, Shared, Stage};
-use super::server::{Call, Server};
+use super::client::{Clients, Step};
+use super::request::{Answer, Id, NOBODY, Reply, Request, Requests, Shared, Stage, TIE};
+use super::server::{self, Call, Server};
+use super::supply::{Streams, Use};
 use super::tally::{Ending, Tally};
-use crate::model::fleet::{Defences, Fleet, Tier};
-use crate::model::policy::Policy;
-use crate::model::{greater, lesser};
+use crate::model::fleet::Fleet;
+use crate::model::lesser;
 use crate::sim::dice::{Dice, Seed};
 
 /// A run is cut short when so many requests, of all tiers, and slowed calls are under way at once.
 pub const MOST_UNDER_WAY: usize = 2_000_000;
-/// Sums of decimal fractions that are this close, relatively, count as equal.
-const TIE: f64 = 1.0 + 1e-12;
-/// A timeout is looked at this much later, so that an answer at the same moment comes first in the agenda.
-const AFTER_TIES: f64 = 1.0 + 2e-9;
+const STOPPED_BY_BREAKER: Step = Step::End(Ending::Throttled, Reply::Failure);
 
 /// Runs with the same seed and number have the same arrivals and outages, whatever the policy and the server.
-/// The run is cut short if its tiers make more than `most_attempts` between them.
-pub fn run(fleet: &Fleet, seed: Seed, number: u64, most_attempts: u64) -> Tally {
-    let mut stream = seed.stream(number);
-    let [arrivals, timeline, dice] = std::array::from_fn(|_| Dice::new(&mut stream));
-    let mut arrivals = Arrivals::new(fleet, arrivals);
-    let mut run = Run {
-        fleet,
-        layers: fleet.tiers.iter().map(|tier| Layer::new(tier, fleet.clients)).collect(),
-        server: Server::new(fleet, timeline),
-        requests: Requests::default(),
-        agenda: Agenda::new(),
-        dice,
-        tally: Tally::new(fleet),
-        attempts: 0,
-    };
-    let mut next_arrival = arrivals.next();
-    while run.attempts <= most_attempts && run.requests.peak() + run.server.calls_held() <= MOST_UNDER_WAY {
-        let due = match (run.agenda.first_by(next_arrival.unwrap_or(f64::INFINITY)), next_arrival) {
-            (Some(id), _) => id as Id,
-            (None, Some(now)) => {
-                next_arrival = arrivals.next();
-                run.admit(now)
-            }
-            (None, None) => return run.close(),
-        };
-        run.resume(due);
+/// The run is cut short if it takes more than `most_events`.
+pub fn run(fleet: &Fleet, seed: Seed, number: u64, most_events: u64) -> Tally {
+    let streams = Streams { seed, run: number };
+    // The common kinds of fleet get their own copies of the code, without the checks that they do not need.
+    let is_plain = server::is_plain(fleet) && !fleet.tiers.iter().any(|tier| tier.defences.any());
+    match (fleet.tiers.len() == 1 && fleet.network_delay == 0.0, is_plain) {
+        (true, true) => Run::<true, true>::play(fleet, streams, most_events),
+        (true, false) => Run::<true, false>::play(fleet, streams, most_events),
+        (false, true) => Run::<false, true>::play(fleet, streams, most_events),
+        (false, false) => Run::<false, false>::play(fleet, streams, most_events),
     }
-    run.cut_short(next_arrival.into_iter().chain(arrivals))
 }
 
-struct Run<'f> {
-    fleet: &'f Fleet,
-    layers: Vec<Layer<'f>>,
-    server: Server<'f>,
+/// If calls are `DIRECT`, through one tier and no network, a request that ends at its first attempt is never stored.
+struct Run<'f, const DIRECT: bool, const PLAIN: bool> {
+    tiers: Vec<Clients<PLAIN>>,
     requests: Requests,
     agenda: Agenda,
+    world: World<'f, PLAIN>,
+    clients: u32,
+    permanent_rate: f64,
+    events_left: u64,
+}
+
+struct World<'f, const PLAIN: bool> {
+    server: Server<'f, PLAIN>,
     dice: Dice,
     tally: Tally,
-    attempts: u64,
 }
 
-/// A tier, and the state of its clients.
-struct Layer<'f> {
-    policy: &'f Policy,
-    defences: Defences,
-    /// One for each client; none if there are no defences.
-    guards: Vec<Guard>,
-    hears_successes: bool,
-    retries_refusals: bool,
-}
-
-impl<'f> Layer<'f> {
-    fn new(Tier { policy, defences }: &'f Tier, clients: u32) -> Self {
-        Self {
-            policy,
-            defences: *defences,
-            guards: vec![Guard::new(defences); if defences.any() { clients as usize } else { 0 }],
-            hears_successes: defences.bucket.is_some() || defences.breaker.is_some(),
-            retries_refusals: policy.retries_refusals(),
-        }
-    }
-
-    /// For how long a call made at `elapsed` is awaited.
+impl<const PLAIN: bool> World<'_, PLAIN> {
+    /// An attempt of a request that has no tier above it, and reaches the service at once.
     #[inline(always)]
-    fn patience(&self, elapsed: f64) -> f64 {
-        lesser(greater(self.policy.deadline.cutoff() - elapsed, 0.0), self.policy.timeout)
+    fn attempt_directly(&mut self, clients: &mut Clients<PLAIN>, request: &mut Request) -> Step {
+        let Some(patience) = clients.attempt(request) else { return STOPPED_BY_BREAKER };
+        let answer = self.server.take(Call::new(request, 0.0, patience), &mut request.shared, &mut self.tally);
+        clients.hear(request, answer, &mut self.dice)
     }
 }
 
-impl Run<'_> {
-    #[inline(always)]
-    fn admit(&mut self, now: f64) -> Id {
-        self.tally.count_request(now);
-        let clients = self.fleet.clients;
-        let shared = Shared {
-            client: if clients > 1 { (self.dice.uniform() * f64::from(clients)) as u32 } else { 0 },
-            is_permanent: self.dice.chance(self.fleet.service.permanent_rate),
-            ..Shared::default()
+impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
+    #[inline(never)]
+    fn play(fleet: &Fleet, streams: Streams, most_events: u64) -> Tally {
+        let mut run = Run::<DIRECT, PLAIN> {
+            tiers: fleet.tiers.iter().map(|tier| Clients::new(tier, fleet.clients)).collect(),
+            requests: Requests::default(),
+            agenda: Agenda::new(),
+            world: World {
+                server: Server::new(fleet, streams),
+                dice: streams.dice(Use::Clients),
+                tally: Tally::new(fleet),
+            },
+            clients: fleet.clients,
+            permanent_rate: fleet.service.permanent_rate,
+            events_left: most_events,
         };
-        self.requests.add(Request::new(now, 0, f64::INFINITY, shared), None)
+        let mut arrivals = Arrivals::new(fleet, streams);
+        while let Some(times) = arrivals.next_block() {
+            run.world.tally.count_requests(times);
+            run.world.tally.counts.never_made += (times.len() - run.admit_all(times)) as u64;
+        }
+        run.catch_up(f64::INFINITY);
+        run.close()
+    }
+
+    /// Says how many came before the run was cut short.
+    #[inline(never)]
+    fn admit_all(&mut self, times: &[f64]) -> usize {
+        for (made, &now) in times.iter().enumerate() {
+            if made == 0 && self.is_spent() || !self.catch_up(now) {
+                return made;
+            }
+            self.admit(now);
+        }
+        times.len()
+    }
+
+    /// Does all that is due by `now`, unless the run is cut short first.
+    #[inline(always)]
+    fn catch_up(&mut self, now: f64) -> bool {
+        while let Some(id) = self.agenda.first_by(now) {
+            if self.is_spent() {
+                return false;
+            }
+            self.events_left -= 1;
+            if self.events_left.is_multiple_of(16) {
+                self.requests.warm(self.agenda.front_runners());
+            }
+            self.resume(id as Id);
+        }
+        true
+    }
+
+    /// Once true, it stays so.
+    #[inline(always)]
+    fn is_spent(&self) -> bool {
+        self.events_left == 0 || self.requests.peak() + self.world.server.calls_held() > MOST_UNDER_WAY
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, now: f64) {
+        let (dice, mut shared) = (&mut self.world.dice, Shared::default());
+        if !PLAIN {
+            shared.client = if self.clients > 1 { (dice.uniform() * f64::from(self.clients)) as u32 } else { 0 };
+            shared.is_permanent = dice.chance(self.permanent_rate);
+        }
+        let mut request = Request::new(now, 0, f64::INFINITY, shared);
+        if !DIRECT {
+            let id = self.requests.add(request, None);
+            return self.attempt(id);
+        }
+        match self.world.attempt_directly(&mut self.tiers[0], &mut request) {
+            Step::End(ending, _) => self.world.tally.count_ending(now, request.elapsed, ending),
+            Step::Wait => {
+                let id = self.requests.add(request, None);
+                self.schedule(id, request.now());
+            }
+        }
     }
 
     #[inline(always)]
     fn resume(&mut self, id: Id) {
-        match self.requests[id].stage {
-            Stage::Resting => self.attempt(id),
-            Stage::Travelling(delay) => self.travelled(id, delay),
+        let request = &mut self.requests[id];
+        let clients = &mut self.tiers[if DIRECT { 0 } else { usize::from(request.tier) }];
+        let step = match request.stage {
+            Stage::Hearing(reply, hint) if !PLAIN => clients.defend(request, reply, hint, &mut self.world.dice),
+            _ if DIRECT => self.world.attempt_directly(clients, request),
+            Stage::Resting => return self.attempt(id),
+            Stage::Travelling(delay) => {
+                let patience = clients.patience(request);
+                let answer = self.reach_service(id, delay, patience);
+                self.hear(id, answer)
+            }
             Stage::Straying => {
                 self.reach_service(id, 0.0, f64::NEG_INFINITY);
-                self.remove(id);
+                return self.remove(id);
             }
-            Stage::Calling(child) => {
-                self.requests[child].parent = NOBODY;
-                self.hear_later(id, f64::INFINITY, Reply::Failure);
-            }
-            Stage::Hearing(reply, hint) => self.defend(id, reply, hint),
-            Stage::Ended => unreachable!("a request leaves the agenda when it ends"),
-        }
-    }
-
-    #[inline(always)]
-    fn attempt(&mut self, id: Id) {
-        self.attempts += 1;
-        let (is_innermost, request) =
-            (usize::from(self.requests[id].tier) + 1 == self.layers.len(), &mut self.requests[id]);
-        let layer = &mut self.layers[usize::from(request.tier)];
-        request.attempts += 1;
-        let patience = layer.patience(request.elapsed);
-        let guard = layer.guards.get_mut(request.shared.client as usize);
-        if guard.is_some_and(|guard| !guard.admits(&layer.defences, request.now(), request.attempts == 1)) {
-            self.give_up(id, Ending::Throttled, Reply::Failure);
-        } else if !is_innermost {
-            self.call_next_tier(id, patience);
-        } else if self.fleet.network_delay > 0.0 {
-            self.send(id, patience);
-        } else {
-            let (took, reply, hint) = self.reach_service(id, 0.0, patience);
-            self.hear(id, took, reply, hint);
-        }
-    }
-
-    #[inline(never)]
-    fn call_next_tier(&mut self, id: Id, patience: f64) {
-        let caller = &self.requests[id];
-        let (now, wanted_for) = (caller.now(), lesser(caller.wanted_for - caller.elapsed, patience));
-        let inner = Request { parent: id, ..Request::new(now, caller.tier + 1, wanted_for, caller.shared) };
-        let inner = self.requests.add(inner, Some(caller.origin));
-        self.requests[id].stage = Stage::Calling(inner);
-        self.attempt(inner);
-        match self.requests[id].stage {
-            Stage::Calling(_) if patience < f64::INFINITY => self.schedule(id, (now + patience) * AFTER_TIES),
-            Stage::Calling(_) => self.unschedule(id),
-            _ => {}
-        }
-    }
-
-    #[inline(never)]
-    fn send(&mut self, id: Id, patience: f64) {
-        let (delay, sender) = (self.fleet.network_delay * self.dice.exponential(), &mut self.requests[id]);
-        let arrival = sender.now() + delay;
-        if delay <= patience {
-            sender.stage = Stage::Travelling(delay);
-            return self.schedule(id, arrival);
-        }
-        let stray = Request { stage: Stage::Straying, ..Request::new(arrival, sender.tier, 0.0, sender.shared) };
-        let origin = sender.origin;
-        let stray = self.requests.add(stray, Some(origin));
-        self.schedule(stray, arrival);
-        self.hear_later(id, f64::INFINITY, Reply::Failure);
-    }
-
-    #[inline(never)]
-    fn travelled(&mut self, id: Id, delay: f64) {
-        let request = &self.requests[id];
-        let patience = self.layers[usize::from(request.tier)].patience(request.elapsed);
-        let (took, reply, hint) = self.reach_service(id, delay, patience);
-        self.hear(id, took, reply, hint);
-    }
-
-    /// A call arrives, `delay` after it was sent. Gives the time from its sending to its answer, the reply and the hint.
-    #[inline(always)]
-    fn reach_service(&mut self, id: Id, delay: f64, patience: f64) -> (f64, Reply, f64) {
-        let (service, request) = (&self.fleet.service, &self.requests[id]);
-        let (sent, origin) = (request.now(), request.origin);
-        let wanted_for = lesser(request.wanted_for - request.elapsed, patience) * TIE - delay;
-        let shared = &mut self.requests[origin].shared;
-        let call = Call {
-            now: sent + delay,
-            patience: patience - delay,
-            wanted_for,
-            is_permanent: shared.is_permanent,
-            is_early: (sent + delay) * TIE < shared.not_before,
+            Stage::Hearing(..) | Stage::Calling | Stage::Ended => unreachable!("it would not be in the agenda"),
         };
-        let answer = self.server.take(call, &mut self.dice, &mut self.tally);
-        let mut took = delay + answer.after;
-        if self.fleet.network_delay > 0.0 {
-            took += self.fleet.network_delay * self.dice.exponential();
-        }
-        let (mut is_applied, mut hint) = (answer.reply == Reply::Success, 0.0);
-        if answer.reply == Reply::Failure && answer.was_served {
-            is_applied = !call.is_early && self.dice.chance(service.lost_reply_share);
-            if call.is_early {
-                hint = greater(shared.not_before - (sent + took), 0.0);
-            } else if let Some(given) = service.hint.filter(|given| took <= patience && self.dice.chance(given.share)) {
-                (hint, shared.not_before) = (given.seconds, sent + took + given.seconds);
+        self.follow(id, step);
+    }
+
+    fn attempt(&mut self, mut id: Id) {
+        let step = loop {
+            let request = &mut self.requests[id];
+            let tier = usize::from(request.tier);
+            let Some(patience) = self.tiers[tier].attempt(request) else { break STOPPED_BY_BREAKER };
+            if tier + 1 < self.tiers.len() {
+                id = self.call_next_tier(id, patience);
+                continue;
             }
-        }
-        self.tally.counts.duplicates += u64::from(is_applied & (shared.writes == 1));
-        shared.writes = shared.writes.saturating_add(u8::from(is_applied));
-        (took, answer.reply, hint)
-    }
-
-    /// [`Self::hear`], out of line, for what the tiers pass up and for timeouts.
-    #[inline(never)]
-    fn hear_later(&mut self, id: Id, took: f64, reply: Reply) {
-        self.hear(id, took, reply, 0.0);
-    }
-
-    /// The answer to a request's call comes `took` after it was made, unless the client gives up first.
-    #[inline(always)]
-    fn hear(&mut self, id: Id, mut took: f64, mut reply: Reply, mut hint: f64) {
-        let request = &mut self.requests[id];
-        let layer = &self.layers[usize::from(request.tier)];
-        if took > layer.policy.timeout * TIE {
-            (took, reply, hint) = (layer.policy.timeout, Reply::Timeout, 0.0);
-        }
-        request.elapsed += took;
-        if layer.policy.deadline.cuts(request.elapsed) {
-            (request.elapsed, reply) = (layer.policy.deadline.cutoff(), Reply::CutOff);
-        }
-        if reply == Reply::Success && !layer.hears_successes {
-            self.end(id, Ending::Success, reply);
-        } else if layer.guards.is_empty() {
-            self.decide(id, reply, hint);
-        } else {
-            request.stage = Stage::Hearing(reply, hint);
-            let now = request.now();
-            self.schedule(id, now);
-        }
-    }
-
-    #[inline(never)]
-    fn defend(&mut self, id: Id, reply: Reply, hint: f64) {
-        let request = &self.requests[id];
-        let layer = &mut self.layers[usize::from(request.tier)];
-        let retry_of =
-            (request.attempts > 1).then_some(if request.timed_out { Reply::Timeout } else { Reply::Failure });
-        layer.guards[request.shared.client as usize].record(&layer.defences, request.now(), reply, retry_of);
-        self.decide(id, reply, hint);
-    }
-
-    /// Ends the request, or sets the time of its next attempt.
-    #[inline(always)]
-    fn decide(&mut self, id: Id, reply: Reply, hint: f64) {
-        let request = &mut self.requests[id];
-        let layer = &mut self.layers[usize::from(request.tier)];
-        let policy = layer.policy;
-        let ending = match reply {
-            Reply::Success => Ending::Success,
-            Reply::CutOff => Ending::Deadline,
-            Reply::Refusal if !layer.retries_refusals => Ending::Blocked,
-            _ if request.attempts >= policy.last_attempt() || policy.hints.stops(hint) => Ending::Exhausted,
-            _ => {
-                request.previous_wait =
-                    policy.backoff.wait(request.attempts, request.previous_wait).at(self.dice.uniform());
-                let wait = policy.hints.wait(request.previous_wait, hint);
-                let next = policy.deadline.next(request.elapsed, request.waited, wait);
-                let guard = layer.guards.get_mut(request.shared.client as usize);
-                if next.go_on && guard.is_some_and(|guard| !guard.pays_for_retry(&layer.defences, reply)) {
-                    Ending::Throttled
-                } else {
-                    (request.elapsed, request.waited) = (request.elapsed + next.pause, request.waited + next.pause);
-                    (request.stage, request.timed_out) = (Stage::Resting, reply == Reply::Timeout);
-                    if next.go_on {
-                        let now = request.now();
-                        return self.schedule(id, now);
-                    }
-                    Ending::Deadline
+            let answer = match self.world.server.trip() {
+                None => self.reach_service(id, 0.0, patience),
+                Some(delay) if delay > patience => self.send_stray(id, delay),
+                Some(delay) => {
+                    request.stage = Stage::Travelling(delay);
+                    break Step::Wait;
                 }
-            }
+            };
+            break self.hear(id, answer);
         };
-        self.give_up(id, ending, reply);
-    }
-
-    /// [`Self::end`], out of line.
-    #[inline(never)]
-    fn give_up(&mut self, id: Id, ending: Ending, reply: Reply) {
-        self.end(id, ending, reply);
+        self.follow(id, step);
     }
 
     #[inline(always)]
-    fn end(&mut self, id: Id, ending: Ending, last_reply: Reply) {
-        let Request { born, elapsed, tier, parent, .. } = self.requests[id];
+    fn call_next_tier(&mut self, id: Id, patience: f64) -> Id {
+        self.unschedule(id);
+        let caller = &mut self.requests[id];
+        caller.stage = Stage::Calling;
+        let wanted_for = lesser(caller.wanted_for - caller.elapsed, patience);
+        let inner = Request { parent: id, ..Request::new(caller.now(), caller.tier + 1, wanted_for, caller.shared) };
+        let origin = caller.origin;
+        self.requests.add(inner, Some(origin))
+    }
+
+    /// Sends a call that will still be on its way when its client gives up.
+    #[cold]
+    fn send_stray(&mut self, id: Id, delay: f64) -> Answer {
+        let sender = self.requests[id];
+        let stray =
+            Request { stage: Stage::Straying, ..Request::new(sender.now() + delay, sender.tier, 0.0, sender.shared) };
+        let id = self.requests.add(stray, Some(sender.origin));
+        self.schedule(id, stray.born);
+        Answer::NEVER
+    }
+
+    #[inline(always)]
+    fn reach_service(&mut self, id: Id, delay: f64, patience: f64) -> Answer {
+        let (call, origin) = (Call::new(&self.requests[id], delay, patience), self.requests[id].origin);
+        self.world.server.take(call, &mut self.requests[origin].shared, &mut self.world.tally)
+    }
+
+    #[inline(always)]
+    fn hear(&mut self, id: Id, answer: Answer) -> Step {
+        let request = &mut self.requests[id];
+        self.tiers[usize::from(request.tier)].hear(request, answer, &mut self.world.dice)
+    }
+
+    /// Takes a step, and those that it causes in the tiers above.
+    #[inline(always)]
+    fn follow(&mut self, mut id: Id, mut step: Step) {
+        while let Some((caller, answer)) = self.take_step(id, step) {
+            (id, step) = (caller, self.hear(caller, answer));
+        }
+    }
+
+    /// Gives the request above, if any, whose call is settled by this step.
+    #[inline(always)]
+    fn take_step(&mut self, id: Id, step: Step) -> Option<(Id, Answer)> {
+        let request = &self.requests[id];
+        let (&Request { born, elapsed, wanted_for, tier, parent, .. }, due) = (request, request.due());
+        let Step::End(ending, reply) = step else {
+            self.schedule(id, due);
+            let may_be_late = !DIRECT && parent != NOBODY && due > born + wanted_for;
+            return may_be_late.then(|| self.first_to_give_up(id, due)).flatten().map(|caller| (caller, Answer::NEVER));
+        };
         self.remove(id);
-        if tier == 0 {
-            self.tally.count_ending(born, elapsed, ending);
-        } else if parent != NOBODY {
-            let is_passed_up = matches!(last_reply, Reply::Success | Reply::Refusal);
-            self.hear_later(parent, elapsed, if is_passed_up { last_reply } else { Reply::Failure });
+        if DIRECT || tier == 0 {
+            self.world.tally.count_ending(born, elapsed, ending);
+            return None;
+        }
+        let reply = if matches!(reply, Reply::Success | Reply::Refusal) { reply } else { Reply::Failure };
+        (parent != NOBODY).then_some((parent, Answer { after: elapsed, reply, hint: 0.0 }))
+    }
+
+    /// Nothing more will come of this request before `due`. So the nearest caller above it that will not wait so
+    /// long is sure to time out, and lets go of its call: no timeout needs an event.
+    fn first_to_give_up(&mut self, mut inner: Id, due: f64) -> Option<Id> {
+        loop {
+            let id = Some(self.requests[inner].parent).filter(|&id| id != NOBODY)?;
+            let caller = &self.requests[id];
+            if due > (caller.now() + self.tiers[usize::from(caller.tier)].patience(caller)) * TIE {
+                self.requests[inner].parent = NOBODY;
+                return Some(id);
+            }
+            inner = id;
         }
     }
 
@@ -323,20 +277,14 @@ impl Run<'_> {
         }
     }
 
-    fn cut_short(mut self, still_to_come: impl Iterator<Item = f64>) -> Tally {
-        for now in still_to_come {
-            self.tally.count_request(now);
-            self.tally.counts.never_made += 1;
+    fn close(self) -> Tally {
+        let World { server, mut tally, .. } = self.world;
+        if tally.counts.never_made > 0 || self.agenda.first().is_some() {
+            tally.count_unfinished(self.requests.open().count() as u64 + tally.counts.never_made);
         }
-        self.tally.count_unfinished(self.requests.open().count() as u64 + self.tally.counts.never_made);
-        self.close()
-    }
-
-    fn close(mut self) -> Tally {
-        self.tally.close();
-        let counts = &mut self.tally.counts;
-        counts.workers_needed = self.server.workers_needed();
-        assert_eq!(counts.endings.iter().sum::<u64>(), counts.requests, "every request ends once");
-        self.tally
+        tally.close();
+        tally.counts.was_full = server.has_been_full();
+        assert_eq!(tally.counts.endings.iter().sum::<u64>(), tally.counts.requests, "every request ends once");
+        tally
     }
 }

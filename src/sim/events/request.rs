@@ -4,6 +4,8 @@ use std::ops::{Index, IndexMut};
 
 pub type Id = u32;
 pub const NOBODY: Id = Id::MAX;
+/// Sums of decimal fractions that are this close, relatively, count as equal.
+pub const TIE: f64 = 1.0 + 1e-12;
 
 /// How a call ends, as its client sees it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +19,20 @@ pub enum Reply {
     CutOff,
 }
 
+/// The answer to a call, if its client waits for it.
+#[derive(Debug, Clone, Copy)]
+pub struct Answer {
+    /// From the making of the call.
+    pub after: f64,
+    pub reply: Reply,
+    /// 0 for none.
+    pub hint: f64,
+}
+
+impl Answer {
+    pub const NEVER: Self = Self { after: f64::INFINITY, reply: Reply::Failure, hint: 0.0 };
+}
+
 /// What a request waits for. Each has one place in the agenda at most.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Stage {
@@ -26,14 +42,15 @@ pub enum Stage {
     Travelling(f64),
     /// The same for a call that has outlasted its client's patience, and now stands alone.
     Straying,
-    /// The end of the request that its call became, or else its timeout.
-    Calling(Id),
+    /// The end of the request that its call became. It has no place of its own in the agenda.
+    Calling,
     /// The moment at which a reply, with its hint, reaches the client's defences.
     Hearing(Reply, f64),
     Ended,
 }
 
 #[derive(Debug, Clone, Copy)]
+#[repr(C, align(32))]
 pub struct Request {
     pub born: f64,
     /// Up to the start of the present call, or the end of the last one. Kept apart from `born`, so that a
@@ -92,6 +109,12 @@ impl Request {
     pub fn now(&self) -> f64 {
         self.born + self.elapsed
     }
+
+    /// When its stage ends.
+    #[inline(always)]
+    pub fn due(&self) -> f64 {
+        if let Stage::Travelling(delay) = self.stage { self.now() + delay } else { self.now() }
+    }
 }
 
 /// Requests by number. The place freed last is used first, so a request that ends at once stays in the cache.
@@ -127,6 +150,15 @@ impl Requests {
         if self[origin].shared.dependants == 0 {
             self.free.push(origin);
         }
+    }
+
+    /// Brings requests into the cache together, which takes little longer than one alone.
+    #[inline(never)]
+    pub fn warm(&self, places: impl Iterator<Item = usize>) {
+        std::hint::black_box(places.fold(0, |sum, place| {
+            let request = &self.places[place];
+            sum ^ request.born.to_bits() ^ u64::from(request.shared.writes)
+        }));
     }
 
     /// The most that have been held at once.

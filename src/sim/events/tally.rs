@@ -1,7 +1,10 @@
 //! What is counted in a run of a fleet.
 
+use super::keep;
+use super::timeline::Timeline;
 use crate::model::fleet::Fleet;
-use crate::model::lesser;
+use crate::model::{greater, lesser};
+use crate::sim::simd::{self, vectorised};
 use crate::stats::times::Times;
 
 /// How an outermost request ends.
@@ -24,6 +27,8 @@ pub struct Counts {
     pub never_made: u64,
     /// By [`Ending`].
     pub endings: [u64; 6],
+    /// Those in the second half of the run.
+    pub late_requests: u64,
     /// The requests that came after the last scripted event, and their successes.
     pub requests_after: u64,
     pub successes_after: u64,
@@ -34,32 +39,17 @@ pub struct Counts {
     pub shed_calls: u64,
     /// The most calls in one second.
     pub peak_calls: u64,
-    pub workers_needed: u32,
+    /// A call found every worker busy.
+    pub was_full: bool,
     /// Sums of seconds: of requests, of service, and of service that nobody was waiting for.
     pub time: f64,
     pub work: f64,
     pub wasted_work: f64,
-    /// Sums of seconds within the run's duration: of calls in service, and of calls in the queue.
-    pub busy_time: f64,
+    /// The seconds of service after the run's duration.
+    pub overtime: f64,
+    /// The seconds that calls spent in the queue within the run's duration.
     pub queue_time: f64,
     pub was_cut_short: bool,
-}
-
-/// The events in one stretch of a run.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Bin {
-    pub requests: u64,
-    pub calls: u64,
-    pub successes: u64,
-    pub queue_growth: i64,
-}
-
-/// A run's duration in equal stretches, a multiple of eight of them, and one more for all that comes later.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Timeline {
-    bins: Vec<Bin>,
-    per_second: f64,
-    last: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -69,51 +59,38 @@ pub struct Tally {
     pub times: Times,
     duration: f64,
     trouble_ends: f64,
-    /// The end of the present second, and the count of calls at its start.
-    second: (f64, u64),
-    /// Times that are yet to be added to `times`, which takes many at once more quickly.
-    new_times: Vec<f64>,
+    /// Calls come in the order of time, so they are filed only when the present second or bin ends.
+    second: Stretch,
+    bin: Stretch,
+    next_filing: f64,
+    joined_queue: u64,
+    latest: Latest,
     times_repeat: bool,
-    /// The time of a request that meets no trouble, if latency is constant, and how many took it.
-    usual_time: (f64, u64),
+    /// The time of a request that meets no trouble, if latency is constant. It is counted exactly.
+    usual_time: Option<f64>,
 }
 
-const TIMES_AT_ONCE: usize = 512;
+/// Requests that have ended but are not yet filed: many at once go through vector instructions.
+#[derive(Debug, Clone)]
+struct Latest {
+    /// NaN for a request that failed.
+    born_if_success: [f64; AT_ONCE],
+    elapsed: [f64; AT_ONCE],
+    len: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Stretch {
+    /// A time within it.
+    holds: f64,
+    calls_before: u64,
+}
+
+const AT_ONCE: usize = 256;
 
 impl Counts {
     pub fn ended(&self, ending: Ending) -> u64 {
         self.endings[ending as usize]
-    }
-}
-
-impl Timeline {
-    /// Half a second to a bin, unless that makes very many or nearly empty ones.
-    fn new(fleet: &Fleet) -> Self {
-        let bins = 8.0 * (fleet.duration / 4.0).min(fleet.rate * fleet.duration / 16.0).ceil().clamp(10.0, 900.0);
-        Self { bins: vec![Bin::default(); bins as usize + 1], per_second: bins / fleet.duration, last: bins }
-    }
-
-    /// Those within the run's duration.
-    pub fn bins(&self) -> &[Bin] {
-        &self.bins[..self.bins.len() - 1]
-    }
-
-    pub fn bin_seconds(&self) -> f64 {
-        1.0 / self.per_second
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        for (ours, theirs) in self.bins.iter_mut().zip(&other.bins) {
-            ours.requests += theirs.requests;
-            ours.calls += theirs.calls;
-            ours.successes += theirs.successes;
-            ours.queue_growth += theirs.queue_growth;
-        }
-    }
-
-    #[inline(always)]
-    fn at(&mut self, time: f64) -> &mut Bin {
-        &mut self.bins[lesser(time * self.per_second, self.last) as i32 as usize]
     }
 }
 
@@ -129,60 +106,60 @@ impl Tally {
             times: Times::default(),
             duration: fleet.duration,
             trouble_ends: fleet.trouble().map_or(f64::INFINITY, |span| span.until),
-            second: (0.0, 0),
-            new_times: Vec::with_capacity(TIMES_AT_ONCE),
+            second: Stretch::default(),
+            bin: Stretch::default(),
+            next_filing: 0.0,
+            joined_queue: 0,
+            latest: Latest { born_if_success: [0.0; AT_ONCE], elapsed: [0.0; AT_ONCE], len: 0 },
             times_repeat: is_constant && never_queues && !has_jitter && server.slowdown == 0.0,
-            usual_time: (if is_constant { latency.median } else { f64::NAN }, 0),
+            usual_time: is_constant.then_some(latency.median),
         }
     }
 
-    #[inline(always)]
-    pub(super) fn count_request(&mut self, now: f64) {
-        self.counts.requests += 1;
-        self.counts.requests_after += u64::from(now >= self.trouble_ends);
-        self.timeline.at(now).requests += 1;
+    /// For times in order.
+    pub(super) fn count_requests(&mut self, times: &[f64]) {
+        let from = |start: f64| (times.len() - times.partition_point(|&time| time < start)) as u64;
+        self.counts.requests += times.len() as u64;
+        self.counts.requests_after += from(self.trouble_ends);
+        self.counts.late_requests += from(self.duration / 2.0);
     }
 
     #[inline(always)]
     pub(super) fn count_call(&mut self, now: f64) {
-        if now >= self.second.0 {
-            self.start_second(now);
+        if now >= self.next_filing {
+            self.file_calls(now);
         }
         self.counts.calls += 1;
-        self.timeline.at(now).calls += 1;
     }
 
+    /// For the call that was counted last.
     #[inline(always)]
     pub(super) fn count_wait(&mut self, now: f64, wait: f64) {
-        self.timeline.at(now).queue_growth += 1;
-        self.timeline.at(now + wait).queue_growth -= 1;
-        self.counts.queue_time += self.within_duration(now, wait);
+        self.joined_queue += 1;
+        self.timeline.at(now + wait).queue_left += 1;
+        self.counts.queue_time += lesser(wait, greater(self.duration - now, 0.0));
     }
 
     #[inline(always)]
     pub(super) fn count_work(&mut self, start: f64, seconds: f64, is_wasted: bool) {
         self.counts.work += seconds;
         self.counts.wasted_work += if is_wasted { seconds } else { 0.0 };
-        self.counts.busy_time += self.within_duration(start, seconds);
+        if start + seconds > self.duration {
+            self.counts.overtime += lesser(start + seconds - self.duration, seconds);
+        }
     }
 
     #[inline(always)]
     pub(super) fn count_ending(&mut self, born: f64, elapsed: f64, ending: Ending) {
-        self.counts.endings[ending as usize] += 1;
-        self.counts.time += elapsed;
-        if ending == Ending::Success {
-            self.counts.successes_after += u64::from(born >= self.trouble_ends);
-            self.timeline.at(born + elapsed).successes += 1;
+        let Latest { born_if_success, elapsed: times, len } = &mut self.latest;
+        if ending != Ending::Success {
+            self.counts.endings[ending as usize] += 1;
         }
-        if elapsed == self.usual_time.0 {
-            self.usual_time.1 += 1;
-        } else if self.times_repeat {
-            self.times.add_exact(elapsed, 1);
-        } else {
-            self.new_times.push(elapsed);
-            if self.new_times.len() == TIMES_AT_ONCE {
-                self.file_times();
-            }
+        born_if_success[*len % AT_ONCE] = if ending == Ending::Success { born } else { f64::NAN };
+        times[*len % AT_ONCE] = elapsed;
+        *len += 1;
+        if *len == AT_ONCE {
+            self.file_endings();
         }
     }
 
@@ -194,25 +171,42 @@ impl Tally {
     }
 
     pub(super) fn close(&mut self) {
-        self.start_second(f64::INFINITY);
-        self.file_times();
-        self.times.add_exact(self.usual_time.0, self.usual_time.1);
-    }
-
-    #[inline(always)]
-    fn within_duration(&self, from: f64, seconds: f64) -> f64 {
-        lesser(from + seconds, self.duration) - lesser(from, self.duration)
+        self.file_calls(f64::INFINITY);
+        self.file_endings();
     }
 
     #[cold]
-    fn start_second(&mut self, now: f64) {
-        self.counts.peak_calls = self.counts.peak_calls.max(self.counts.calls - self.second.1);
-        self.second = (now.floor() + 1.0, self.counts.calls);
+    fn file_calls(&mut self, now: f64) {
+        let (calls, whole_seconds) = (self.counts.calls, now as u64 as f64);
+        let from_now = Stretch { holds: now, calls_before: calls };
+        let bin = self.timeline.at(self.bin.holds);
+        bin.calls += calls - self.bin.calls_before;
+        bin.queue_joined += std::mem::take(&mut self.joined_queue);
+        self.bin = from_now;
+        self.counts.peak_calls = self.counts.peak_calls.max(calls - self.second.calls_before);
+        if whole_seconds > self.second.holds {
+            self.second = from_now;
+        }
+        self.next_filing = lesser(whole_seconds + 1.0, self.timeline.end_of_bin(now));
     }
 
     #[inline(never)]
-    fn file_times(&mut self) {
-        self.times.add_all(&self.new_times, false);
-        self.new_times.clear();
+    fn file_endings(&mut self) {
+        let len = std::mem::take(&mut self.latest.len);
+        let (born, elapsed) = (&self.latest.born_if_success[..len], &mut self.latest.elapsed[..len]);
+        vectorised!({
+            self.counts.endings[Ending::Success as usize] +=
+                born.iter().map(|&born| u64::from(born >= 0.0)).sum::<u64>();
+            self.counts.successes_after += born.iter().map(|&born| u64::from(born >= self.trouble_ends)).sum::<u64>();
+            self.counts.time += simd::sum(elapsed);
+            let mut places = [0; AT_ONCE];
+            for (place, (born, elapsed)) in places.iter_mut().zip(born.iter().zip(&*elapsed)) {
+                *place = self.timeline.place(born + elapsed);
+            }
+            places[..len].iter().for_each(|&place| self.timeline.bin(place).successes += 1);
+            let unusual = self.usual_time.map_or(len, |usual| keep(elapsed, |time| time != usual));
+            self.times.add_exact(self.usual_time.unwrap_or_default(), (len - unusual) as u64);
+            self.times.add_all(&elapsed[..unusual], self.times_repeat);
+        })
     }
 }

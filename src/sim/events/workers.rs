@@ -5,44 +5,75 @@
 //! needs no memory.
 
 use super::agenda::Agenda;
-use crate::model::greater;
+use super::keep;
 use std::collections::VecDeque;
 
 pub struct Workers {
-    /// For each worker that has been needed so far.
+    /// While workers are to spare: when each of those that may still be busy comes free, in no order.
     free_at: Vec<f64>,
-    by_free_time: Agenda,
     limit: usize,
+    /// The length of the list at which it is next cleared of free workers.
+    sweep_at: usize,
+    /// Kept only while workers are scarce, as it costs more than all else in a call.
+    by_free_time: Option<Agenda>,
+    /// The calls that must yet find a worker at once before that is given up.
+    calls_until_calm: usize,
+    have_been_full: bool,
 }
 
 impl Workers {
     pub fn new(limit: u32) -> Self {
-        Self { free_at: Vec::new(), by_free_time: Agenda::new(), limit: limit as usize }
+        Self {
+            free_at: Vec::new(),
+            limit: limit as usize,
+            sweep_at: 0,
+            by_free_time: None,
+            calls_until_calm: 0,
+            have_been_full: false,
+        }
     }
 
     /// The worker that takes a call arriving `now`, and how long the call waits for it.
     #[inline(always)]
-    pub fn next(&self, now: f64) -> (usize, f64) {
-        let (first, free_at) =
-            self.by_free_time.first().map_or((0, f64::INFINITY), |first| (first, self.free_at[first]));
-        if self.free_at.len() < self.limit && free_at > now {
-            return (self.free_at.len(), 0.0);
+    pub fn next(&mut self, now: f64) -> (usize, f64) {
+        if self.calls_until_calm == 0 && self.free_at.len() >= self.sweep_at {
+            self.sweep(now);
         }
-        (first, greater(free_at - now, 0.0))
+        let Some((first, free_at)) = self.by_free_time.as_ref().map(Agenda::first_with_time) else { return (0, 0.0) };
+        if free_at > now {
+            self.have_been_full = true;
+            return (first, free_at - now);
+        }
+        self.calls_until_calm -= 1;
+        (first, 0.0)
     }
 
     #[inline(always)]
     pub fn occupy(&mut self, worker: usize, until: f64) {
-        match self.free_at.get_mut(worker) {
-            Some(free_at) => *free_at = until,
+        match &mut self.by_free_time {
+            Some(agenda) => agenda.set(worker, until),
             None => self.free_at.push(until),
         }
-        self.by_free_time.set(worker, until);
     }
 
-    /// The most that were ever busy at once.
-    pub fn needed(&self) -> u32 {
-        self.free_at.len() as u32
+    pub fn have_been_full(&self) -> bool {
+        self.have_been_full
+    }
+
+    /// Drops the workers that have come free from the list. If they are few, puts all workers in order instead.
+    #[inline(never)]
+    fn sweep(&mut self, now: f64) {
+        if let Some(agenda) = self.by_free_time.take() {
+            self.free_at = agenda.times().flatten().collect();
+        }
+        let busy = keep(&mut self.free_at, |until| until > now);
+        self.free_at.truncate(busy);
+        self.sweep_at = self.limit.min(4 * busy + 64);
+        if self.limit - busy < 3 + self.limit / 16 {
+            self.free_at.resize(self.limit, 0.0);
+            self.by_free_time = Some(Agenda::of(&self.free_at));
+            self.calls_until_calm = 2 * self.limit + 256;
+        }
     }
 }
 
@@ -61,16 +92,22 @@ impl Queue {
     #[inline(always)]
     pub fn join(&mut self, now: f64, leaving: f64) -> bool {
         // Calls that have left are only cleared away when their places are wanted.
-        if self.leaving.len() == self.places.min(self.leaving.capacity()) {
-            while self.leaving.front().is_some_and(|&left| left <= now) {
-                self.leaving.pop_front();
+        if self.leaving.len() == self.places {
+            if self.leaving.front().is_none_or(|&first| first > now) {
+                return false;
             }
+            self.leaving.pop_front();
+        } else if self.leaving.len() == self.leaving.capacity() {
+            self.make_room(now);
         }
-        let has_room = self.leaving.len() < self.places;
-        if has_room {
-            self.leaving.push_back(leaving);
-        }
-        has_room
+        self.leaving.push_back(leaving);
+        true
+    }
+
+    #[cold]
+    fn make_room(&mut self, now: f64) {
+        self.leaving.drain(..self.leaving.partition_point(|&left| left <= now));
+        self.leaving.reserve((self.leaving.len() + 64).min(self.places - self.leaving.len()));
     }
 }
 
@@ -86,21 +123,18 @@ impl Concurrency {
         Self { by_end: Agenda::new(), spare_slots: Vec::new(), slots: 0 }
     }
 
-    /// The calls in service at `now`, which does not go back.
-    #[inline]
-    pub fn at(&mut self, now: f64) -> usize {
+    /// Starts a call `now`, which does not go back, and gives its duration.
+    #[inline(never)]
+    pub fn slow(&mut self, now: f64, usual: f64, slowdown: f64) -> f64 {
         while let Some(slot) = self.by_end.first_by(now) {
             self.by_end.clear(slot);
             self.spare_slots.push(slot);
         }
-        self.len()
-    }
-
-    #[inline]
-    pub fn add(&mut self, until: f64) {
         let slot = self.spare_slots.pop().unwrap_or(self.slots);
         self.slots = self.slots.max(slot + 1);
-        self.by_end.set(slot, until);
+        let duration = usual + slowdown * self.len() as f64;
+        self.by_end.set(slot, now + duration);
+        duration
     }
 
     #[inline]

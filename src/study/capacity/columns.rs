@@ -72,7 +72,7 @@ impl Measured {
             healthy_rate,
             recovery: recovery(runs),
             utilisation: workers.map(|workers| crate::stats::tidy(fleet.first_attempt_load() / f64::from(workers))),
-            busy_workers: ratio(&|run| (run.busy_time, fleet.duration)),
+            busy_workers: ratio(&|run| (run.work - run.overtime, fleet.duration)),
             queue: ratio(&|run| (run.queue_time, fleet.duration)),
             shed: ratio(&|run| (run.shed_calls as f64, run.calls as f64)),
             wasted: ratio(&|run| (run.wasted_work, run.work)),

@@ -6,7 +6,8 @@ use crate::model::fleet::Fleet;
 use crate::progress::Progress;
 use crate::sim::dice::Seed;
 use crate::sim::events::fleet;
-use crate::sim::events::tally::{Counts, Ending, Tally, Timeline};
+use crate::sim::events::tally::{Counts, Ending, Tally};
+use crate::sim::events::timeline::Timeline;
 use crate::stats::across::Estimate;
 use crate::stats::times::Times;
 use std::ops::Range;
@@ -19,7 +20,7 @@ pub struct Lab<'a> {
     pub runs: u64,
     pub progress: &'a Progress,
     healthy: Fleet,
-    most_attempts: u64,
+    most_events: u64,
     /// The healthy successes per second, if one figure serves for every run.
     steady_rate: OnceLock<Option<f64>>,
 }
@@ -34,8 +35,8 @@ pub struct Runs {
 
 impl<'a> Lab<'a> {
     pub fn new(fleet: &'a Fleet, seed: Seed, runs: u64, progress: &'a Progress) -> Self {
-        let (healthy, most_attempts) = (fleet.healthy(), size::most_attempts(fleet));
-        Self { fleet, seed, runs, progress, healthy, most_attempts, steady_rate: OnceLock::new() }
+        let (healthy, most_events) = (fleet.healthy(), size::most_events(fleet));
+        Self { fleet, seed, runs, progress, healthy, most_events, steady_rate: OnceLock::new() }
     }
 
     pub fn run_all(&self, fleet: &Fleet) -> Runs {
@@ -72,7 +73,7 @@ impl<'a> Lab<'a> {
         if *fleet == self.healthy {
             return successes(own);
         }
-        let find_steady_rate = || recovery::steady_rate(&self.simulate(&self.healthy, 0).timeline, fleet.rate);
+        let find_steady_rate = || recovery::steady_rate(&self.simulate(&self.healthy, 0), fleet.rate);
         match self.steady_rate.get_or_init(|| fleet.service.is_steady().then(find_steady_rate).flatten()) {
             Some(rate) => vec![rate * own.timeline.bin_seconds(); own.timeline.bins().len()],
             None => successes(&self.simulate(&self.healthy, number)),
@@ -80,7 +81,7 @@ impl<'a> Lab<'a> {
     }
 
     fn simulate(&self, fleet: &Fleet, number: u64) -> Tally {
-        fleet::run(fleet, self.seed, number, self.most_attempts)
+        fleet::run(fleet, self.seed, number, self.most_events)
     }
 }
 

@@ -20,7 +20,7 @@ use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::Uses;
 use crate::scenario::keys::{fleet, goal, policy, run, service};
 use crate::sim::dice::Seed;
-use crate::sim::events::tally::Timeline;
+use crate::sim::events::timeline::Timeline;
 use columns::Measured;
 use lab::Lab;
 use rayon::prelude::*;

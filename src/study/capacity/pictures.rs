@@ -8,7 +8,8 @@ use crate::findings::table::{Table, Unit};
 use crate::model::fleet::{Breaker, Bucket, Budget, Defences, Fleet};
 use crate::sim::dice::Seed;
 use crate::sim::events::fleet;
-use crate::sim::events::tally::{Bin, Ending, Timeline};
+use crate::sim::events::tally::Ending;
+use crate::sim::events::timeline::{Bin, Timeline};
 use crate::stats::binomial;
 use crate::study::runs::{Line, shown_of};
 use crate::text;
@@ -86,7 +87,7 @@ fn per_second(timeline: &Timeline, runs: f64, count: fn(&Bin) -> u64) -> Vec<Poi
 
 fn queue(timeline: &Timeline, runs: f64) -> Vec<Point> {
     let point = |waiting: &mut i64, (start, length, bins): (f64, f64, &[Bin])| {
-        *waiting += bins.iter().map(|bin| bin.queue_growth).sum::<i64>();
+        *waiting += bins.iter().map(|bin| bin.queue_joined as i64 - bin.queue_left as i64).sum::<i64>();
         Some(Point::new(start + length, *waiting as f64 / runs))
     };
     stretches(timeline).scan(0, point).collect()

@@ -1,11 +1,12 @@
 //! The fewest workers that meet a target and recover from the incident.
 //!
-//! All sizes go through the same arrivals, so the search can lean on single runs: it finds a size for the runs
-//! that are known to be hard, and only then tries that size on all of them.
+//! All sizes go through the same arrivals, so the search can lean on single runs: it finds a size for the
+//! hardest run known, and only then tries that size on all of them.
 
 use super::lab::{Lab, Runs};
+use super::recovery::Verdict;
 use crate::model::fleet::{Defences, Fleet, MOST_WORKERS, Server};
-use crate::sim::events::tally::Ending;
+use crate::sim::events::tally::{Counts, Ending};
 use crate::stats::across::Estimate;
 
 /// The confidence at which the search takes a few runs' word for a success rate.
@@ -27,6 +28,15 @@ pub enum Scope {
     WholeRun,
     /// The incident itself fails too many, however many workers there are.
     AfterIncident,
+}
+
+impl Scope {
+    fn successes_and_requests(self, counts: &Counts) -> (f64, f64) {
+        match self {
+            Self::WholeRun => (counts.ended(Ending::Success) as f64, counts.requests as f64),
+            Self::AfterIncident => (counts.successes_after as f64, counts.requests_after as f64),
+        }
+    }
 }
 
 /// What some runs say of one size.
@@ -60,54 +70,80 @@ struct Search<'a> {
 impl Search<'_> {
     fn run(&self) -> Option<(u32, Runs)> {
         let (lab, mut workers) = (self.lab, least_stable(self.lab, self.target));
-        let (mut hard_runs, mut least_runs) = (vec![0], 4);
+        let (mut hardest, mut least_runs) = (0, 4);
         loop {
-            for number in hard_runs {
-                workers = fewest(lab.fleet, workers, |fleet| {
-                    let run = lab.run(fleet, number..number + 1);
-                    size(fleet, &run, run.each[0].1.is_well())
-                })?;
-            }
             let mut best = None;
-            workers = fewest(lab.fleet, workers, |fleet| {
-                let runs = self.until_sure(fleet, least_runs);
-                let size = size(fleet, &runs, self.meets(&runs));
-                best = if size == Size::Enough { Some(runs) } else { best.take() };
-                size
+            workers = fewest(lab.fleet, workers, |fleet| match self.try_size(fleet, &mut hardest, least_runs) {
+                Ok(runs) => {
+                    best = Some(runs);
+                    Size::Enough
+                }
+                Err(size) => size,
             })?;
-            let runs = self.extended(&lab.fleet.with_workers(Some(workers)), best?, lab.runs);
-            hard_runs = (0..).zip(&runs.each).filter(|(_, run)| !run.1.is_well()).map(|(number, _)| number).collect();
-            match (self.meets(&runs), hard_runs.is_empty()) {
-                (true, true) => return Some((workers, runs)),
-                (false, true) => least_runs *= 4,
-                _ => {}
+            let (fleet, mut runs) = (lab.fleet.with_workers(Some(workers)), best?);
+            while !self.is_complete(&runs) && self.culprit(&runs).is_none() {
+                runs = self.doubled(&fleet, runs);
             }
+            match self.culprit(&runs) {
+                Some(number) => hardest = number,
+                None if self.meets(&runs) => return Some((workers, runs)),
+                None => least_runs *= 4,
+            }
+            workers += 1;
         }
     }
 
-    /// Doubles the runs until the success rate is clearly on one side of the target.
+    /// The runs that speak for a size, or else its fault. A run that fails it alone becomes the hardest one known.
+    fn try_size(&self, fleet: &Fleet, hardest: &mut u64, least_runs: u64) -> Result<Runs, Size> {
+        let run = self.lab.run(fleet, *hardest..*hardest + 1);
+        if self.culprit(&run).is_some() {
+            return Err(fault(&run));
+        }
+        let runs = self.until_sure(fleet, least_runs);
+        match self.culprit(&runs) {
+            None if self.meets(&runs) => return Ok(runs),
+            culprit => *hardest = culprit.unwrap_or(*hardest),
+        }
+        Err(fault(&runs))
+    }
+
+    /// Doubles the runs until the success rate is clearly on one side of the target, or a run fails alone.
     fn until_sure(&self, fleet: &Fleet, least_runs: u64) -> Runs {
         let mut runs = self.lab.run(fleet, 0..least_runs.min(self.lab.runs));
-        while (runs.each.len() as u64) < self.lab.runs
+        while !self.is_complete(&runs)
+            && self.culprit(&runs).is_none()
             && let Some((low, high)) = self.success(&runs).and_then(|success| success.interval(SURE))
             && (low < self.target && self.target <= high)
         {
-            let twice = 2 * runs.each.len() as u64;
-            runs = self.extended(fleet, runs, twice);
+            runs = self.doubled(fleet, runs);
         }
         runs
     }
 
-    fn extended(&self, fleet: &Fleet, runs: Runs, count: u64) -> Runs {
-        let more = runs.each.len() as u64..count.min(self.lab.runs);
-        if more.is_empty() { runs } else { runs.followed_by(self.lab.run(fleet, more)) }
+    /// The place of the worst of the runs that rule a size out whatever the others do: it does not recover, or it
+    /// loses more requests than the target allows all the runs together.
+    fn culprit(&self, runs: &Runs) -> Option<u64> {
+        let rules_out = |&(_, (counts, verdict)): &(u64, &(Counts, Verdict))| {
+            let (successes, requests) = self.scope.successes_and_requests(counts);
+            let most_requests = self.lab.runs as f64 * (requests + 5.0 * requests.sqrt() + 25.0);
+            !verdict.is_well() || requests - successes > (1.0 - self.target) * most_requests
+        };
+        let worst =
+            (0..).zip(&runs.each).filter(rules_out).min_by_key(|(_, (counts, _))| counts.ended(Ending::Success));
+        worst.map(|(place, _)| place)
+    }
+
+    fn is_complete(&self, runs: &Runs) -> bool {
+        runs.each.len() as u64 == self.lab.runs
+    }
+
+    fn doubled(&self, fleet: &Fleet, runs: Runs) -> Runs {
+        let done = runs.each.len() as u64;
+        runs.followed_by(self.lab.run(fleet, done..self.lab.runs.min(2 * done)))
     }
 
     fn success(&self, runs: &Runs) -> Option<Estimate> {
-        match self.scope {
-            Scope::WholeRun => runs.share(Ending::Success),
-            Scope::AfterIncident => runs.success_after(),
-        }
+        runs.ratio(|counts| self.scope.successes_and_requests(counts))
     }
 
     fn meets(&self, runs: &Runs) -> bool {
@@ -137,18 +173,12 @@ fn without_retries(lab: &Lab, target: f64) -> Option<u32> {
     let least = target * success(&lab.run_all(&fleet.healthy()));
     fewest(&fleet, least_stable(&lab, target), |fleet| {
         let runs = lab.run_all(fleet);
-        size(fleet, &runs, success(&runs) >= least)
+        if success(&runs) >= least { Size::Enough } else { fault(&runs) }
     })
 }
 
-fn size(fleet: &Fleet, runs: &Runs, is_enough: bool) -> Size {
-    match is_enough {
-        true => Size::Enough,
-        false if runs.each.iter().any(|(counts, _)| Some(counts.workers_needed) == fleet.server.workers) => {
-            Size::TooFew
-        }
-        false => Size::BeyondHelp,
-    }
+fn fault(runs: &Runs) -> Size {
+    if runs.each.iter().any(|(counts, _)| counts.was_full) { Size::TooFew } else { Size::BeyondHelp }
 }
 
 /// Climbs from `least` in growing steps, then bisects. The last size that `try_size` finds enough is the answer.

@@ -1,7 +1,8 @@
 //! Did a run collapse, and when did it recover?
 
 use crate::model::fleet::Span;
-use crate::sim::events::tally::{Bin, Tally, Timeline};
+use crate::sim::events::tally::Tally;
+use crate::sim::events::timeline::Bin;
 
 /// The share of a run, at its end, by which it is judged.
 pub const LAST_PART: f64 = 1.0 / 8.0;
@@ -48,13 +49,14 @@ pub fn judge(run: &Tally, healthy: &[f64], trouble: Option<Span>) -> Verdict {
 }
 
 /// The successes per second of a healthy run, if they have settled and are many enough to stand for every run.
-pub fn steady_rate(healthy: &Timeline, request_rate: f64) -> Option<f64> {
-    let late = &healthy.bins()[healthy.bins().len() / 2..];
+pub fn steady_rate(healthy: &Tally, request_rate: f64) -> Option<f64> {
+    let bins = healthy.timeline.bins();
+    let late = &bins[bins.len() / 2..];
     let (third, fourth) = late.split_at(late.len() / 2);
     let (third, fourth) = (successes(third), successes(fourth));
     let is_steady = fourth >= 1000.0 && (third - fourth).abs() <= 4.0 * (third + fourth).sqrt();
     // As a share of that run's own requests, which cancels the luck of their number.
-    is_steady.then(|| request_rate * (third + fourth) / late.iter().map(|bin| bin.requests as f64).sum::<f64>())
+    is_steady.then(|| request_rate * (third + fourth) / healthy.counts.late_requests as f64)
 }
 
 fn successes(bins: &[Bin]) -> f64 {

@@ -49,8 +49,8 @@ fn check_search(row: Row, fleet: &Fleet) -> Result<()> {
     }
 }
 
-/// The attempts, of all tiers, at which a run is cut short.
-pub fn most_attempts(fleet: &Fleet) -> u64 {
+/// The number of events at which a run is cut short.
+pub fn most_events(fleet: &Fleet) -> u64 {
     let most_calls = fleet.tiers.iter().map(|tier| attempts_within(&tier.policy, 0.0, f64::INFINITY));
     match most_calls.product::<f64>() {
         ..=BOUNDED_CALLS => u64::MAX,

@@ -1,0 +1,72 @@
+//! What happened when, in a run of a fleet.
+
+use crate::model::fleet::Fleet;
+use crate::model::lesser;
+
+/// The events in one stretch of a run.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Bin {
+    pub calls: u64,
+    pub successes: u64,
+    pub queue_joined: u64,
+    pub queue_left: u64,
+}
+
+/// A run's duration in equal stretches, a multiple of eight of them, and one more for all that comes later.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Timeline {
+    bins: Vec<Bin>,
+    per_second: f64,
+    last: f64,
+}
+
+impl Timeline {
+    /// Half a second to a bin, unless that makes very many or nearly empty ones.
+    pub(super) fn new(fleet: &Fleet) -> Self {
+        let bins = 8.0 * (fleet.duration / 4.0).min(fleet.rate * fleet.duration / 16.0).ceil().clamp(10.0, 900.0);
+        Self { bins: vec![Bin::default(); bins as usize + 1], per_second: bins / fleet.duration, last: bins }
+    }
+
+    /// Those within the run's duration.
+    pub fn bins(&self) -> &[Bin] {
+        &self.bins[..self.bins.len() - 1]
+    }
+
+    pub fn bin_seconds(&self) -> f64 {
+        1.0 / self.per_second
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (ours, theirs) in self.bins.iter_mut().zip(&other.bins) {
+            ours.calls += theirs.calls;
+            ours.successes += theirs.successes;
+            ours.queue_joined += theirs.queue_joined;
+            ours.queue_left += theirs.queue_left;
+        }
+    }
+
+    /// NaN goes with all that comes after the run's duration.
+    #[inline(always)]
+    pub(super) fn place(&self, time: f64) -> u32 {
+        // Adding 1.5 · 2⁵² rounds to a whole number in the low bits, which is far quicker than a cast.
+        (lesser(time * self.per_second, self.last) - (0.5 - 1e-9) + 1.5 * (1_u64 << 52) as f64).to_bits() as u32
+    }
+
+    /// The end of the bin that holds `time`.
+    pub(super) fn end_of_bin(&self, time: f64) -> f64 {
+        match f64::from(self.place(time)) {
+            place if place < self.last => (place + 1.0) / self.per_second,
+            _ => f64::INFINITY,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn bin(&mut self, place: u32) -> &mut Bin {
+        &mut self.bins[place as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&mut self, time: f64) -> &mut Bin {
+        self.bin(self.place(time))
+    }
+}
