@@ -1,7 +1,5 @@
 //! Which of many numbered slots is due first?
 
-use crate::model::lesser;
-
 /// A tournament tree with four players to a match. A change replays one leaf's matches, along a path that is
 /// known in advance and without a branch, which is several times quicker than a heap.
 ///
@@ -13,21 +11,14 @@ pub struct Agenda {
     matches: Vec<Match>,
     /// A power of four.
     slots: usize,
-    winner: f64,
+    winner: u64,
 }
 
 #[derive(Debug, Clone, Copy)]
 #[repr(align(32))]
-struct Match([f64; 4]);
+struct Match([u64; 4]);
 
-const EMPTY: f64 = f64::INFINITY;
-
-impl Match {
-    #[inline(always)]
-    fn winner(&self) -> f64 {
-        lesser(lesser(self.0[0], self.0[1]), lesser(self.0[2], self.0[3]))
-    }
-}
+const EMPTY: u64 = u64::MAX;
 
 impl Agenda {
     pub fn new() -> Self {
@@ -48,13 +39,13 @@ impl Agenda {
     /// The slot that is due first and its time, rounded down, in an agenda that is not empty.
     #[inline(always)]
     pub fn first_with_time(&self) -> (usize, f64) {
-        (self.slot_of(self.winner), self.key(self.winner, 0))
+        (self.slot_of(self.winner), self.time_of(self.winner))
     }
 
     /// The time of each slot, rounded down, if it is set.
     pub fn times(&self) -> impl Iterator<Item = Option<f64>> + '_ {
         let keys = self.matches[..self.slots / 4].iter().flat_map(|players| players.0);
-        keys.map(|key| (key < EMPTY).then(|| self.key(key, 0)))
+        keys.map(|key| (key < EMPTY).then(|| self.time_of(key)))
     }
 
     /// The slot that is due first, if that is at or before `time`.
@@ -87,24 +78,29 @@ impl Agenda {
     }
 
     #[inline(always)]
-    fn key(&self, time: f64, slot: usize) -> f64 {
-        f64::from_bits(lesser(time, f64::MAX).to_bits() & !(self.slots as u64 - 1) | slot as u64)
+    fn key(&self, time: f64, slot: usize) -> u64 {
+        time.to_bits() & !(self.slots as u64 - 1) | slot as u64
     }
 
     #[inline(always)]
-    fn slot_of(&self, key: f64) -> usize {
-        key.to_bits() as usize & (self.slots - 1)
+    fn time_of(&self, key: u64) -> f64 {
+        f64::from_bits(key & !(self.slots as u64 - 1))
     }
 
     #[inline(always)]
-    fn replay(&mut self, mut player: usize, mut winner: f64) {
+    fn slot_of(&self, key: u64) -> usize {
+        key as usize & (self.slots - 1)
+    }
+
+    #[inline(always)]
+    fn replay(&mut self, mut player: usize, mut winner: u64) {
         let (matches, slots) = (&mut self.matches[..], self.slots);
         while let Some(players) = matches.get_mut(player / 4) {
             let (players, seat) = (&mut players.0, player % 4);
             players[seat] = winner;
             // Reading back the seat just written would stall.
-            let best_rival = lesser(lesser(players[seat ^ 1], players[seat ^ 2]), players[seat ^ 3]);
-            (winner, player) = (lesser(winner, best_rival), slots + player / 4);
+            let best_rival = players[seat ^ 1].min(players[seat ^ 2]).min(players[seat ^ 3]);
+            (winner, player) = (winner.min(best_rival), slots + player / 4);
         }
         self.winner = winner;
     }
@@ -121,7 +117,7 @@ impl Agenda {
             agenda.matches[slot / 4].0[slot % 4] = time.map_or(EMPTY, |time| agenda.key(time, slot));
         }
         for index in 0..agenda.matches.len() {
-            agenda.winner = agenda.matches[index].winner();
+            agenda.winner = agenda.matches[index].0.into_iter().fold(EMPTY, u64::min);
             if let Some(next) = agenda.matches.get_mut((slots + index) / 4) {
                 next.0[index % 4] = agenda.winner;
             }
