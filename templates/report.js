@@ -48,7 +48,10 @@ class Sheet {
     for (const button of section.querySelectorAll("[data-turn]")) {
       button.addEventListener("click", () => this.show(this.first + button.dataset.turn * this.pageRows));
     }
-    this.find("table").style.setProperty("--print-zoom", Math.min(1, 14 / this.heads.length));
+    const table = this.find("table");
+    // In print's smaller type, a table this wide on screen just fits the paper.
+    const fitToPaper = () => table.style.setProperty("--print-zoom", Math.min(1, 950 / table.offsetWidth));
+    addEventListener("beforeprint", fitToPaper);
     this.show(0);
   }
 

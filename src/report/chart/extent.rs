@@ -47,8 +47,8 @@ fn bar_gap(ruler: &Ruler, bars: &[f64]) -> f64 {
     places.sort_by(f64::total_cmp);
     places.dedup();
     match places[..] {
-        _ if ruler.categories().is_some() => 1.0,
         [] => 0.0,
+        _ if ruler.categories().is_some() => 1.0,
         [_] => 0.25 / ruler.share_of_span(1.0),
         _ => places.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
     }

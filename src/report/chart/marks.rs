@@ -104,16 +104,10 @@ impl Placer {
         let Some(best) = inside.min_by_key(|&choice| (count(&self.labels, choice), count(&self.data, choice))) else {
             return;
         };
-        let nearest = (anchor.0.clamp(best.left, best.right), anchor.1.clamp(best.top, best.bottom));
-        let distance = libm::hypot(nearest.0 - anchor.0, nearest.1 - anchor.1);
-        if is_spot && distance > 2.5 * RING {
-            let rim = |from: f64, to: f64| from + (to - from) * RING / distance;
-            drawing.shapes.push(Shape::Line(
-                vec![(rim(anchor.0, nearest.0), rim(anchor.1, nearest.1)), nearest],
-                MUTED,
-                0.8,
-            ));
-        }
+        drawing.shapes.extend(match is_spot {
+            true => leader(anchor, RING, best),
+            false => leader(((best.left + best.right) / 2.0, anchor.1), 0.0, best),
+        });
         drawing.shapes.extend((count(&self.data, best) > 0).then(|| Shape::Area(best.corners(), WHITE, 0.8)));
         drawing.lines(&lines, FONT, INK, (best.left + 2.0, best.top), Align::Left);
         self.labels.push(best);
@@ -124,6 +118,14 @@ impl Placer {
         let left = rect.left.min(self.area.right - width).max(self.area.left);
         Rect::sized((left, rect.top.min(self.area.bottom - height).max(self.area.top)), width, height)
     }
+}
+
+/// A line to a label that stands far from its mark, starting at this radius.
+fn leader((x, y): Position, radius: f64, label: Rect) -> Option<Shape> {
+    let end = (x.clamp(label.left, label.right), y.clamp(label.top, label.bottom));
+    let distance = libm::hypot(end.0 - x, end.1 - y);
+    let rim = |from: f64, to: f64| from + (to - from) * radius / distance;
+    (distance > radius + 12.0).then(|| Shape::Line(vec![(rim(x, end.0), rim(y, end.1)), end], MUTED, 0.8))
 }
 
 /// Places around a ring, the nearest first.
@@ -140,7 +142,7 @@ fn around((x, y): Position, (width, height): (f64, f64)) -> Vec<Rect> {
     [RING + 3.0, 28.0, 50.0, 80.0].into_iter().flat_map(|reach| SIDES.map(|side| place(reach, side))).collect()
 }
 
-/// Places above and below a level line, from its right end leftward; then a line further away.
+/// Places above and below a level line, from its right end leftward; then further away.
 fn along((right, y): Position, (width, height): (f64, f64), left: f64) -> Vec<Rect> {
     let lefts = (0..=12).map(|step| right - width - f64::from(step) / 12.0 * (right - left - width));
     let beside = |gap: f64| {
@@ -148,5 +150,5 @@ fn along((right, y): Position, (width, height): (f64, f64), left: f64) -> Vec<Re
             .clone()
             .flat_map(move |left| [y - gap - height, y + gap].map(|top| Rect::sized((left, top), width, height)))
     };
-    beside(2.0).chain(beside(8.0)).collect()
+    [2.0, 8.0, 30.0, 60.0, 100.0].into_iter().flat_map(beside).collect()
 }

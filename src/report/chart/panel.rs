@@ -54,7 +54,6 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(panel: &'a Panel, left: f64, width: f64, height: f64) -> Self {
         let (x, y, bar_gap) = extent::rulers(panel);
-        let height = y.categories().map_or(height, |names| flat_height(panel, names.len()));
         let y_ticks = match y.categories() {
             Some(names) => named_ticks(names, height, Font::SMALL.line_height(), |pitch| {
                 (width * 0.36, (pitch / Font::SMALL.line_height()) as usize)
@@ -99,7 +98,7 @@ impl<'a> Plan<'a> {
         let area = self.frame.area;
         for (value, lines) in &self.y_ticks {
             let y = self.frame.at(0.0, *value).1;
-            if !self.frame.is_flat() {
+            if !self.frame.is_flat() || self.frame.bar_pitch == 0.0 {
                 drawing.shapes.push(Shape::Line(vec![(area.left, y), (area.right, y)], GRID, 1.0));
             }
             let top = y - lines.len() as f64 * Font::SMALL.line_height() / 2.0;
@@ -138,7 +137,10 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn flat_height(panel: &Panel, categories: usize) -> f64 {
+/// The height that a plot needs: the usual one, unless it has a line for each category.
+pub fn plot_height(panel: &Panel, usual: f64) -> f64 {
+    let Scale::Categories(names) = &panel.y.scale else { return usual };
+    let categories = names.len();
     let abreast = panel.series.iter().filter(|series| series::takes_a_lane(series, &panel.series)).count();
     let pitch = (abreast as f64 * 22.0).max(if categories > 16 { 22.0 } else { 36.0 });
     (pitch * categories as f64).clamp(72.0, TALLEST_PLOT)

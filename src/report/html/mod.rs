@@ -21,6 +21,7 @@ struct Page<'a> {
     settings: Vec<String>,
     figures: Vec<Figure<'a>>,
     tables: Vec<Sheet<'a>>,
+    command: String,
     /// Given only if the command to reproduce needs the file.
     scenario: Option<String>,
 }
@@ -51,6 +52,7 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     super::toml::write(findings, &mut scenario)?;
     let page = Page {
         findings,
+        command: printable_lines(&findings.reproduce),
         settings: view::settings(findings),
         figures: findings.charts.iter().map(Figure::of).collect::<io::Result<_>>()?,
         tables: tables

@@ -89,8 +89,10 @@ impl Screen {
     fn write_heading(self, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         // Lines break between settings, not inside one.
         let settings: Vec<_> = view::settings(findings).iter().map(|setting| setting.replace(' ', "\u{a0}")).collect();
-        let colon = if settings.is_empty() { "" } else { ": " };
-        self.write_prose(&format!("{}{colon}{}", findings.command, settings.join(", ")), "", DIM, out)?;
+        if settings.is_empty() {
+            return Ok(());
+        }
+        self.write_prose(&format!("{}: {}", findings.command, settings.join(", ")), "", DIM, out)?;
         writeln!(out)
     }
 
