@@ -13,7 +13,7 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     let mut summary = findings.summary.clone();
     summary.insert("headline".into(), json!(findings.headline));
     summary.insert("findings".into(), json!(findings.remarks));
-    writeln!(out, "{{\n  \"version\": {},", compact(env!("CARGO_PKG_VERSION"))?)?;
+    writeln!(out, "{{\n  \"version\": {},", compact(&findings.version)?)?;
     writeln!(out, "  \"command\": {},", compact(&findings.command)?)?;
     writeln!(out, "  \"scenario\": {},", indented(&findings.scenario)?)?;
     write!(out, "  \"summary\": {},\n  \"rows\": [", indented(&summary)?)?;

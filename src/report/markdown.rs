@@ -1,7 +1,7 @@
 //! Markdown: a block for a design document.
 
 use super::view::{self, Field, printable, printable_lines, replaced};
-use super::{chunks, terminal};
+use super::{chunks, terminal, toml};
 use crate::findings::Findings;
 use crate::findings::table::Table;
 use std::io::{self, Write};
@@ -23,8 +23,12 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         write_code(&listing.language, &listing.text, out)?;
     }
     write_list("\nAssumptions:\n", &findings.assumptions, out)?;
-    writeln!(out, "\nTo reproduce, with retrylab {}:", env!("CARGO_PKG_VERSION"))?;
-    write_code("sh", &findings.reproduce, out)
+    writeln!(out, "\nTo reproduce, with retrylab {}:", escaped(&findings.version))?;
+    write_code("sh", &findings.reproduce, out)?;
+    toml::needed_to_reproduce(findings)?.map_or(Ok(()), |scenario| {
+        writeln!(out, "\nwhere `{}` is:", toml::FILE)?;
+        write_code("toml", &scenario, out)
+    })
 }
 
 pub fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {

@@ -28,8 +28,9 @@ struct Shard {
 
 /// One whole run from saved findings, each with the name of its file: a whole run already, or all its shards.
 pub(crate) fn merge(mut saved: Vec<(String, Findings)>) -> Result<Findings> {
-    if matches!(&saved[..], [(_, only)] if only.scenario.get("run").and_then(|keys| keys.get(run::SHARD.name)).is_none())
-    {
+    let is_shard =
+        |findings: &Findings| findings.scenario.get("run").is_some_and(|keys| keys.get(run::SHARD.name).is_some());
+    if matches!(&saved[..], [(_, only)] if !is_shard(only)) {
         return Ok(saved.remove(0).1);
     }
     let mut shards = saved.into_iter().map(Shard::new).collect::<Result<Vec<_>>>()?;
@@ -45,6 +46,7 @@ pub(crate) fn merge(mut saved: Vec<(String, Findings)>) -> Result<Findings> {
         Error::new(format!("{}: its {error} ({advice})", first.file))
     })?;
     let mut whole = explain(&grid, joined(&shards, &grid)?)?;
+    whole.version.clone_from(&first.findings.version);
     whole.reproduce = without_shard(&first.findings.reproduce, first.place);
     let mut first_row = 0;
     for shard in shards {
@@ -93,6 +95,9 @@ fn difference(one: &Shard, other: &Shard) -> Option<String> {
     let (ours, theirs) = (&one.findings.scenario, &other.findings.scenario);
     if one.findings.command != other.findings.command {
         return Some("the command".into());
+    }
+    if one.findings.version != other.findings.version {
+        return Some("the version of retrylab".into());
     }
     if one.place.1 != other.place.1 {
         return Some("the number of shards".into());

@@ -34,12 +34,14 @@ impl Raster {
     pub fn png(&self) -> io::Result<Vec<u8>> {
         let mut png = Vec::new();
         let mut encoder = png::Encoder::new(&mut png, self.dots.width(), self.dots.height());
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        encoder.set_color(png::ColorType::Rgb);
+        // The next level takes four times as long, to save a quarter.
+        encoder.set_deflate_compression(png::DeflateCompression::Level(1));
         encoder.set_filter(png::Filter::Up);
-        // Every dot is opaque, so premultiplied alpha changes nothing.
+        let opaque: Vec<_> =
+            self.dots.data().as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
         let mut writer = encoder.write_header()?;
-        writer.write_image_data(self.dots.data())?;
+        writer.write_image_data(opaque.as_flattened())?;
         writer.finish()?;
         Ok(png)
     }

@@ -15,7 +15,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-pub const SCENARIO_FILE: &str = "scenario.toml";
+pub const SCENARIO_FILE: &str = super::toml::FILE;
 const CSV_FILE: &str = "results.csv";
 pub const JSON_FILE: &str = "results.json";
 pub const PAGE_FILE: &str = "report.html";

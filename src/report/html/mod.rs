@@ -47,21 +47,14 @@ struct Sheet<'a> {
 }
 
 pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
-    let tables = std::iter::once(&findings.table).chain(&findings.extra_tables).map(Sheet::of);
-    let mut scenario = Vec::new();
-    super::toml::write(findings, &mut scenario)?;
+    let tables = std::iter::once(&findings.table).chain(&findings.extra_tables);
     let page = Page {
         findings,
         command: printable_lines(&findings.reproduce),
         settings: view::settings(findings),
         figures: findings.charts.iter().map(Figure::of).collect::<io::Result<_>>()?,
-        tables: tables
-            .filter(|sheet| !sheet.as_ref().is_ok_and(|sheet| sheet.fields.is_empty()))
-            .collect::<io::Result<_>>()?,
-        scenario: findings
-            .reproduce
-            .contains(super::folder::SCENARIO_FILE)
-            .then(|| String::from_utf8_lossy(&scenario).into()),
+        tables: tables.filter(|table| !view::fields(table).is_empty()).map(Sheet::of).collect::<io::Result<_>>()?,
+        scenario: super::toml::needed_to_reproduce(findings)?,
     };
     page.write_into(out)
 }

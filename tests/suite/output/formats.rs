@@ -33,6 +33,17 @@ fn the_first_stored_format_still_opens() {
 }
 
 #[test]
+fn a_redrawn_result_names_the_release_that_computed_it() {
+    let earlier = std::fs::read_to_string(SAVED).unwrap().replace("0.1.0", "0.0.7");
+    let findings = report::read(earlier.as_bytes()).unwrap();
+    assert!(
+        [Format::Json, Format::Markdown, Format::Toml]
+            .iter()
+            .all(|&format| written(&findings, format).contains("0.0.7"))
+    );
+}
+
+#[test]
 fn json_reads_back_to_equal_findings() {
     for (command, keys) in [
         (Command::Textbook, "trials=100"),

@@ -73,7 +73,9 @@ fn a_set_of_shards_must_be_whole_and_of_one_run() {
     for (name, flags) in runs {
         succeeds(folder.path(), &format!("retrylab {SWEEP} {flags} --format json > {name}"));
     }
+    succeeds(folder.path(), r#"sed 's/"version": "/&9/' c > later"#);
     for (files, words) in [
+        ("a b later", "differ in the version"),
         ("a c", "shard 2/3 is missing"),
         ("b", "shards 1/3 and 3/3 are missing"),
         ("a b b c", "b and b are both shard 2/3"),
