@@ -83,9 +83,8 @@ impl Row<'_> {
     pub fn service(&self, policy: &Policy) -> Result<Service> {
         self.needs(&BUSY_HOURS, &BUSY_FAILURE_RATE, "30%")?;
         self.needs(&BUSY_FAILURE_RATE, &BUSY_HOURS, "09:00-18:00")?;
-        if self.number(&RETRY_AFTER_SHARE) < 1.0 && self.optional(&RETRY_AFTER).is_none() && !self.varies(&RETRY_AFTER)
-        {
-            return Err(self.error(&RETRY_AFTER_SHARE, "it needs retry_after as well, such as 30s"));
+        if self.number(&RETRY_AFTER_SHARE) < 1.0 {
+            self.needs(&RETRY_AFTER_SHARE, &RETRY_AFTER, "30s")?;
         }
         let hang_share = self.number(&HANG_SHARE);
         if hang_share > 0.0 && policy.timeout.min(policy.deadline.cutoff()) == f64::INFINITY {
@@ -138,6 +137,9 @@ impl Row<'_> {
             };
         }
         self.needs(&OUTAGE_LENGTH, &OUTAGE_SHARE, "2%")?;
+        if self.number(&OUTAGE_FAILURE_RATE) < 1.0 {
+            self.needs(&OUTAGE_FAILURE_RATE, &OUTAGE_SHARE, "2%")?;
+        }
         self.needs(&OUTAGE_LENGTH_P99, &OUTAGE_LENGTH, "20s")?;
         let mean_length = match (share, self.optional(&OUTAGE_LENGTH)) {
             (0.0, _) => return Ok(None),

@@ -1,5 +1,6 @@
 //! Simulating long jobs: each step is a request, and a failed one climbs the recovery ladder.
 
+use super::batch::quiet::Quiet;
 use super::batch::state::{self, BAD_OUTPUT, BLOCKED, OUTCOME, SPOILT, SUCCESS};
 use super::batch::{self, Batch, Side};
 use super::draws::Draws;
@@ -24,12 +25,22 @@ pub struct Tally {
     pub kicks: u64,
     pub seconds: f64,
     pub times: Times,
-    /// For each of the [`checkpoints`], the tasks with every step so far truly done.
-    pub survivors: Vec<u64>,
+    /// For each checkpoint, the tasks that first went wrong or stopped since the one before.
+    lost: Vec<u64>,
 }
 
-/// Evenly spaced numbers of steps, up to the last.
-pub fn checkpoints(steps: u32) -> impl Iterator<Item = u32> {
+impl Tally {
+    /// At evenly spaced numbers of steps, how many of so many tasks had every step so far truly done.
+    pub fn survivors(&self, steps: u32, mut trials: u64) -> Vec<(u32, u64)> {
+        let survivors = self.lost.iter().map(|lost| {
+            trials -= lost;
+            trials
+        });
+        checkpoints(steps).zip(survivors).collect()
+    }
+}
+
+fn checkpoints(steps: u32) -> impl Iterator<Item = u32> {
     let count = steps.min(CHECKPOINTS);
     (1..=count).map(move |index| index * steps / count)
 }
@@ -45,41 +56,45 @@ struct Tasks<'a> {
 }
 
 impl Tasks<'_> {
-    fn run_batch(&self, batch: &mut Batch, size: usize, draws: &mut Draws, tally: &mut Tally) {
+    fn run_batch(&self, batch: &mut Batch, quiet: &mut Option<Quiet>, size: usize, draws: &mut Draws) {
+        let Task { steps, step_time, .. } = *self.task;
+        let mut alive = size;
         batch.start(size, draws);
-        let (mut alive, mut step) = (size, 0);
-        for (survivors, checkpoint) in tally.survivors.iter_mut().zip(checkpoints(self.task.steps)) {
-            while step < checkpoint && alive > 0 {
-                batch.pause(alive, if step > 0 { self.task.step_time } else { 0.0 });
-                if self.step(batch, alive, draws, &mut tally.kicks) > 0 {
-                    alive = batch.bring_forward_outcome(alive, SUCCESS);
-                }
-                step += 1;
+        while alive > 0 {
+            if let Some(quiet) = quiet {
+                batch.skip_quiet_steps(quiet, steps, alive, draws);
             }
-            *survivors += state::count(&batch.states[..alive], SPOILT, 0);
+            self.step(batch, alive, draws);
+            alive = batch.end_step(alive, steps);
+            batch.pause(alive, step_time);
         }
-        let done = state::count(&batch.states[..alive], SPOILT, 0);
-        (tally.done, tally.wrong) = (tally.done + done, tally.wrong + alive as u64 - done);
+    }
+
+    fn count_ends(&self, batch: &mut Batch, tally: &mut Tally) {
+        let steps = self.task.steps;
+        tally.done += state::count(&batch.states, OUTCOME | SPOILT, SUCCESS);
+        tally.wrong += state::count(&batch.states, OUTCOME | SPOILT, SUCCESS | SPOILT);
+        for &right in batch.steps_right().iter().filter(|&&right| right < steps) {
+            // The first checkpoint beyond `right`.
+            tally.lost[(((right + 1) * steps.min(CHECKPOINTS) - 1) / steps) as usize] += 1;
+        }
         let few_times = batch.has_few_times();
-        let seconds = batch.finish(0..size);
+        let seconds = batch.finish();
         tally.seconds += vectorised!(sum(seconds));
         add_times(&mut tally.times, seconds, few_times);
     }
 
-    /// Takes one step for the first `count` tasks, kicks included. Returns how many needed a person.
-    fn step(&self, batch: &mut Batch, count: usize, draws: &mut Draws, kicks: &mut u64) -> usize {
+    /// Takes one step for the first `count` tasks, kicks included.
+    fn step(&self, batch: &mut Batch, count: usize, draws: &mut Draws) {
         let watchdog = self.task.watchdog;
         let mut stalled = self.try_services(batch, count, draws);
-        let mut beyond_kicks = 0;
         for _ in 0..watchdog.kicks {
-            // Blocked and bad outputs share this bit; failures that may be retried lack it.
+            // Refusals and bad outputs share this bit; failures that may be retried lack it.
             let kicked = if stalled > 0 { batch.bring_forward(stalled, BLOCKED) } else { break };
-            beyond_kicks += stalled - kicked;
-            *kicks += kicked as u64;
+            batch.kicks += kicked as u64;
             batch.pause(kicked, watchdog.interval);
             stalled = self.try_services(batch, kicked, draws);
         }
-        beyond_kicks + stalled
     }
 
     /// Asks the service and then the fallback. Returns how many tasks are still without an answer, now in front.
@@ -131,20 +146,22 @@ impl Kernel for Tasks<'_> {
 
     fn batch_size(&self) -> u64 {
         // Very long tasks come in few trials, which should still spread over the cores.
-        if self.task.steps > 10_000 { batch::SIZE / 8 } else { batch::SIZE * 2 }
+        if self.task.steps > 10_000 { batch::SIZE / 8 } else { batch::SIZE }
     }
 
     fn batches_per_job(&self) -> u64 {
-        u64::from(32 / self.task.steps).max(1)
+        u64::from(1024 / self.task.steps).clamp(1, 16)
     }
 
     fn run(&self, batches: impl Iterator<Item = (usize, Draws)>) -> Tally {
-        let mut tally = Tally { survivors: vec![0; checkpoints(self.task.steps).count()], ..Tally::default() };
+        let mut tally = Tally { lost: vec![0; checkpoints(self.task.steps).count()], ..Tally::default() };
         let mut batch = Batch::for_tasks(self.policy, self.service, self.task);
+        let mut quiet = Quiet::new(self.policy, self.service, self.task);
         for (size, mut draws) in batches {
-            self.run_batch(&mut batch, size, &mut draws, &mut tally);
+            self.run_batch(&mut batch, &mut quiet, size, &mut draws);
+            self.count_ends(&mut batch, &mut tally);
         }
-        Tally { calls: batch.calls, ..tally }
+        Tally { calls: batch.calls, kicks: batch.kicks, ..tally }
     }
 
     fn merge(tally: &mut Tally, other: Tally) {
@@ -154,6 +171,6 @@ impl Kernel for Tasks<'_> {
         tally.kicks += other.kicks;
         tally.seconds += other.seconds;
         tally.times.merge(&other.times);
-        tally.survivors.iter_mut().zip(other.survivors).for_each(|(ours, theirs)| *ours += theirs);
+        tally.lost.iter_mut().zip(other.lost).for_each(|(ours, theirs)| *ours += theirs);
     }
 }

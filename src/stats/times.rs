@@ -24,6 +24,12 @@ fn bucket_of(seconds: f64) -> usize {
     (seconds.to_bits().max(SHORTEST.to_bits()) >> BUCKET_SHIFT) as usize
 }
 
+/// Round numbers differ only in their high bits, and the hash mixes low ones best.
+#[inline(always)]
+fn key_of(seconds: f64) -> u64 {
+    seconds.to_bits().swap_bytes()
+}
+
 impl Times {
     /// Counts one duration, to within 1%.
     #[inline]
@@ -34,10 +40,10 @@ impl Times {
     /// Counts a duration that occurs `count` times, keeping its exact value.
     #[inline]
     pub fn add_exact(&mut self, seconds: f64, count: u64) {
-        if let Some(known) = self.exact.get_mut(&seconds.to_bits()) {
+        if let Some(known) = self.exact.get_mut(&key_of(seconds)) {
             *known += count;
         } else if count > 0 && self.exact.len() < MOST_EXACT {
-            self.exact.insert(seconds.to_bits(), count);
+            self.exact.insert(key_of(seconds), count);
         } else if count > 0 {
             self.add_to_bucket(seconds, count);
         }
@@ -114,7 +120,8 @@ impl Times {
     }
 
     fn exact_values(&self) -> Vec<(f64, u64)> {
-        let mut values: Vec<_> = self.exact.iter().map(|(&bits, &count)| (f64::from_bits(bits), count)).collect();
+        let mut values: Vec<_> =
+            self.exact.iter().map(|(&bits, &count)| (f64::from_bits(bits.swap_bytes()), count)).collect();
         values.sort_by(|a, b| a.0.total_cmp(&b.0));
         values
     }

@@ -1,6 +1,6 @@
 //! One call for each trial: whether it fails, how long it takes and what comes of it.
 
-use super::state::{APPLIED, BLOCKED, FAILED, LATE, OUTCOME, REFUSED, SPOILT, SUCCESS};
+use super::state::{APPLIED, BLOCKED, BOUND_TO_FAIL, FAILED, LATE, OUTCOME, REFUSED, SPOILT, SUCCESS};
 use super::{Batch, Side};
 use crate::model::deadline::overruns;
 use crate::model::lesser;
@@ -40,7 +40,9 @@ impl Batch<'_> {
         let (marks, states, now) = (&mut self.scratch.marks[..count], &self.states[..count], &self.now[..count]);
         // Where the condition holds, the new draw stands in for the usual one.
         let redrawn = |mark: u8, holds: bool| bits_if(mark & if holds { DRAWN } else { FAILS } != 0, FAILS);
-        marks.fill(0);
+        vectorised!(for (mark, state) in marks.iter_mut().zip(states) {
+            *mark = bits_if(state & OUTCOME == BOUND_TO_FAIL, FAILS);
+        });
         draws.mark(service.failure_rate, marks, FAILS);
         if let Some(busy) = service.busy {
             draws.mark(busy.failure_rate, marks, DRAWN);

@@ -5,6 +5,7 @@
 
 mod array;
 mod call;
+pub mod quiet;
 mod select;
 pub mod state;
 mod timeline;
@@ -45,8 +46,12 @@ pub struct Batch<'a> {
     /// The request's latest wait, for decorrelated jitter; and their sum, for a limit on that.
     previous_wait: Array<f64>,
     total_wait: Array<f64>,
+    /// A task's steps that have succeeded; and, where a success can be false, those before the first such.
+    steps_done: Array<u32>,
+    steps_right: Array<u32>,
     /// Totals over all trials so far.
     pub calls: u64,
+    pub kicks: u64,
     pub waited: f64,
     scratch: Scratch,
 }
@@ -72,7 +77,10 @@ impl<'a> Batch<'a> {
             clock: Array::default(),
             previous_wait: Array::default(),
             total_wait: Array::default(),
+            steps_done: Array::default(),
+            steps_right: Array::default(),
             calls: 0,
+            kicks: 0,
             waited: 0.0,
             scratch: Scratch::default(),
         }
@@ -99,6 +107,9 @@ impl<'a> Batch<'a> {
         self.clock.reset(size, has_clock);
         self.previous_wait.reset(size, policy.backoff.follows_previous(2));
         self.total_wait.reset(size, has_deadline && policy.deadline.rule == DeadlineRule::TotalWait);
+        let can_be_fooled = self.timelines.iter().any(|timeline| timeline.service.false_success_rate > 0.0);
+        self.steps_done.reset(size, self.task.is_some());
+        self.steps_right.reset(size, self.task.is_some_and(|task| can_be_fooled && !task.verify));
         self.scratch.marks.make_room(size);
         self.scratch.seconds.make_room(size);
         match self.task.and_then(|task| task.start_time) {
@@ -170,11 +181,32 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// The times of finished trials since their start.
-    pub fn finish(&mut self, trials: std::ops::Range<usize>) -> &[f64] {
-        let now = &mut self.now[trials.clone()];
-        add(now, self.zero.get(trials).unwrap_or_default(), 1.0);
-        now
+    /// Counts the step that the first `count` tasks have just tried. Returns how many go on, now in front.
+    pub fn end_step(&mut self, count: usize, steps: u32) -> usize {
+        let (marks, states) = (&mut self.scratch.marks[..count], &self.states[..count]);
+        let (done, right) = (&mut self.steps_done[..], &mut self.steps_right[..]);
+        vectorised!({
+            for ((mark, done), state) in marks.iter_mut().zip(done).zip(states) {
+                let succeeded = state & state::OUTCOME == state::SUCCESS;
+                *done += u32::from(succeeded);
+                *mark = u8::from(!succeeded | (*done == steps));
+            }
+            for (right, state) in right.iter_mut().zip(states) {
+                *right += u32::from(state & (state::OUTCOME | state::SPOILT) == state::SUCCESS);
+            }
+        });
+        self.bring_forward_unmarked(count, 1)
+    }
+
+    /// For each finished task, the steps from the first on that were truly done.
+    pub fn steps_right(&self) -> &[u32] {
+        if self.steps_right.is_empty() { &self.steps_done } else { &self.steps_right }
+    }
+
+    /// The time that each finished task took.
+    pub fn finish(&mut self) -> &[f64] {
+        add(&mut self.now, &self.zero, 1.0);
+        &self.now
     }
 
     /// Of the first `count` trials, puts those first whose state has none of these bits, and returns their number.
@@ -202,6 +234,8 @@ impl<'a> Batch<'a> {
             let selection = &mut self.scratch.selection;
             selection.plan_swaps(selected);
             selection.swap(&mut self.states);
+            selection.swap(&mut self.steps_done);
+            selection.swap(&mut self.steps_right);
             let own = [&mut self.now, &mut self.zero, &mut self.clock, &mut self.previous_wait, &mut self.total_wait];
             own.into_iter().for_each(|values| selection.swap(values));
             self.timelines.iter_mut().for_each(|timeline| timeline.swap(selection));

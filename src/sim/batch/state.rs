@@ -12,6 +12,8 @@ pub const BLOCKED: u8 = 2;
 /// Answered, but visibly wrong.
 pub const BAD_OUTPUT: u8 = 3;
 pub const SUCCESS: u8 = 4;
+/// Its next call has been drawn already, and fails.
+pub const BOUND_TO_FAIL: u8 = 7;
 
 /// The request is one that the service refuses on every call.
 pub const REFUSED: u8 = 1 << 3;
@@ -24,5 +26,11 @@ pub const DOWN: [u8; 2] = [1 << 6, 1 << 7];
 
 /// How many of up to 65,535 states have this `value` in these `bits`.
 pub fn count(states: &[u8], bits: u8, value: u8) -> u64 {
-    vectorised!(states.iter().map(|state| u16::from(state & bits == value)).sum::<u16>().into())
+    vectorised!({
+        let mut count = 0_u16;
+        for state in states {
+            count += u16::from(state & bits == value);
+        }
+        count.into()
+    })
 }

@@ -3,6 +3,7 @@
 use super::array::Array;
 use super::select::Selection;
 use super::{Scratch, Side, add, state};
+use crate::model::lesser;
 use crate::model::service::{Outages, RandomOutages, Service};
 use crate::sim::dice::uniform;
 use crate::sim::draws::{BLOCK, Draws};
@@ -132,6 +133,20 @@ impl<'a> Timeline<'a> {
             until[trial] = now[trial] + length;
             states[trial] = states[trial] & !bit | (u8::from(down) * bit);
         }
+    }
+
+    /// Lowers each limit to the calls, one every `cycle`, that would meet neither an outage nor a hint.
+    pub fn limit_to_calm(&self, now: &[f64], states: &[u8], cycle: f64, limits: &mut [f64]) {
+        let (down, per_second) = (self.down, 1.0 / cycle);
+        vectorised!({
+            for (((limit, now), state), until) in limits.iter_mut().zip(now).zip(states).zip(&self.until[..]) {
+                let calm = if (state & down == 0) & (now < until) { ((until - now) * per_second).ceil() } else { 0.0 };
+                *limit = lesser(*limit, calm);
+            }
+            for ((limit, now), barred_until) in limits.iter_mut().zip(now).zip(&self.barred_until[..]) {
+                *limit = if now < barred_until { 0.0 } else { *limit };
+            }
+        })
     }
 
     /// Counts the first trials' times from these moments on.

@@ -3,6 +3,7 @@
 use crate::error::{Result, bail};
 use crate::libraries::export::{Library, export};
 use crate::model::deadline::DeadlineRule;
+use crate::model::policy::Policy;
 use crate::scenario::grid::{Axis, Grid, Row};
 use crate::scenario::key::{Key, Scope, Section};
 use crate::scenario::keys::policy::{self, ATTEMPTS, BASE_DELAY, JITTER, MAX_DELAY, PRESET};
@@ -114,13 +115,14 @@ impl Space {
         let mut obstacle = None;
         for shape in &mut self.shapes {
             shape.caps.retain(|cap| {
-                let Ok(mut policy) = self.grid.row(shape.doubts[0] + cap).policy() else { return false };
-                // A caller can enforce these two itself, and the export says where it must.
-                (policy.timeout, policy.deadline.limit) = (f64::INFINITY, f64::INFINITY);
-                let difference = export(library, &policy)
-                    .map_or_else(|error| Some(error.to_string()), |export| export.differences.into_iter().next());
-                let fits = difference.is_none();
-                obstacle = difference.or(obstacle.take());
+                let found = self
+                    .grid
+                    .row(shape.doubts[0] + cap)
+                    .policy()
+                    .ok()
+                    .and_then(|policy| first_difference(library, policy));
+                let fits = found.is_none();
+                obstacle = found.or(obstacle.take());
                 fits
             });
         }
@@ -131,6 +133,19 @@ impl Space {
         }
         Ok(())
     }
+}
+
+/// How the library would differ from the policy, in more than what a caller can enforce itself.
+fn first_difference(library: &Library, mut policy: Policy) -> Option<String> {
+    let differs = |policy: &Policy| {
+        export(library, policy)
+            .map_or_else(|error| Some(error.to_string()), |export| export.differences.into_iter().next())
+    };
+    let difference = differs(&policy)?;
+    policy.deadline.limit = f64::INFINITY;
+    differs(&policy)?;
+    policy.timeout = f64::INFINITY;
+    differs(&policy).and(Some(difference))
 }
 
 /// Fills in the keys that were left out. A preset is a whole policy, and leaves nothing out.

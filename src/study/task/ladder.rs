@@ -7,7 +7,7 @@ use crate::findings::chart::{Axis, Chart, Panel, Point, Scale, Series, Style};
 use crate::findings::table::{Role, Table, Unit};
 use crate::model::task::{Task, Watchdog};
 use crate::scenario::grid::Row;
-use crate::sim::tasks::checkpoints;
+
 use crate::sim::trials::Trials;
 use crate::study::estimate::success_in_words;
 use crate::text;
@@ -19,7 +19,7 @@ const MOST_STEPS_A_RUNG: u64 = 20_000_000;
 struct Rung {
     name: &'static str,
     measured: Measured,
-    survivors: Vec<u64>,
+    survivors: Vec<(u32, u64)>,
 }
 
 pub fn add(findings: &mut Findings, row: Row, trials: Trials, place: &str) -> Result<()> {
@@ -101,9 +101,8 @@ fn chart(rungs: &[Rung], title: String, place: &str) -> Chart {
 
 fn survival(rungs: &[Rung], steps: u32, full: &str) -> Option<Chart> {
     let series = rungs.iter().enumerate().map(|(colour, rung)| {
-        let points = checkpoints(steps)
-            .zip(&rung.survivors)
-            .map(|(step, &count)| Point::new(step.into(), rung.measured.estimate.rate(count)));
+        let points =
+            rung.survivors.iter().map(|&(step, count)| Point::new(step.into(), rung.measured.estimate.rate(count)));
         Series::new(rung.name, colour, Style::Line, [Point::new(0.0, 1.0)].into_iter().chain(points))
     });
     let panel = Panel::new(

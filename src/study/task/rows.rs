@@ -37,8 +37,8 @@ impl Case {
         exact::task::success(&self.request.policy, &self.request.service, &self.task, self.task.steps)
     }
 
-    /// The row, and the survivors at each of the task's checkpoints.
-    pub fn measure(&self, trials: Trials, confidence: f64) -> (Measured, Vec<u64>) {
+    /// The row, and the tasks that are still right after so many steps.
+    pub fn measure(&self, trials: Trials, confidence: f64) -> (Measured, Vec<(u32, u64)>) {
         let tally = tasks::simulate(&self.request.policy, &self.request.service, &self.task, trials);
         let estimate = Estimate::new(trials.count, tally.done, tally.calls, &tally.times, self.exact(), confidence);
         let measured = Measured {
@@ -48,7 +48,7 @@ impl Case {
             mean_kicks: estimate.rate(tally.kicks),
             mean_time: tally.seconds / trials.count as f64,
         };
-        (measured, tally.survivors)
+        (measured, tally.survivors(self.task.steps, trials.count))
     }
 }
 
