@@ -114,6 +114,7 @@ impl Space {
     fn keep_what_fits(&mut self, library: &Library) -> Result<()> {
         let mut obstacle = None;
         for shape in &mut self.shapes {
+            let searched = shape.caps.len();
             shape.caps.retain(|cap| {
                 let found = self
                     .grid
@@ -125,6 +126,12 @@ impl Space {
                 obstacle = found.or(obstacle.take());
                 fits
             });
+            // Any library can make one attempt, but that is no answer to a search.
+            if searched > 1
+                && matches!(shape.caps[..], [only] if self.grid.row(shape.doubts[0] + only).limit(&ATTEMPTS) == 1.0)
+            {
+                shape.caps.clear();
+            }
         }
         self.shapes.retain(|shape| !shape.caps.is_empty());
         if self.shapes.is_empty() {
