@@ -3,7 +3,7 @@
 use crate::Scenario;
 use crate::error::{Error, Result, bail};
 use crate::scenario::key::{Kind, REQUIRED, Scope, Slot, Uses, plain_name};
-use crate::scenario::keys;
+use crate::scenario::{keys, units};
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgMatches, ValueHint};
@@ -39,15 +39,18 @@ pub fn given(uses: &Uses, matches: &ArgMatches) -> Vec<(String, String)> {
         .collect()
 }
 
-/// Refuses a flag that lacks its value. As values may start with a dash, the parser would take the next flag for it.
+/// Refuses what the parser would misread: the next flag as a missing value, or a boolean's value as a scenario file.
 pub fn check_values(uses: &Uses, words: &[String]) -> Result<()> {
-    let takes_value =
-        |flag| uses.slots().iter().any(|slot| slot.name() == plain_name(flag) && slot.key.kind != Kind::Flag);
-    match words.windows(2).find(|pair| pair[1].starts_with("--") && pair[0].strip_prefix("--").is_some_and(takes_value))
-    {
-        Some(pair) => bail!("{} needs a value", pair[0]),
-        None => Ok(()),
+    let slots = uses.slots();
+    for (flag, next) in words.iter().zip(words.iter().skip(1)) {
+        let name = flag.strip_prefix("--").map(plain_name);
+        match slots.iter().find(|slot| Some(slot.name()) == name).map(|slot| slot.key.kind == Kind::Flag) {
+            Some(true) if units::flag(next).is_ok() => bail!("write {flag}={next}, with no space"),
+            Some(false) if next.starts_with("--") => bail!("{flag} needs a value"),
+            _ => {}
+        }
     }
+    Ok(())
 }
 
 /// The library's message for a flag that it knows better than the parser does: `--retries`, or another command's key.

@@ -1,7 +1,7 @@
 //! What people are shown of findings, in any format.
 
 use crate::findings::Findings;
-use crate::findings::table::{Column, Role, Table};
+use crate::findings::table::{Column, Role, Table, Unit};
 use crate::scenario::value::Value;
 use crate::text;
 
@@ -10,6 +10,8 @@ use crate::text;
 pub struct Field<'a> {
     pub column: &'a Column,
     high: Option<&'a Column>,
+    /// The ends of the interval around a measured rate.
+    bounds: Option<[&'a Column; 2]>,
     /// It holds words, which align to the left and may wrap.
     pub is_text: bool,
 }
@@ -20,6 +22,9 @@ impl Field<'_> {
     }
 
     pub fn show(&self, row: usize) -> String {
+        if let Some(bound) = self.bound(row) {
+            return bound;
+        }
         match (self.column.show(row), self.high.map(|high| high.show(row))) {
             (low, Some(high)) if !low.is_empty() => format!("{low} to {high}"),
             (shown, _) if self.is_text => printable(&shown),
@@ -27,9 +32,20 @@ impl Field<'_> {
         }
     }
 
+    /// A rate measured as 0% or 100% is known only to its bound, and the interval may be left out for lack of room.
+    fn bound(&self, row: usize) -> Option<String> {
+        let [low, high] = self.bounds?.map(|end| end.cell(row).number());
+        match (self.column.cell(row).number()?, low?, high?) {
+            (0.0, _, high) if high > 0.0 => Some(format!("<{}", text::percent(high))),
+            (1.0, low, _) if low < 1.0 => Some(format!(">{}", text::percent(low).trim_start_matches('>'))),
+            _ => None,
+        }
+    }
+
+    /// Every column that what it shows depends on.
     #[cfg(feature = "charts")]
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
-        std::iter::once(self.column).chain(self.high)
+        std::iter::once(self.column).chain(self.high).chain(self.bounds.into_iter().flatten())
     }
 
     /// Whether it may be left out for lack of room.
@@ -51,7 +67,11 @@ pub fn fields(table: &Table) -> Vec<Field<'_>> {
         };
         if is_shown {
             let is_text = (0..table.len()).any(|row| column.cell(row).text().is_some());
-            fields.push(Field { column, high, is_text });
+            let mut following = columns.clone();
+            let low = following.next().filter(|next| next.role == Role::Interval);
+            let is_rate = column.unit == Unit::Share && high.is_none() && !column.is_input();
+            let bounds = low.zip(following.next()).filter(|_| is_rate).map(Into::into);
+            fields.push(Field { column, high, bounds, is_text });
         }
     }
     // The input that changes with every row stands last, beside the results that follow it.

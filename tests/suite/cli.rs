@@ -49,6 +49,7 @@ fn a_mistake_gets_one_message_with_its_remedy() {
         ("--atempts 3", &["--attempts"]),
         ("--rate 5", &["`sweep` cannot honour rate"]),
         ("--attempts --trials 5", &["--attempts needs a value"]),
+        ("--idempotent false", &["write --idempotent=false"]),
         ("--backoff linaer", &["did you mean linear"]),
         ("--format toml", &["table, csv, json, markdown"]),
         ("missing.toml", &["cannot read the scenario missing.toml"]),

@@ -18,10 +18,12 @@ impl<'a> Legend<'a> {
         let mut entries: Vec<Vec<&Series>> = Vec::new();
         for series in panels.iter().flat_map(|panel| &panel.series).filter(|series| !series.label.is_empty()) {
             match entries.iter_mut().find(|entry| entry[0].label == series.label) {
-                Some(entry) => entry.push(series),
+                // The series drawn last lies on top, so its colour is the one to give.
+                Some(entry) => entry.insert(0, series),
                 None => entries.push(vec![series]),
             }
         }
+        entries.sort_by_key(|entry| entry[0].colour);
         Self(entries)
     }
 

@@ -108,14 +108,15 @@ fn gallery() -> Vec<Chart> {
 fn assert_tidy(chart: &Chart) {
     for medium in [Medium::File, Medium::Phone] {
         let drawing = lay_out(chart, medium);
-        let page = Rect::sized((0.0, 0.0), drawing.width, drawing.height);
+        let is_on_page =
+            |rect: Rect| rect.left.min(rect.top) >= 0.0 && rect.right <= drawing.width && rect.bottom <= drawing.height;
         let texts: Vec<_> = drawing.shapes.iter().filter(|shape| matches!(shape, Shape::Text { .. })).collect();
         for (index, text) in texts.iter().enumerate() {
             let under = texts[..index].iter().find(|other| other.cover()[0].overlaps(text.cover()[0]));
             assert!(under.is_none(), "{text:?} lies on {under:?}");
         }
         for shape in &drawing.shapes {
-            assert!(shape.cover().into_iter().all(|rect| page.holds(rect)), "{shape:?} leaves the page");
+            assert!(shape.cover().into_iter().all(is_on_page), "{shape:?} leaves the page");
         }
     }
 }

@@ -164,6 +164,15 @@ fn no_line_is_wider_than_the_screen() {
 }
 
 #[test]
+fn no_failure_in_n_trials_is_shown_as_a_bound() {
+    // With none of 100, the upper end of the 95% interval is 1 - 0.025^(1/100), or 3.62%.
+    let findings = run(Command::Sweep, "failure_rate=1e-9,0.999999999 attempts=1 trials=100");
+    for text in [on_screen(&findings, 40), written(&findings, Format::Markdown)] {
+        assert!(text.contains(">96.38%") && text.contains("<3.62%"), "{text}");
+    }
+}
+
+#[test]
 fn a_long_table_shows_its_ends_and_how_to_get_the_rest() {
     let text = stdout("sweep --failure-rate 0.4 --attempts 1..777 --base-delay 0 --trials 10");
     let has_row = |attempts| text.lines().any(|line| line.split_whitespace().next() == Some(attempts));
