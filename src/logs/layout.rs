@@ -20,7 +20,7 @@ pub struct Layout {
     pub clock: Clock,
     /// An incident list has none.
     pub status: Option<(usize, Telling)>,
-    /// What decides where the status is empty.
+    /// What decides where the status is empty, or is only a word.
     pub second_opinion: Option<(usize, Telling)>,
     pub latency: Option<(usize, Durations)>,
     pub group: Option<usize>,
@@ -47,6 +47,9 @@ impl Layout {
             Some((status, _)) => {
                 let time = chooser.request_time()?;
                 let latency = chooser.latency(&[time, Some(status)])?;
+                if latency.is_none() && (options.time, options.latency) == (Choice::Usual, Choice::Usual) {
+                    time.map(|time| chooser.refuse_if_durations(time)).transpose()?;
+                }
                 let may_end = latency.is_none() && time.is_some() && options.latency != Choice::None;
                 let end = if options.end == Choice::Usual { end.unwrap_or_default() } else { end? };
                 (time, end.filter(|&end| may_end && Some(end) != time), latency)
@@ -63,7 +66,7 @@ impl Layout {
             end,
             clock: time.map(|time| chooser.clock(time)).transpose()?.unwrap_or_default(),
             status,
-            second_opinion: chooser.flag_column().unwrap_or_default().filter(|&other| Some(other) != status),
+            second_opinion: chooser.flag_column(status.unzip().0).unwrap_or_default(),
             latency,
             group: options.group_by.map(|name| chooser.named("group-by", name)).transpose()?,
         })
@@ -240,18 +243,40 @@ impl Chooser<'_> {
         let with_codes = self.usual("status", names::STATUS, has_codes)?;
         match with_codes.map_or_else(|| self.usual("status", names::STATUS, has_words), |column| Ok(Some(column)))? {
             Some(column) => Ok(Some((column, Telling::Status))),
-            None => self.flag_column(),
+            None => self.flag_column(None),
         }
     }
 
-    /// A column that tells success from failure by other means than a status.
-    fn flag_column(&self) -> Result<Option<(usize, Telling)>> {
-        let code = self.usual("status", &names::ERROR[..1], |_, _| true)?;
-        let is_flag = |_, sample: &[Vec<u8>]| mostly(sample, |cell| Telling::Success.read(cell).is_some());
-        Ok(match (code, self.usual("status", names::SUCCESS, is_flag)?) {
-            (None, Some(column)) => Some((column, Telling::Success)),
-            _ => self.usual("status", names::ERROR, |_, _| true)?.map(|column| (column, Telling::Error)),
-        })
+    /// The best column but `taken` that tells success from failure by other means than a status.
+    fn flag_column(&self, taken: Option<usize>) -> Result<Option<(usize, Telling)>> {
+        type Test = fn(&[Vec<u8>]) -> bool;
+        let kinds: [(Ranks, Telling, Test); 3] = [
+            (names::ERROR, Telling::Error, |sample| sample.iter().any(|cell| Fate::of_code(cell).is_some())),
+            (names::SUCCESS, Telling::Success, |sample| mostly(sample, |cell| Telling::Success.read(cell).is_some())),
+            (names::ERROR, Telling::Error, |_| true),
+        ];
+        for (ranks, telling, fits) in kinds {
+            if let Some(column) = self.usual("status", ranks, |column, sample| Some(column) != taken && fits(sample))? {
+                return Ok(Some((column, telling)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// `time_ms` may count from the start of a run, or be how long each request took.
+    fn refuse_if_durations(&self, time: usize) -> Result<()> {
+        let numbers = self.table.sample(time).into_iter().filter_map(|cell| str::from_utf8(&cell).ok()?.parse().ok());
+        let numbers: Vec<f64> = numbers.filter(|&number| number < 1e8).collect();
+        let falls = numbers.windows(2).filter(|pair| pair[1] < pair[0]).count();
+        if names::rank(names::LATENCY, &self.table.names[time]).is_none() || 4 * falls <= numbers.len() {
+            return Ok(());
+        }
+        let problem = format!("{} could be when each request was made, or how long it took", self.table.label(time));
+        Err(self.options.refuse(
+            problem,
+            "name it with --time-column or --latency-column",
+            "name it `timestamp_s`, if it is when",
+        ))
     }
 
     /// How to read a column that the user named.

@@ -111,11 +111,6 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     let mut trace = trace_of(ticks(requests));
     let Some(mut clusters) = clusters::find(&trace, scales) else { return };
     let stretches = in_requests(trace.down_stretches(&clusters.chain()), requests);
-    let blurred = blurred_ticks(&stretches, requests);
-    if !blurred.is_empty() {
-        trace = trace_of(ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err()));
-        clusters = Clusters::near(&clusters.chain(), &trace, scales);
-    }
     let found: Vec<_> = stretches.iter().map(|stretch| window(stretch, requests, pace)).collect();
     let mut lengths = lengths(&found);
     let spread = relative_variance(&lengths);
@@ -124,6 +119,11 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     // a few that stand out among many that do not.
     let is_most_seen = 2.0 * lengths.len() as f64 >= scales.span * share.value / length.value;
     let length_p99 = unusual_p99(&mut lengths, length.value).filter(|_| spread > 1.0 && is_most_seen);
+    let blurred = blurred_ticks(&stretches, requests);
+    if !blurred.is_empty() {
+        trace = trace_of(ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err()));
+        clusters = Clusters::near(&clusters.chain(), &trace, scales);
+    }
     let [up_rate, down_rate] = [0, 1].map(|state| clusters.failure_rate(state, &trace, confidence));
     fit.pattern = Some(Pattern::Clustered);
     fit.failure_rate = Some(up_rate);
@@ -155,14 +155,16 @@ fn in_requests(stretches: Vec<Range<usize>>, requests: &[Request]) -> Vec<Range<
     stretches.into_iter().map(|calls| place_of(calls.start)..place_of(calls.end - 1) + 1).collect()
 }
 
-/// The crowded timestamps on either side of an outage's start or end, in order, if it is long enough to spare them.
+/// The crowded timestamps on either side of each outage's start and end, in order. None, if no outage would be left.
 fn blurred_ticks(stretches: &[Range<usize>], requests: &[Request]) -> Vec<i64> {
     let is_crowded = |&time: &i64| {
         let first = requests.partition_point(|request| request.time < time);
         requests.get(first + CROWDED - 1).is_some_and(|request| request.time == time)
     };
-    let long = stretches.iter().filter(|&stretch| ticks(&requests[stretch.clone()]).nth(2).is_some());
-    let edges = long.flat_map(|stretch| [stretch.start.wrapping_sub(1), stretch.start, stretch.end - 1, stretch.end]);
+    if !stretches.iter().any(|stretch| ticks(&requests[stretch.clone()]).nth(2).is_some()) {
+        return Vec::new();
+    }
+    let edges = stretches.iter().flat_map(|own| [own.start.wrapping_sub(1), own.start, own.end - 1, own.end]);
     let mut times: Vec<_> = edges.filter_map(|place| Some(requests.get(place)?.time)).filter(is_crowded).collect();
     times.sort_unstable();
     times

@@ -4,6 +4,7 @@ use super::{END, LATENCY, Reader, STATUS, TIME};
 use crate::error::{Result, bail};
 use crate::logs::cells::status::{Fate, Telling};
 use crate::logs::layout::Layout;
+use crate::logs::names;
 use crate::logs::table::Table;
 use crate::text;
 
@@ -60,15 +61,22 @@ impl Account {
     }
 }
 
-/// Apache's `%D` is a bare number at the end of the line, and so are sizes and ports.
-pub fn spare_numbers(table: &Table, layout: &Layout) -> Option<String> {
-    let is_number = |cell: &Vec<u8>| !cell.is_empty() && cell.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.');
-    let mut unnamed = (0..table.names.len()).filter(|&column| table.names[column].is_empty());
-    let column = (table.is_access_log() && layout.latency.is_none())
-        .then(|| unnamed.rfind(|&column| table.sample(column).iter().all(is_number)))??
-        + 1;
+/// A note on columns that may hold the latency, where none has a usual name. Apache's `%D` has no name at all.
+pub fn possible_latencies(table: &Table, layout: &Layout) -> Option<String> {
+    let (status, _) = layout.status.filter(|_| layout.latency.is_none() && layout.end.is_none())?;
+    let is_number = |cell: &Vec<u8>| cell.first().is_some_and(u8::is_ascii_digit) && !cell.contains(&b':');
+    let is_candidate = |&column: &usize| {
+        let name = &table.names[column];
+        let has_hint = ["latency", "duration", "elapsed", "time"].iter().any(|word| names::plain(name).contains(word));
+        (has_hint || name.is_empty() || names::unit(name).is_some())
+            && ![layout.time, Some(status)].contains(&Some(column))
+            && table.sample(column).iter().any(is_number)
+    };
+    let candidates = (0..table.names.len().min(60)).filter(is_candidate).map(|column| table.label(column));
+    let labels = Some(text::list(candidates, "or")).filter(|labels| !labels.is_empty())?;
+    let hint = if table.is_access_log() { " (Apache's %D is in us)" } else { "" };
     Some(format!(
-        "Column {column} holds numbers. If they are latencies, add --latency-column {column} and --latency-unit (us for Apache's %D)."
+        "If the latency is in {labels}, name it with --latency-column, and its unit with --latency-unit{hint}."
     ))
 }
 

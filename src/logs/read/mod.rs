@@ -1,7 +1,6 @@
 //! One pass over a file, keeping a few bytes of each row.
 
 use super::cells::clock::{DAY, Moment, SECOND};
-use super::cells::is_blank;
 use super::cells::number::Fault;
 use super::cells::status::{Fate, Telling};
 use super::filter::{self, Condition};
@@ -15,8 +14,10 @@ use crate::text;
 use std::path::Path;
 
 mod account;
+mod verdict;
 
 use account::Account;
+use verdict::Verdict;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Request {
@@ -93,7 +94,12 @@ pub fn read(path: &Path, options: &Options, progress: &Progress) -> Result<Log> 
     let table = Table::open(path, &given, progress)?;
     let (mut reader, picks) = Reader::new(&table, options)?;
     let format = table.format_name();
-    let on_table = [table.skipped_opening(), account::spare_numbers(&table, &reader.layout)].into_iter().flatten();
+    let on_table = [
+        table.skipped_opening(),
+        (options.latency == Choice::Usual).then(|| account::possible_latencies(&table, &reader.layout)).flatten(),
+    ]
+    .into_iter()
+    .flatten();
     table.scan(&picks, |line, cells| reader.add(line, cells))?;
     reader.settle_date_order()?;
     reader.drop_backward_incidents();
@@ -154,23 +160,19 @@ impl<'a> Reader<'a> {
     }
 
     fn add_request(&mut self, line: u64, cells: &Cells, telling: Telling) -> Result<()> {
-        let status = cells[STATUS].or((self.is_sparse && telling == Telling::Error).then_some(b""));
-        let (fate, is_blank) = match status.map(|cell| (telling.read(cell), cell)) {
-            Some((Some(fate), _)) => (fate, false),
-            Some((None, cell)) if !is_blank(cell) || telling != Telling::Status => {
-                return self.account.bad_status.skip(line);
-            }
-            None if !self.is_sparse => return self.account.malformed.skip(line),
-            _ => match self.fate_without_status(cells).filter(|_| telling == Telling::Status) {
-                Some(fate) => (fate, fate == Fate::NoStatus),
-                None => return self.account.not_requests.skip(line),
-            },
+        let fate = match self.verdict(cells, telling) {
+            Verdict::Told(fate) => Some(fate),
+            Verdict::Unanswered => None,
+            Verdict::NoRequest => return self.account.not_requests.skip(line),
+            Verdict::Unreadable => return self.account.bad_status.skip(line),
+            Verdict::CutShort => return self.account.malformed.skip(line),
         };
         let start = if self.layout.time.is_some() { self.moment(line, cells, TIME)? } else { Some(Moment::default()) };
         let Some(start) = start else { return self.account.bad_time.skip(line) };
-        if is_blank {
+        let fate = fate.unwrap_or_else(|| {
             self.account.blank_status.add(line);
-        }
+            Fate::NoStatus
+        });
         let Ok(place) = u32::try_from(self.requests.len()) else {
             bail!("it has over {} requests, the limit; split it", text::count(u32::MAX.into()));
         };
@@ -181,17 +183,6 @@ impl<'a> Reader<'a> {
         self.requests.push(Request { time: start.nanoseconds, latency, place, group, fate });
         self.keep_swap(self.requests.len() - 1, start);
         Ok(())
-    }
-
-    /// An empty status means that no response came, unless the row says otherwise or is about something else.
-    fn fate_without_status(&self, cells: &Cells) -> Option<Fate> {
-        let is_timed = cells[LATENCY].is_some_and(|cell| cell.iter().any(u8::is_ascii_digit));
-        let opinion = self.layout.second_opinion.zip(cells[SECOND_OPINION]);
-        match opinion.and_then(|((_, telling), cell)| Some((telling, telling.read(cell)?))) {
-            Some((Telling::Error, Fate::Success)) => is_timed.then_some(Fate::NoStatus),
-            Some((_, fate)) => Some(fate),
-            None => (is_timed || cells[STATUS].is_some()).then_some(Fate::NoStatus),
-        }
     }
 
     fn latency(&mut self, line: u64, cells: &Cells, start: Moment) -> Result<f64> {

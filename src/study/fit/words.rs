@@ -164,7 +164,9 @@ pub fn assumptions(fit: &Fit, confidence: f64) -> Vec<String> {
 
 pub fn notes_on_groups(parts: &[Part]) -> impl Iterator<Item = String> {
     let withheld = parts.iter().any(|(group, _)| group.is_withheld);
+    let has_ids = parts.iter().any(|(group, _)| group.name.contains("/:id"));
     let notes = [
+        (has_ids, "Paths that differ only in an id or a query are one group."),
         (withheld, "A group whose name may be an address or a token goes by the line on which it first appears."),
         (
             !parts.is_empty(),
