@@ -110,6 +110,9 @@ fn push_endpoint(name: &mut String, url: &str) {
 
 /// Whether a word holds a network or mail address, a parameter's value, or something random like a token.
 pub fn is_private(word: &str) -> bool {
+    if word.len() < 12 && word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return false;
+    }
     let is_mail = |at: &str| {
         word.split_once(at).is_some_and(|(user, host)| !user.is_empty() && (host.contains('.') || user.contains(':')))
     };

@@ -45,8 +45,9 @@ pub struct Clock {
     pub mark: Option<u8>,
     pub order: Option<DateOrder>,
     pub seen: Seen,
-    /// Many rows in a row share a time.
+    /// Many rows in a row share a time, and more a date.
     last: (Vec<u8>, Moment),
+    last_date: Option<(String, (Date, i16))>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -142,7 +143,10 @@ impl Clock {
                 None => return None,
             }
         }
-        let (date, swap) = self.date(date, year)?;
+        if !year.is_empty() || self.last_date.as_ref().is_none_or(|(last, _)| last != date) {
+            self.last_date = Some((format!("{date}{year}"), self.date(date, year)?));
+        }
+        let (date, swap) = self.last_date.as_ref()?.1;
         self.moment(date, swap, time, offset)
     }
 

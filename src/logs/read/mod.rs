@@ -110,7 +110,7 @@ pub fn read(path: &Path, options: &Options, progress: &Progress) -> Result<Log> 
 
 impl<'a> Reader<'a> {
     fn new(table: &Table, options: &'a Options) -> Result<(Self, Picks)> {
-        let layout = Layout::of(table, options)?;
+        let layout = Layout::of(table, options).map_err(|error| table.early_fault().unwrap_or(error))?;
         let (status, second_opinion) = (layout.status.unzip().0, layout.second_opinion.unzip().0);
         let mut picks =
             vec![layout.time, layout.date, layout.end, status, second_opinion, layout.latency.unzip().0, layout.group];

@@ -66,8 +66,8 @@ impl Fields {
             Some(key) => words(tail).filter_map(keyed).find(|(own, _)| own == key).map(|(_, value)| value),
             None => words(tail).nth(place),
         };
-        Some(picks.map(|column| match column?.checked_sub(FIXED.len()) {
-            None => Some(fixed[column?]),
+        Some(std::array::from_fn(|slot| match picks[slot]?.checked_sub(FIXED.len()) {
+            None => Some(fixed[picks[slot]?]),
             Some(place) => further(place).map(unwrapped),
         }))
     }

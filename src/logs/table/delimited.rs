@@ -96,7 +96,7 @@ impl Dialect {
     fn cells<'a>(&self, picks: &Picks, count: usize, cell: impl Fn(usize) -> Option<&'a [u8]>) -> Option<Cells<'a>> {
         let overflows = (self.columns..count).filter_map(&cell).any(|cell| !bare(cell).is_empty());
         let is_sound = !overflows || !picks.contains(&Some(self.columns - 1));
-        is_sound.then(|| picks.map(|column| cell(column?).map(bare)))
+        is_sound.then(|| std::array::from_fn(|slot| cell(picks[slot]?).map(bare)))
     }
 
     /// Reads the row at the start of the view into `quoted`, and returns its length.

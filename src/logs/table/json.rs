@@ -66,7 +66,7 @@ impl Paths {
             let mut parser = serde_json::Deserializer::from_slice(text);
             Picker { wanted: &wanted, found: &mut found }.deserialize(&mut parser)?;
             let length = parser.into_iter::<IgnoredAny>().byte_offset();
-            Ok((length, visit.borrow_mut()(line, Some(&found.each_ref().map(Option::as_deref)))))
+            Ok((length, visit.borrow_mut()(line, Some(&std::array::from_fn(|slot| found[slot].as_deref())))))
         };
         each_object(input, &mut read, &mut |line| visit.borrow_mut()(line, None))
     }
@@ -120,7 +120,10 @@ fn each_object(input: &mut dyn Read, read: ReadObject, skip: &mut dyn FnMut(u64)
             }
             Some(&first) => match (first == b'{').then(|| read(line, view)) {
                 Some(Ok((length, goes_on))) => {
-                    window.advance(length);
+                    // The usual separators go with their row, which saves a turn of the loop.
+                    let gap =
+                        view[length..].iter().take_while(|&&byte| byte == b',' || byte.is_ascii_whitespace()).count();
+                    window.advance(length + gap);
                     patches = 0;
                     goes_on?
                 }

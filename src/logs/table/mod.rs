@@ -121,6 +121,11 @@ impl<'p> Table<'p> {
         sample
     }
 
+    /// What is wrong with the first rows, if anything: a better message than that they show no columns.
+    pub fn early_fault(&self) -> Option<Error> {
+        self.format.scan(&mut &self.head[..], &Picks::default(), &mut |_, _| Ok(true)).err()
+    }
+
     /// Passes every row to `visit`.
     pub fn scan(self, picks: &Picks, mut visit: impl FnMut(u64, Option<&Cells>) -> Result<()>) -> Result<()> {
         let mut input = std::io::Cursor::new(self.head).chain(self.rest);
