@@ -4,9 +4,11 @@
 mod capacity;
 mod cli;
 mod contention;
+mod docs;
 mod export;
 mod fit;
 mod kernels;
+mod layout;
 mod oracle;
 mod output;
 mod presets;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 /// `reported` starts with the policy that the verdict is about.
 pub fn trade_off(judge: &Judge, reported: &[Verdict], title: String) -> Chart {
     let mut shapes: Vec<_> = reported.iter().map(|verdict| verdict.candidate).collect();
-    shapes.dedup_by_key(|candidate| candidate.shape);
+    shapes.retain(|other| other.shape != reported[0].candidate.shape || *other == reported[0].candidate);
     let attempts = |verdict: &Verdict| judge.space.row(verdict.candidate).limit(&ATTEMPTS);
     let failure =
         |verdict: &Verdict| verdict.measured.estimate().exact.map_or(1.0 - verdict.success(), |exact| exact.no);
@@ -32,8 +32,8 @@ pub fn trade_off(judge: &Judge, reported: &[Verdict], title: String) -> Chart {
         let series = |y: &dyn Fn(&Verdict) -> f64| {
             Series::new(label, colour, Style::LineAndPoints, curve.iter().map(|at| Point::new(attempts(at), y(at))))
         };
-        failures.insert(0, series(&failure));
-        times.insert(0, series(&|verdict| verdict.costs.p99));
+        failures.push(series(&failure));
+        times.push(series(&|verdict| verdict.costs.p99));
     }
     let (first, x) = (&reported[0], || Axis::new("attempts", Unit::Plain, Scale::Whole));
     let target = Mark::Level(format!("target {}", judge.goal.percent()), 1.0 - judge.goal.target);

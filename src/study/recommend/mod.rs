@@ -61,7 +61,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let space = Space::new(grid, library)?;
     let judge = Judge { space: &space, goal: Goal::new(grid), budget: budget(grid), progress };
     let mut findings = Findings::new(grid, Table::default());
-    record_only_what_was_given(&mut findings, grid, judge.budget);
+    record_only_what_was_given(&mut findings, grid);
     let reported = match judge.search() {
         Outcome::Meets(choice, runners_up) => meets(&mut findings, &judge, choice, runners_up, library)?,
         Outcome::Inconclusive(likeliest) => {
@@ -105,12 +105,13 @@ fn budget(grid: &Grid) -> u64 {
     (resolving * (5.0 / row.number(&task::STEPS)).min(1.0)).max(1000.0).round() as u64
 }
 
-/// A policy key that is written down is fixed, so the record must leave out those that were left out.
-fn record_only_what_was_given(findings: &mut Findings, grid: &Grid, budget: u64) {
-    if let Some(keys) = findings.scenario["policy"].as_object_mut() {
-        keys.retain(|name, _| policy::ALL.iter().any(|key| key.name == name && grid.is_given(key)));
+/// A policy key or a number of trials that is written down is fixed, so the record must leave out those left out.
+fn record_only_what_was_given(findings: &mut Findings, grid: &Grid) {
+    for key in policy::ALL.iter().chain([&&run::TRIALS]).filter(|key| !grid.is_given(key)) {
+        if let Some(keys) = findings.scenario[&key.section.name()].as_object_mut() {
+            keys.shift_remove(key.name);
+        }
     }
-    findings.scenario["run"][run::TRIALS.name] = budget.into();
 }
 
 fn conclude(findings: &mut Findings, verdict: &str, reason: String, choice: Option<Row>) {
@@ -169,7 +170,7 @@ fn meets(
 
 fn table(judge: &Judge, roles: &[&str], verdicts: &[Verdict]) -> Table {
     let mut table = Table::of_inputs(&judge.space.grid, verdicts.iter().map(|verdict| verdict.row));
-    table.add("role", "", Unit::Plain, Role::Main, roles.iter().copied());
+    table.add("role", "role", Unit::Plain, Role::Main, roles.iter().copied());
     let meets = verdicts.iter().map(|verdict| verdict.standing == Standing::Reaches && judge.is_within_limits(verdict));
     table.add("meets", "meets", Unit::Plain, Role::Hidden, meets);
     Measured::add_columns(&mut table, &verdicts.iter().map(|verdict| verdict.measured).collect::<Vec<_>>());

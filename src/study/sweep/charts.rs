@@ -54,7 +54,8 @@ fn promise_title(table: &Table, row: usize) -> String {
 }
 
 fn promised_failure(table: &Table, row: usize) -> Option<f64> {
-    Some(1.0 - table.number("success_independent", row)?)
+    // Further nines would flatten the rest of the chart, and are lost to rounding in a success rate.
+    Some(1.0 - table.number("success_independent", row)?).filter(|&failure| failure > 1e-13)
 }
 
 fn promised(curves: &Curves) -> Option<Chart> {
@@ -123,7 +124,7 @@ fn diminishing_returns(table: &Table, attempts: &Column, knees: &[Knee]) -> Char
     let subtitle = format!("What each attempt after the first gains, beside what it costs.{}", gains.omitted);
     Chart::new(
         "diminishing-returns",
-        returns::title(table, knees),
+        returns::title(knees),
         subtitle,
         vec![gain_panel.marked([Mark::Level("one point".into(), 0.01)]), cost_panel],
     )
@@ -201,23 +202,28 @@ pub fn time<'a>(table: &Table, rows: impl Iterator<Item = (usize, &'a Times)>) -
         series.push(Series::new(table.describe(row, &[]), colour, Style::Steps, points));
         p99s.extend(table.number("time_p99_s", row));
     }
-    let (first, last) = span(series.iter().flat_map(|series| &series.points).map(|point| point.x));
+    let times = || series.iter().flat_map(|series| &series.points).map(|point| point.x);
+    let ((first, last), (first_above_zero, _)) = (span(times()), span(times().filter(|&time| time > 0.0)));
+    let scale = curves::scale_for([first_above_zero, last].into_iter(), Scale::FromZero);
     let title = match span(p99s.into_iter()) {
         _ if first >= last => return None,
         (least, most) if least == most => format!("99% of requests end within {}", duration(most)),
         (least, most) => {
-            format!("99% of requests end within {} to {}", duration(least.min(last)), duration(most.max(first)))
+            format!("99% of requests end within {}, and in the quickest row within {}", duration(most), duration(least))
         }
     };
     for series in &mut series {
         series.points.extend(series.points.last().map(|point| Point::new(last, point.y)));
+        // A log axis has no 0, so what ends at once stands at its left edge.
+        let at_once = series.points.iter_mut().filter(|point| point.x == 0.0 && scale == Scale::Log);
+        at_once.for_each(|point| point.x = first_above_zero / 2.0);
     }
     let subtitle = format!(
         "From the first call to the end, successful or not. Simulated; {} of {} rows.",
         series.len(),
         table.len()
     );
-    let x = Axis::new("time", Unit::Seconds, curves::scale_for([first, last].into_iter(), Scale::FromZero));
+    let x = Axis::new("time", Unit::Seconds, scale);
     Some(Chart::new(
         "time",
         title,

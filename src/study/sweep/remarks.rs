@@ -56,10 +56,10 @@ impl Rows<'_> {
         } else if number("outage_share") > 0.0 {
             let (wait, length) = (duration(number("worst_wait_s")), duration(number("outage_length_s")));
             format!(
-                "all its attempts can fall inside one outage, as they wait {wait} at most and an outage lasts {length} on average. Longer waits help more than more attempts"
+                "all its attempts can fall inside one outage, as they wait {wait} at most and an outage lasts {length} on average. Make the waits outlast an outage"
             )
         } else if is_set("history") {
-            "all its attempts can fall inside one recorded outage. Longer waits help more than more attempts".into()
+            "all its attempts can fall inside one recorded outage. Make the waits outlast it".into()
         } else if number("retry_after_s") > 0.0 {
             "it gives up on Retry-After, or retries before that has passed. Obey the hint".into()
         } else if is_set("busy_hours") {

@@ -1,7 +1,7 @@
 //! Where further attempts stop paying.
 
 use crate::findings::table::Table;
-use crate::study::curves::{Curves, SUCCESS, span};
+use crate::study::curves::{Curves, SUCCESS};
 use crate::study::estimate::{best_success, place, success_in_words};
 use crate::text;
 use serde_json::json;
@@ -50,7 +50,8 @@ pub fn headline(table: &Table, knees: &[Knee]) -> String {
     match knees {
         [] if table.len() == 1 => format!("With this policy {}.", outcome(0)),
         [] => range_of_success(table, "Success"),
-        [only] => format!("{}. There {}.", title(table, knees), outcome(only.row)),
+        [only] => format!("{}. With {}, {}.", title(knees), figure("attempts", only.row), outcome(only.row)),
+        _ if are_alike(knees) => format!("{}. {}", title(knees), range_of_success(table, "Success")),
         _ => {
             let each = knees.iter().map(|knee| match knee.attempts {
                 Some(attempts) => format!("{} at {}", text::counted(attempts, "attempt"), knee.curve),
@@ -61,18 +62,18 @@ pub fn headline(table: &Table, knees: &[Knee]) -> String {
     }
 }
 
-/// The finding in a few words, for a chart.
-pub fn title(table: &Table, knees: &[Knee]) -> String {
-    let (fewest, most) = span(knees.iter().filter_map(|knee| table.number("attempts", knee.row)));
-    let unfinished = knees.iter().filter(|knee| knee.attempts.is_none()).count();
-    match (unfinished, text::counted(most as u64, "attempt")) {
-        _ if unfinished == knees.len() => "Even the largest attempt cap here still gains over one point".into(),
-        (0, attempts) if fewest == most => format!("After {attempts}, each further one gains under one point"),
-        (0, attempts) => format!("After {fewest} to {attempts}, each further one gains under one point"),
-        _ => format!(
-            "Returns diminish after {} at the earliest, and on some curves not yet at {most}",
-            text::counted(fewest as u64, "attempt")
-        ),
+fn are_alike(knees: &[Knee]) -> bool {
+    knees.iter().all(|knee| knee.attempts == knees[0].attempts)
+}
+
+/// The finding in a few words: the latest knee.
+pub fn title(knees: &[Knee]) -> String {
+    match knees.iter().filter_map(|knee| Some((knee.attempts?, &knee.curve))).max_by_key(|(attempts, _)| *attempts) {
+        None => "Even the last attempt here gains over one point".into(),
+        Some((attempts, curve)) => {
+            let at = if are_alike(knees) { String::new() } else { format!(" at {curve}") };
+            format!("After {}{at}, each further one gains under one point", text::counted(attempts, "attempt"))
+        }
     }
 }
 

@@ -85,13 +85,14 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
         shown_if(&differs, Main),
         rows().map(|row| row.success_independent),
     );
+    let gain = if rows().any(differs) { Extra } else { Main };
     let lacks_exact = rows().any(|row| row.gain_exact.is_none());
-    table.add("gain", "last try gains", Share, if lacks_exact { Main } else { Hidden }, rows().map(|row| row.gain));
+    table.add("gain", "last try gains", Share, if lacks_exact { gain } else { Hidden }, rows().map(|row| row.gain));
     table.add(
         "gain_exact",
         "last try gains",
         Share,
-        if lacks_exact { Hidden } else { Main },
+        if lacks_exact { Hidden } else { gain },
         rows().map(|row| row.gain_exact),
     );
     let ends_otherwise = |row: &Measured| row.blocked_rate + row.deadline_rate > 0.0;
@@ -120,7 +121,7 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
         "duplicate_rate",
         "applied twice",
         Share,
-        shown_if(&|row| row.duplicate_rate > 0.0, Extra),
+        shown_if(&|row| row.duplicate_rate > 0.0, Main),
         rows().map(|row| row.duplicate_rate),
     );
     table.add("mean_calls", "mean calls", Plain, Main, rows().map(|row| row.estimate.mean_calls));

@@ -1,0 +1,122 @@
+#!/usr/bin/env python3
+"""Runs retrylab beside each baseline, checks that both get the same results, and prints the ratios.
+
+    compare.py BINARY [WORD ...]
+
+One core is CPU time, and retrylab's includes starting the process and printing. The gain from a second
+core is wall time. Every time is the best of three.
+"""
+
+import json
+import math
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import baselines
+import fleet_baselines
+import task_baseline
+
+Keys = dict[str, float | str]
+SECOND_CORE = 1.8
+
+
+class Case(NamedTuple):
+    workload: str
+    changes: str
+    # The least ratio to the fastest baseline.
+    target: float
+
+
+CASES = [
+    Case("plain", "", 20),
+    Case("plain", "failure_rate=0.001 attempts=1", 20),
+    Case("plain", "failure_rate=0.37 attempts=50", 20),
+    Case("plain", "failure_rate=0.95 attempts=50 trials=5e6", 20),
+    Case("jitter", "", 4),
+    Case("jitter", "failure_rate=0.001 attempts=2", 4),
+    Case("jitter", "failure_rate=0.37 attempts=50", 4),
+    Case("jitter", "failure_rate=0.95 attempts=50 trials=3e6", 4),
+    Case("realistic", "", 4),
+    Case("realistic", "failure_rate=0.001 outage_share=0.001", 4),
+    Case("realistic", "failure_rate=0.37 outage_share=0.3 outage_length=5 trials=5e6", 4),
+    Case("realistic", "failure_rate=0.95 trials=3e6", 4),
+    Case("task", "", 4),
+    Case("task", "failure_rate=0.001", 4),
+    Case("task", "failure_rate=0.3", 4),
+    Case("task_outages", "", 4),
+    Case("task_outages", "failure_rate=0.05 outage_share=0.1 outage_length=30", 4),
+    *(Case(workload, "", 2) for workload in fleet_baselines.WORKLOADS),
+]
+
+
+class Run(NamedTuple):
+    cpu: float
+    wall: float
+    row: dict[str, float]
+
+
+def run_once(binary: str, command: str, keys: Keys, threads: int) -> Run:
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in keys.items()]
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    printed = subprocess.check_output([binary, command, *flags, f"--threads={threads}", "--format=json"])
+    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Run(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, json.loads(printed)["rows"][0])
+
+
+def scenario(case: Case) -> tuple[str, str, Keys]:
+    """The baseline's script, and the command and keys that ask retrylab the same."""
+    script, command = {
+        **dict.fromkeys(baselines.WORKLOADS, (baselines, "sweep")),
+        **dict.fromkeys(task_baseline.WORKLOADS, (task_baseline, "task")),
+        **dict.fromkeys(fleet_baselines.WORKLOADS, (fleet_baselines, "capacity")),
+    }[case.workload]
+    keys = script.WORKLOADS[case.workload] | dict(change.split("=") for change in case.changes.split())
+    return str(script.__file__), command, keys | ({"jitter": "full"} if case.workload in ("jitter", "realistic") else {})
+
+
+def compare(binary: str, case: Case) -> bool:
+    script, command, keys = scenario(case)
+    theirs = json.loads(subprocess.check_output([sys.executable, "-B", script, case.workload, *case.changes.split()]))
+    size, unit = ("runs", "calls") if command == "capacity" else ("trials", "trials")
+    # Grow the job to about a second, so that starting up is a small part of it.
+    while (seconds := run_once(binary, command, keys, 1).cpu) < 0.8:
+        keys[size] = 2 * math.ceil(float(keys[size]) * min(20, 0.6 / seconds))
+    runs = [[run_once(binary, command, keys, threads) for threads in (1, 2)] for _ in range(3)]
+    row, work = runs[0][0].row, float(keys[size])
+    if command == "capacity":
+        work *= float(keys["rate"]) * float(keys["duration"]) * row["mean_calls"]
+    speed = work / min(one.cpu for one, _ in runs)
+    second_core = min(one.wall for one, _ in runs) / min(two.wall for _, two in runs)
+
+    name, best = max(theirs.items(), key=lambda item: item[1][f"{unit}_per_s"])
+    for figure in ("success_rate", "mean_calls"):
+        if not math.isclose(row[figure], best[figure], rel_tol=0.02, abs_tol=0.002):
+            sys.exit(f"{case}: {figure} is {row[figure]}, but {best[figure]} in {name}")
+    ratio = speed / best[f"{unit}_per_s"]
+    to_simpy = speed / theirs["fleet_simpy"]["calls_per_s"] if "fleet_simpy" in theirs else math.inf
+    met = ratio >= case.target and to_simpy >= 100 and second_core >= SECOND_CORE
+    cells = [
+        f"{case.workload} {' '.join(c for c in case.changes.split() if not c.startswith('trials'))}".strip(),
+        f"{speed / 1e6:,.1f}M {unit}/s",
+        f"{best[f'{unit}_per_s'] / 1e6:,.1f}M ({name.split('_')[-1]})",
+        f"{ratio:.1f}×" + (f" ({to_simpy:.0f}× simpy)" if to_simpy < math.inf else ""),
+        f"{case.target}×",
+        f"{second_core:.2f}×" + ("" if met else " MISSED"),
+    ]
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return met
+
+
+def main(binary: str, *words: str) -> None:
+    print("| workload | retrylab | best baseline | ratio | target | second core |\n" + "| --- " * 6 + "|")
+    cases = [case for case in CASES if not words or any(word in f"{case.workload} {case.changes}" for word in words)]
+    met = [compare(str(Path(binary).resolve()), case) for case in cases]
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
