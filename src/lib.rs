@@ -2,9 +2,21 @@
 //!
 //! Every command is the same three steps: a [`Scenario`] goes to a [`Command`], which returns
 //! [`Findings`], which [`report`] writes in any format.
+//!
+//! ```
+//! use retrylab::{Command, Scenario};
+//!
+//! let scenario = Scenario::new().with("failure_rate", "40%").with("target", "99%");
+//! let findings = Command::Recommend.run(&scenario)?;
+//! assert_eq!(findings.summary["policy"]["attempts"], 6);
+//! # Ok::<(), retrylab::Error>(())
+//! ```
+//!
+//! Keys and values are those of the command line; `retrylab keys` lists them. The default features
+//! `charts` and `cli` are needed only for [`report`]'s folder of charts and for the binary.
 
 #![forbid(unsafe_code)]
-#![allow(dead_code)]
+#![warn(missing_docs)]
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -29,6 +41,11 @@ pub use progress::Progress;
 pub use scenario::Scenario;
 pub use scenario::value::Value;
 pub use study::Command;
+
+/// The manual's examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
 
 /// Settings under which a property test tries the same cases on every run.
 #[cfg(test)]

@@ -60,20 +60,30 @@ impl Table {
 
     /// The rows, in groups that differ only in the named columns, in order of first appearance.
     pub(crate) fn groups(&self, except: &[&str]) -> Vec<Group> {
+        self.named_groups(self.unnamed_groups(except), except)
+    }
+
+    /// The rows of [`Self::groups`], for when there may be too many to name them all.
+    pub(crate) fn unnamed_groups(&self, except: &[&str]) -> Vec<Vec<usize>> {
         let telling: Vec<_> = self.varying_inputs().filter(|column| !except.contains(&column.name.as_str())).collect();
-        let (mut places, mut groups) = (FxHashMap::default(), Vec::<Group>::new());
-        let mut place = 0;
+        let (mut places, mut groups, mut place) = (FxHashMap::default(), Vec::new(), 0);
         for row in 0..self.len() {
             if row == 0 || telling.iter().any(|column| column.cell(row) != column.cell(row - 1)) {
-                let cells: Vec<_> = telling.iter().map(|column| column.cell(row).to_string()).collect();
-                place = *places.entry(cells).or_insert(groups.len());
-                if place == groups.len() {
-                    groups.push(Group { label: self.describe(row, except), rows: Vec::new() });
-                }
+                let cells = telling.iter().map(|column| column.cell(row));
+                // The hash mixes low bits best, and round numbers differ only in their high ones.
+                let key = cells.map(|cell| {
+                    (cell.number().map(|number| number.to_bits().swap_bytes()), cell.text(), *cell == Value::Flag(true))
+                });
+                place = *places.entry(key.collect::<Vec<_>>()).or_insert(groups.len());
+                groups.resize_with(groups.len().max(place + 1), Vec::new);
             }
-            groups[place].rows.push(row);
+            groups[place].push(row);
         }
         groups
+    }
+
+    pub(crate) fn named_groups(&self, groups: Vec<Vec<usize>>, except: &[&str]) -> Vec<Group> {
+        groups.into_iter().map(|rows| Group { label: self.describe(rows[0], except), rows }).collect()
     }
 }
 

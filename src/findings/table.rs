@@ -34,6 +34,8 @@ pub struct Column {
 pub enum Unit {
     /// From 0 to 1, shown as a percentage.
     Share,
+    /// A share of the trials. That none or all of them did something does not show that it is never or always so.
+    Observed,
     /// A duration.
     Seconds,
     /// Any other number, a flag or text.
@@ -63,7 +65,9 @@ impl Unit {
     pub fn show(self, value: &Value) -> String {
         match (value, self) {
             (Value::Count(count), _) => text::count(*count),
-            (Value::Number(share), Self::Share) => text::percent(*share),
+            (Value::Number(0.0), Self::Observed) => "none seen".into(),
+            (Value::Number(1.0), Self::Observed) => "all seen".into(),
+            (Value::Number(share), Self::Share | Self::Observed) => text::percent(*share),
             (Value::Number(seconds), Self::Seconds) => text::duration(*seconds),
             (Value::Number(number), Self::Plain) => text::number(*number),
             _ => value.to_string(),
@@ -87,9 +91,9 @@ impl Column {
         match self.cell(row) {
             Value::None if self.is_input() => "none".into(),
             Value::Number(f64::INFINITY) if self.is_input() => "unlimited".into(),
-            // An input is shown in full, so that rows with nearly the same one stay apart.
-            Value::Number(share) if self.is_input() && self.unit == Unit::Share => {
-                format!("{}%", crate::stats::tidy(share * 100.0))
+            // An input that someone typed is shown in full, so that rows with nearly the same one stay apart.
+            Value::Number(share) if self.is_input() && self.unit == Unit::Share && share.to_string().len() < 12 => {
+                format!("{}%", crate::scenario::units::without_drift(share * 100.0))
             }
             value => self.unit.show(value),
         }
@@ -115,9 +119,20 @@ impl Table {
         role: Role,
         cells: impl IntoIterator<Item = impl Into<Value>>,
     ) {
-        let mut rest = cells.into_iter().map(Into::into);
+        self.add_values(name, label, unit, role, &mut cells.into_iter().map(Into::into));
+    }
+
+    /// Not generic, so that it is compiled once and not for each of some hundred columns.
+    fn add_values(
+        &mut self,
+        name: &str,
+        label: &str,
+        unit: Unit,
+        role: Role,
+        mut rest: &mut dyn Iterator<Item = Value>,
+    ) {
         let (mut cells, mut alike) = (Vec::from_iter(rest.next()), 1);
-        if let Some(other) = rest.find(|cell| {
+        if let Some(other) = (&mut rest).find(|cell| {
             alike += 1;
             *cell != cells[0]
         }) {

@@ -7,6 +7,7 @@ use super::value::Value;
 use crate::error::{Error, Result, bail};
 use crate::model::history::History;
 use crate::{logs, text};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -21,6 +22,8 @@ pub struct Grid {
     /// What was skipped, and what to know of the presets.
     pub notes: Vec<String>,
     len: usize,
+    /// Where each key stands in `axes`, by its scope and its address.
+    places: FxHashMap<(Scope, usize), usize>,
     histories: Vec<(Scope, Arc<History>)>,
 }
 
@@ -88,7 +91,9 @@ impl Axis {
 
 impl Grid {
     pub(super) fn new(uses: &'static Uses, axes: Vec<Axis>, notes: Vec<String>) -> Result<Self> {
-        let mut grid = Self { uses, axes, notes, len: 1, histories: Vec::new() };
+        let places =
+            axes.iter().enumerate().map(|(place, axis)| ((axis.slot.scope, address(axis.slot.key)), place)).collect();
+        let mut grid = Self { uses, axes, notes, len: 1, places, histories: Vec::new() };
         grid.lay_out()?;
         for axis in grid.axes.iter().filter(|axis| axis.slot.key == &service::HISTORY) {
             if let Some(path) = axis.values[0].text() {
@@ -182,8 +187,13 @@ impl Grid {
     }
 
     fn find(&self, scope: Scope, key: &Key) -> Option<&Axis> {
-        self.axes.iter().find(|axis| std::ptr::eq(axis.slot.key, key) && axis.slot.scope == scope)
+        self.places.get(&(scope, address(key))).map(|&place| &self.axes[place])
     }
+}
+
+/// Every key is a static, so its address names it.
+fn address(key: &Key) -> usize {
+    std::ptr::from_ref(key).addr()
 }
 
 impl<'g> Row<'g> {

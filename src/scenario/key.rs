@@ -36,7 +36,7 @@ pub enum Section {
 }
 
 /// Whose key it is: `[fallback]` repeats the keys of `[service]`, and each `[[tier]]` those of `[policy]`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {
     Main,
     Fallback,

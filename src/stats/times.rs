@@ -31,12 +31,6 @@ fn key_of(seconds: f64) -> u64 {
 }
 
 impl Times {
-    /// Counts one duration, to within 1%.
-    #[inline]
-    pub fn add(&mut self, seconds: f64) {
-        self.add_to_bucket(seconds, 1);
-    }
-
     /// Counts a duration that occurs `count` times, keeping its exact value.
     #[inline]
     pub fn add_exact(&mut self, seconds: f64, count: u64) {
@@ -171,7 +165,7 @@ mod tests {
             let (mut times, mut rest) = (Times::default(), Times::default());
             let (front, back) = values.split_at(values.len() / 2);
             times.add_all(front, false);
-            back.iter().for_each(|&value| rest.add(value));
+            rest.add_all(back, false);
             times.merge(&rest);
             values.sort_by(f64::total_cmp);
             let want = values[(share * values.len() as f64).ceil() as usize - 1];

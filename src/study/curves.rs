@@ -35,14 +35,14 @@ impl<'t> Curves<'t> {
         let shown: Vec<_> = shown.iter().filter_map(|name| table.column(name)).collect();
         let others = table.varying_inputs().filter(|input| input.name != x.name && !matters(table, input, &shown));
         let merged: Vec<_> = others.chain([x]).map(|input| input.name.as_str()).collect();
-        let all = table.groups(&merged);
+        let all = table.unnamed_groups(&merged);
         let omitted = match all.len() {
             ..=MOST_COLOURS => String::new(),
             count => {
                 format!(" {MOST_COLOURS} of {} curves are drawn; the table has them all.", text::count(count as u64))
             }
         };
-        let mut groups = thinned(all, MOST_COLOURS);
+        let mut groups = table.named_groups(thinned(all, MOST_COLOURS), &merged);
         for group in &mut groups {
             let at = |row: &usize| x.cell(*row).number().unwrap_or(f64::INFINITY);
             group.rows.sort_by(|a, b| at(a).total_cmp(&at(b)));
@@ -153,10 +153,17 @@ pub fn axes(table: &Table) -> Vec<&Column> {
     axes
 }
 
-/// Whether rows that differ only in this input ever differ in one of the columns.
+/// Whether rows that differ only in this input ever differ in one of the columns, or there are no such rows to tell by.
 fn matters(table: &Table, input: &Column, columns: &[&Column]) -> bool {
-    let differ = |a: usize, b: usize| columns.iter().any(|column| column.cell(a) != column.cell(b));
-    table.groups(&[&input.name]).iter().any(|group| group.rows.iter().any(|&row| differ(row, group.rows[0])))
+    // In a grid such rows lie a fixed distance apart: that from one change of the input to the next.
+    let mut changes = (1..table.len()).filter(|&row| input.cell(row) != input.cell(row - 1));
+    let first = changes.next().unwrap_or(0);
+    let stride = changes.next().map_or(first, |second| second - first);
+    let others: Vec<_> = table.varying_inputs().filter(|other| other.name != input.name).collect();
+    let differ =
+        |columns: &[&Column], row: usize| columns.iter().any(|column| column.cell(row) != column.cell(row - stride));
+    let mut pairs = (stride..table.len()).filter(|&row| !differ(&others, row)).peekable();
+    pairs.peek().is_none() || pairs.any(|row| differ(columns, row))
 }
 
 /// The least and the greatest of the finite values.

@@ -1,5 +1,4 @@
 //! Tests through the binary and the public library, in one program so that it links once.
-#![allow(dead_code)]
 
 mod capacity;
 mod cli;

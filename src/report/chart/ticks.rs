@@ -84,7 +84,7 @@ fn steps(least: f64, unit: Unit) -> Vec<f64> {
 /// In one unit for the whole axis, with as many digits as tell one step from the next.
 fn label(value: f64, step: f64, largest: f64, unit: Unit) -> String {
     let (size, suffix) = match unit {
-        Unit::Share => (0.01, "%"),
+        Unit::Share | Unit::Observed => (0.01, "%"),
         Unit::Seconds if value == 0.0 => (1.0, ""),
         Unit::Seconds if step >= 1e6 * YEAR || largest < 1e-9 => (1.0, "s"),
         Unit::Seconds => [(YEAR, "y"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m")]

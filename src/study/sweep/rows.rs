@@ -87,7 +87,7 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
     );
     let gain = if rows().any(differs) { Extra } else { Main };
     let lacks_exact = rows().any(|row| row.gain_exact.is_none());
-    table.add("gain", "last try gains", Share, if lacks_exact { gain } else { Hidden }, rows().map(|row| row.gain));
+    table.add("gain", "last try gains", Observed, if lacks_exact { gain } else { Hidden }, rows().map(|row| row.gain));
     table.add(
         "gain_exact",
         "last try gains",
@@ -99,28 +99,28 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
     table.add(
         "blocked_rate",
         "blocked",
-        Share,
+        Observed,
         shown_if(&|row| row.blocked_rate > 0.0, Extra),
         rows().map(|row| row.blocked_rate),
     );
     table.add(
         "exhausted_rate",
         "exhausted",
-        Share,
+        Observed,
         shown_if(&ends_otherwise, Extra),
         rows().map(|row| row.exhausted_rate),
     );
     table.add(
         "deadline_rate",
         "past deadline",
-        Share,
+        Observed,
         shown_if(&|row| row.deadline_rate > 0.0, Extra),
         rows().map(|row| row.deadline_rate),
     );
     table.add(
         "duplicate_rate",
         "applied twice",
-        Share,
+        Observed,
         shown_if(&|row| row.duplicate_rate > 0.0, Main),
         rows().map(|row| row.duplicate_rate),
     );

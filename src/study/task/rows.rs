@@ -57,8 +57,8 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
     let rows = || rows.clone();
     let shown_if = |tells: fn(&Measured) -> bool| if rows().any(tells) { Main } else { Hidden };
     add_success_columns(table, rows().map(|row| &row.estimate));
-    table.add("handoff_rate", "to a person", Share, Main, rows().map(|row| row.handoff_rate));
-    table.add("wrong_rate", "wrong", Share, shown_if(|row| row.wrong_rate > 0.0), rows().map(|row| row.wrong_rate));
+    table.add("handoff_rate", "to a person", Observed, Main, rows().map(|row| row.handoff_rate));
+    table.add("wrong_rate", "wrong", Observed, shown_if(|row| row.wrong_rate > 0.0), rows().map(|row| row.wrong_rate));
     table.add("mean_calls", "mean calls", Plain, Main, rows().map(|row| row.estimate.mean_calls));
     table.add(
         "mean_kicks",
