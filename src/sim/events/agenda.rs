@@ -15,7 +15,6 @@ pub struct Agenda {
 }
 
 #[derive(Debug, Clone, Copy)]
-#[repr(align(32))]
 struct Match([u64; 4]);
 
 const EMPTY: u64 = u64::MAX;

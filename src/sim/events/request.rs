@@ -50,7 +50,7 @@ pub enum Stage {
 }
 
 #[derive(Debug, Clone, Copy)]
-#[repr(C, align(32))]
+#[repr(C)]
 pub struct Request {
     pub born: f64,
     /// Up to the start of the present call, or the end of the last one. Kept apart from `born`, so that a
@@ -157,7 +157,8 @@ impl Requests {
     pub fn warm(&self, places: impl Iterator<Item = usize>) {
         std::hint::black_box(places.fold(0, |sum, place| {
             let request = &self.places[place];
-            sum ^ request.born.to_bits() ^ u64::from(request.shared.writes)
+            // The first field, one in the middle and one near the end.
+            sum ^ request.born.to_bits() ^ u64::from(request.attempts) ^ u64::from(request.shared.writes)
         }));
     }
 
