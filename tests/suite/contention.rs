@@ -44,6 +44,8 @@ fn attempts_and_deadlines_make_clients_give_up() {
 fn a_row_depends_on_neither_the_grid_nor_the_threads() {
     let whole = json("contention --clients 5,20 --jitter full --threads 3");
     assert_eq!(whole["rows"][1], json("contention --clients 20 --jitter full --threads 1")["rows"][0]);
+    let idle = json("contention --clients 5,20 --base-delay 0 --jitter none,decorrelated");
+    assert_eq!(idle["rows"][3], json("contention --clients 20 --base-delay 0 --jitter decorrelated")["rows"][0]);
     assert_eq!(json("contention --shard 2/2")["rows"], serde_json::json!([]));
 }
 

@@ -92,7 +92,9 @@ impl<const PLAIN: bool> Clients<PLAIN> {
         match reply {
             Reply::Success => return end(Ending::Success),
             Reply::CutOff => return end(Ending::Deadline),
-            Reply::Refusal if !self.retries_refusals => return end(Ending::Blocked),
+            Reply::Refusal if !self.retries_refusals || request.attempts >= policy.last_attempt() => {
+                return end(Ending::Blocked);
+            }
             _ if request.attempts >= policy.last_attempt() || policy.hints.stops(hint) => {
                 return end(Ending::Exhausted);
             }

@@ -57,6 +57,7 @@ impl Supply {
             }
             Shape::LogNormal(shape) if shape.is_constant() => self.values.fill(shape.median),
             Shape::LogNormal(shape) => self.draws.get_or_insert_with(draws).log_normals(shape, &mut self.values),
+            // Vectorised, the way back from a log-normal costs far less than one normal at a time.
             Shape::Normal(mean, deviation) => {
                 self.draws
                     .get_or_insert_with(draws)

@@ -13,6 +13,8 @@ use crate::stats::times::Times;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+const SAMPLE_REQUESTS: f64 = 200_000.0;
+
 /// Runs one fleet, and versions of it that differ in their server.
 pub struct Lab<'a> {
     pub fleet: &'a Fleet,
@@ -73,11 +75,19 @@ impl<'a> Lab<'a> {
         if *fleet == self.healthy {
             return successes(own);
         }
-        let find_steady_rate = || recovery::steady_rate(&self.simulate(&self.healthy, 0), fleet.rate);
-        match self.steady_rate.get_or_init(|| fleet.service.is_steady().then(find_steady_rate).flatten()) {
+        match self.steady_rate.get_or_init(|| self.find_steady_rate()) {
             Some(rate) => vec![rate * own.timeline.bin_seconds(); own.timeline.bins().len()],
             None => successes(&self.simulate(&self.healthy, number)),
         }
+    }
+
+    fn find_steady_rate(&self) -> Option<f64> {
+        // Unless they share defences, requests to a healthy fleet do not affect one another, so a sample will do.
+        let is_defended = self.healthy.tiers.iter().any(|tier| tier.defences.any());
+        let most_rate = if is_defended { f64::INFINITY } else { SAMPLE_REQUESTS / self.healthy.duration };
+        let sample = Fleet { rate: self.healthy.rate.min(most_rate), ..self.healthy.clone() };
+        let tally = sample.service.is_steady().then(|| self.simulate(&sample, 0))?;
+        recovery::steady_rate(&tally, self.healthy.rate)
     }
 
     fn simulate(&self, fleet: &Fleet, number: u64) -> Tally {

@@ -41,7 +41,7 @@ pub(super) static STUDY: Study = Study {
     question: "How much load do retries add, and does the service recover from an incident?",
     examples: &[
         "retrylab capacity --rate 20 --tiers 3 --incident-at 1m --incident-length 1m --retry-budget none,10%",
-        "retrylab capacity --rate 40 --latency 250ms --timeout 1s --workers 12..24:4 --incident-at 1m --incident-length 20s",
+        "retrylab capacity --rate 40 --latency 250ms --timeout 1s --workers 26..32:2 --incident-at 1m --incident-length 20s",
         "retrylab capacity --rate 40 --latency 250ms --timeout 1s --incident-at 1m --incident-length 20s --target 99.9%",
     ],
     run: simulate,

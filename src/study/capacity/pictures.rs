@@ -101,7 +101,7 @@ pub fn near_the_plan(lab: &Lab, planned: &Measured, confidence: f64) -> Option<C
         Point::new(lab.fleet.first_attempt_load() / f64::from(workers), collapses as f64 / runs as f64)
             .within(low, high)
     };
-    let mut fewer: Vec<_> = [0.95, 0.85, 0.7, 0.5].map(|share| (share * f64::from(workers)) as u32).into();
+    let mut fewer: Vec<_> = [0.99, 0.97, 0.93, 0.85, 0.7].map(|share| (share * f64::from(workers)) as u32).into();
     fewer.retain(|&workers| f64::from(workers) > lab.fleet.first_attempt_load());
     fewer.dedup();
     let runs = lab.runs.div_ceil(12).max(lab.runs.min(4));
@@ -150,9 +150,5 @@ pub fn defences(fleet: &Fleet, seed: Seed) -> Option<Chart> {
     };
     fleet.tiers.iter().find(|tier| tier.policy.last_attempt() > 1)?;
     let (calls, successes) = choices.into_par_iter().enumerate().map(series).unzip::<_, _, Vec<Series>, Vec<Series>>();
-    charts::load(
-        calls,
-        successes,
-        " This policy with each defence in every tier: one client, 1,500 requests, unlimited workers.",
-    )
+    charts::load(calls, successes, " One client in each tier, and unlimited workers.")
 }

@@ -45,7 +45,7 @@ fn first_that_apply(table: &Table, sentences: &[fn(Line) -> Option<String>]) -> 
         let mut found = lines(table).filter_map(|line| Some((line, sentence(line)?)));
         let (line, text) = found.next()?;
         Some(match 1 + found.count() {
-            _ if table.len() == 1 => text,
+            _ if lines(table).all(|line| sentence(line).as_ref() == Some(&text)) => text,
             1 => format!("With {}: {text}", line.name()),
             rows => format!("In {} rows, such as {}: {text}", count(rows as u64), line.name()),
         })
@@ -58,14 +58,21 @@ fn outcome(line: Line) -> String {
         return "No request came in any run; raise rate or duration.".into();
     }
     let load = format!(
-        "Each request makes {} calls on average, and {} succeed. Load peaks at {} calls a second, {}× the {} requests.",
-        number(line.get("mean_calls")),
+        "A request makes {} on average, and {} of requests succeed. Load peaks at {} calls a second, {}× the rate of {}.",
+        calls(line),
         percent(line.get("success_rate")),
         number(line.get("peak_rps")),
         times(line.get("peak_rps") / line.get("rate")),
         number(line.get("rate")),
     );
     [fate(line), Some(load)].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn calls(line: Line) -> String {
+    match number(line.get("mean_calls")).as_str() {
+        "1" => "1 call".into(),
+        calls => format!("{calls} calls"),
+    }
 }
 
 fn fate(line: Line) -> Option<String> {
@@ -90,10 +97,10 @@ fn fate(line: Line) -> Option<String> {
 
 fn outcomes(table: &Table) -> String {
     let Some((least, most)) = Line::extremes(lines(table), "mean_calls") else { return outcome(Line::new(table, 0)) };
-    let [fewest, most_calls] = [least, most].map(|line| number(line.get("mean_calls")));
+    let [fewest, most_calls] = [least, most].map(calls);
     let load = match fewest == most_calls {
-        true => format!("Each request makes {fewest} calls in every row."),
-        false => format!("A request makes from {fewest} calls ({}) to {most_calls} ({}).", least.name(), most.name()),
+        true => format!("Each request makes {fewest} in every row."),
+        false => format!("A request makes from {fewest} ({}) to {most_calls} ({}).", least.name(), most.name()),
     };
     match lines(table).filter(|line| line.get("collapse_rate") > 0.0).count() {
         0 => format!("{load} No run collapses."),
@@ -152,13 +159,9 @@ pub fn times(ratio: f64) -> String {
 }
 
 fn target_scope(line: Line) -> Option<String> {
-    (line.text("target_met") == "after the incident").then(|| {
-        format!(
-            "No number of workers reaches the target over the whole run, as the incident fails too many requests \
-             ({} succeed in all). The target is held to the requests that come after it.",
-            percent(line.get("success_rate"))
-        )
-    })
+    let text = "The incident itself fails too many requests for any number of workers to reach the target over the \
+                whole run. So the target is held to the requests that come after it.";
+    (line.text("target_met") == "after the incident").then(|| text.into())
 }
 
 fn overload(line: Line) -> Option<String> {

@@ -6,6 +6,7 @@ use super::{Study, runs};
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::findings::table::{Role, Table, Unit};
+use crate::model::backoff::Jitter;
 use crate::model::fleet::Contention;
 use crate::progress::Progress;
 use crate::scenario::grid::{Grid, Row};
@@ -17,6 +18,7 @@ use crate::sim::events::contention::{self, Outcome};
 use crate::stats::across::Estimate;
 use crate::text;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 pub(super) static STUDY: Study = Study {
     uses: Uses {
@@ -40,6 +42,7 @@ pub(super) static STUDY: Study = Study {
 };
 
 /// One row's means over its runs.
+#[derive(Clone, Copy)]
 struct Means {
     calls: Estimate,
     finish: Estimate,
@@ -51,9 +54,30 @@ struct Means {
 fn simulate(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let runs = grid.first().number(&run::RUNS);
     runs::check_size(grid, |row| Ok(runs * rough_calls(&row.contention()?)), "lower clients, runs or attempts")?;
-    progress.expect(runs as u64 * grid.range().len() as u64);
-    let rows: Vec<_> = grid.range().into_par_iter().map(|index| measure(grid.row(index), progress)).collect();
-    explain::explain(grid, table(grid, &rows.into_iter().collect::<Result<Vec<_>>>()?))
+    let twins = first_alike(grid)?;
+    let distinct: Vec<usize> =
+        grid.range().zip(&twins).filter(|(index, twin)| index == *twin).map(|(index, _)| index).collect();
+    progress.expect(runs as u64 * distinct.len() as u64);
+    let measured: Vec<_> = distinct.par_iter().map(|&index| measure(grid.row(index), progress)).collect();
+    let measured: Vec<Means> = measured.into_iter().collect::<Result<_>>()?;
+    let rows: Vec<_> = twins.iter().map(|&twin| measured[distinct.partition_point(|&index| index < twin)]).collect();
+    explain::explain(grid, table(grid, &rows))
+}
+
+/// For each row, the first that must give the same results. Policies that never wait cost the most to simulate,
+/// and are all alike whatever their jitter.
+fn first_alike(grid: &Grid) -> Result<Vec<usize>> {
+    let mut seen = FxHashMap::default();
+    let first = |row: Row| {
+        let mut model = row.contention()?;
+        let backoff = &mut model.policy.backoff;
+        if backoff.base + backoff.floor + backoff.jitter_add > 0.0 {
+            return Ok(row.index);
+        }
+        backoff.jitter = Jitter::NONE;
+        Ok(*seen.entry(format!("{model:?}")).or_insert(row.index))
+    };
+    grid.rows().map(first).collect()
 }
 
 /// A client loses about once for each write that lands in one of its attempts, and jitter thins those out.
