@@ -18,17 +18,30 @@ use crate::sim::dice::{Dice, Seed};
 pub const MOST_UNDER_WAY: usize = 2_000_000;
 const STOPPED_BY_BREAKER: Step = Step::End(Ending::Throttled, Reply::Failure);
 
+/// Past either of these a run is cut short.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub events: u64,
+    /// Among the requests that come after the last scripted event.
+    pub failures_after: u64,
+}
+
+impl Limits {
+    pub fn events(events: u64) -> Self {
+        Self { events, failures_after: u64::MAX }
+    }
+}
+
 /// Runs with the same seed and number have the same arrivals and outages, whatever the policy and the server.
-/// The run is cut short if it takes more than `most_events`.
-pub fn run(fleet: &Fleet, seed: Seed, number: u64, most_events: u64) -> Tally {
+pub fn run(fleet: &Fleet, seed: Seed, number: u64, limits: Limits) -> Tally {
     let streams = Streams { seed, run: number };
     // The common kinds of fleet get their own copies of the code, without the checks that they do not need.
     let is_plain = server::is_plain(fleet) && !fleet.tiers.iter().any(|tier| tier.defences.any());
     match (fleet.tiers.len() == 1 && fleet.network_delay == 0.0, is_plain) {
-        (true, true) => Run::<true, true>::play(fleet, streams, most_events),
-        (true, false) => Run::<true, false>::play(fleet, streams, most_events),
-        (false, true) => Run::<false, true>::play(fleet, streams, most_events),
-        (false, false) => Run::<false, false>::play(fleet, streams, most_events),
+        (true, true) => Run::<true, true>::play(fleet, streams, limits),
+        (true, false) => Run::<true, false>::play(fleet, streams, limits),
+        (false, true) => Run::<false, true>::play(fleet, streams, limits),
+        (false, false) => Run::<false, false>::play(fleet, streams, limits),
     }
 }
 
@@ -61,7 +74,7 @@ impl<const PLAIN: bool> World<'_, PLAIN> {
 
 impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
     #[inline(never)]
-    fn play(fleet: &Fleet, streams: Streams, most_events: u64) -> Tally {
+    fn play(fleet: &Fleet, streams: Streams, limits: Limits) -> Tally {
         let mut run = Run::<DIRECT, PLAIN> {
             tiers: fleet.tiers.iter().map(|tier| Clients::new(tier, fleet.clients)).collect(),
             requests: Requests::default(),
@@ -73,10 +86,13 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
             },
             clients: fleet.clients,
             permanent_rate: fleet.service.permanent_rate,
-            events_left: most_events,
+            events_left: limits.events,
         };
         let mut arrivals = Arrivals::new(fleet, streams);
         while let Some(times) = arrivals.next_block() {
+            if run.world.tally.counts.failures_after > limits.failures_after {
+                run.events_left = 0;
+            }
             run.world.tally.count_requests(times);
             run.world.tally.counts.never_made += (times.len() - run.admit_all(times)) as u64;
         }

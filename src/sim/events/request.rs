@@ -158,7 +158,8 @@ impl Requests {
         std::hint::black_box(places.fold(0, |sum, place| {
             let request = &self.places[place];
             // The first field, one in the middle and one near the end.
-            sum ^ request.born.to_bits() ^ u64::from(request.attempts) ^ u64::from(request.shared.writes)
+            let own = request.born.to_bits() ^ u64::from(request.attempts) ^ u64::from(request.shared.writes);
+            sum ^ own ^ u64::from(self[request.origin].shared.writes)
         }));
     }
 

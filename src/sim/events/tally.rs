@@ -29,9 +29,10 @@ pub struct Counts {
     pub endings: [u64; 6],
     /// Those in the second half of the run.
     pub late_requests: u64,
-    /// The requests that came after the last scripted event, and their successes.
+    /// The requests that came after the last scripted event, and how those that have ended did.
     pub requests_after: u64,
     pub successes_after: u64,
+    pub failures_after: u64,
     /// Requests whose write was applied more than once.
     pub duplicates: u64,
     /// The calls that reached the service, and those of them that it turned away.
@@ -154,6 +155,7 @@ impl Tally {
         let Latest { born_if_success, elapsed: times, len } = &mut self.latest;
         if ending != Ending::Success {
             self.counts.endings[ending as usize] += 1;
+            self.counts.failures_after += u64::from(born >= self.trouble_ends);
         }
         born_if_success[*len % AT_ONCE] = if ending == Ending::Success { born } else { f64::NAN };
         times[*len % AT_ONCE] = elapsed;

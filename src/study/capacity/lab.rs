@@ -5,7 +5,7 @@ use super::size;
 use crate::model::fleet::Fleet;
 use crate::progress::Progress;
 use crate::sim::dice::Seed;
-use crate::sim::events::fleet;
+use crate::sim::events::fleet::{self, Limits};
 use crate::sim::events::tally::{Counts, Ending, Tally};
 use crate::sim::events::timeline::Timeline;
 use crate::stats::across::Estimate;
@@ -16,13 +16,14 @@ use std::sync::OnceLock;
 const SAMPLE_REQUESTS: f64 = 200_000.0;
 
 /// Runs one fleet, and versions of it that differ in their server.
+#[derive(Clone)]
 pub struct Lab<'a> {
     pub fleet: &'a Fleet,
     pub seed: Seed,
     pub runs: u64,
     pub progress: &'a Progress,
     healthy: Fleet,
-    most_events: u64,
+    limits: Limits,
     /// The healthy successes per second, if one figure serves for every run.
     steady_rate: OnceLock<Option<f64>>,
 }
@@ -37,8 +38,13 @@ pub struct Runs {
 
 impl<'a> Lab<'a> {
     pub fn new(fleet: &'a Fleet, seed: Seed, runs: u64, progress: &'a Progress) -> Self {
-        let (healthy, most_events) = (fleet.healthy(), size::most_events(fleet));
-        Self { fleet, seed, runs, progress, healthy, most_events, steady_rate: OnceLock::new() }
+        let (healthy, limits) = (fleet.healthy(), Limits::events(size::most_events(fleet)));
+        Self { fleet, seed, runs, progress, healthy, limits, steady_rate: OnceLock::new() }
+    }
+
+    /// The same lab, but it gives up on a run with more failures than this after the incident.
+    pub fn impatient(&self, failures_after: u64) -> Self {
+        Self { limits: Limits { failures_after, ..self.limits }, ..self.clone() }
     }
 
     pub fn run_all(&self, fleet: &Fleet) -> Runs {
@@ -62,7 +68,7 @@ impl<'a> Lab<'a> {
     }
 
     fn run_one(&self, fleet: &Fleet, number: u64) -> Runs {
-        let tally = self.simulate(fleet, number);
+        let tally = fleet::run(fleet, self.seed, number, self.limits);
         let verdict = recovery::judge(&tally, &self.healthy_successes(fleet, number, &tally), fleet.trouble());
         self.progress.advance(1);
         Runs { each: vec![(tally.counts, verdict)], timeline: tally.timeline, times: tally.times }
@@ -77,7 +83,7 @@ impl<'a> Lab<'a> {
         }
         match self.steady_rate.get_or_init(|| self.find_steady_rate()) {
             Some(rate) => vec![rate * own.timeline.bin_seconds(); own.timeline.bins().len()],
-            None => successes(&self.simulate(&self.healthy, number)),
+            None => successes(&self.run_healthy(&self.healthy, number)),
         }
     }
 
@@ -86,12 +92,12 @@ impl<'a> Lab<'a> {
         let is_defended = self.healthy.tiers.iter().any(|tier| tier.defences.any());
         let most_rate = if is_defended { f64::INFINITY } else { SAMPLE_REQUESTS / self.healthy.duration };
         let sample = Fleet { rate: self.healthy.rate.min(most_rate), ..self.healthy.clone() };
-        let tally = sample.service.is_steady().then(|| self.simulate(&sample, 0))?;
+        let tally = sample.service.is_steady().then(|| self.run_healthy(&sample, 0))?;
         recovery::steady_rate(&tally, self.healthy.rate)
     }
 
-    fn simulate(&self, fleet: &Fleet, number: u64) -> Tally {
-        fleet::run(fleet, self.seed, number, self.most_events)
+    fn run_healthy(&self, fleet: &Fleet, number: u64) -> Tally {
+        fleet::run(fleet, self.seed, number, Limits::events(self.limits.events))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Sty
 use crate::findings::table::{Table, Unit};
 use crate::model::fleet::{Breaker, Bucket, Budget, Defences, Fleet};
 use crate::sim::dice::Seed;
-use crate::sim::events::fleet;
+use crate::sim::events::fleet::{self, Limits};
 use crate::sim::events::tally::Ending;
 use crate::sim::events::timeline::{Bin, Timeline};
 use crate::stats::binomial;
@@ -101,16 +101,18 @@ pub fn near_the_plan(lab: &Lab, planned: &Measured, confidence: f64) -> Option<C
         Point::new(lab.fleet.first_attempt_load() / f64::from(workers), collapses as f64 / runs as f64)
             .within(low, high)
     };
-    let mut fewer: Vec<_> = [0.99, 0.97, 0.93, 0.85, 0.7].map(|share| (share * f64::from(workers)) as u32).into();
+    let mut fewer: Vec<_> = [0.99, 0.97, 0.93, 0.85, 0.7, 0.5].map(|share| (share * f64::from(workers)) as u32).into();
     fewer.retain(|&workers| f64::from(workers) > lab.fleet.first_attempt_load());
     fewer.dedup();
-    let runs = lab.runs.div_ceil(12).max(lab.runs.min(4));
+    let runs = lab.runs.div_ceil(10).max(lab.runs.min(6));
     let mut points = vec![point(workers, planned.collapses, planned.runs)];
-    points.par_extend(
-        fewer
-            .into_par_iter()
-            .map(|workers| point(workers, lab.run(&lab.fleet.with_workers(Some(workers)), 0..runs).collapses(), runs)),
-    );
+    for workers in fewer {
+        let collapses = lab.run(&lab.fleet.with_workers(Some(workers)), 0..runs).collapses();
+        points.push(point(workers, collapses, runs));
+        if collapses == runs {
+            break;
+        }
+    }
     let mark = Mark::Moment(text::counted(workers.into(), "worker"), points[0].x);
     let aside = format!(" Smaller fleets than the planned one have {} each.", text::counted(runs, "run"));
     let mut chart =
@@ -134,7 +136,8 @@ pub fn defences(fleet: &Fleet, seed: Seed) -> Option<Chart> {
         let mut fleet = Fleet { duration: REQUESTS / 5.0, rate: 5.0, clients: 1, ..fleet.healthy() };
         fleet.tiers.iter_mut().for_each(|tier| tier.defences = defences);
         (fleet.service.failure_rate, fleet.service.outages, fleet.service.busy) = (failure_rate, None, None);
-        let counts = (size::events(&fleet) < 300.0 * REQUESTS).then(|| fleet::run(&fleet, seed, 0, 1_000_000).counts);
+        let counts = (size::events(&fleet) < 300.0 * REQUESTS)
+            .then(|| fleet::run(&fleet, seed, 0, Limits::events(1_000_000)).counts);
         let counts = counts.filter(|counts| !counts.was_cut_short)?;
         Some(
             [counts.calls, counts.ended(Ending::Success)]

@@ -53,7 +53,7 @@ pub fn fewest_workers(lab: &Lab, target: f64) -> (Option<Plan>, Runs) {
     let unhindered = Fleet { server: lab.fleet.healthy().server, ..lab.fleet.clone() };
     let mut searches = [Scope::WholeRun, Scope::AfterIncident].into_iter().map(|scope| Search { lab, target, scope });
     let search = searches.find(|search| search.meets(&search.until_sure(&unhindered, 4)));
-    match search.and_then(|search| Some((search.run()?, search.scope))) {
+    match search.and_then(|search| Some((search.impatiently()?, search.scope))) {
         Some(((workers, runs), scope)) => {
             (Some(Plan { workers, without_retries: without_retries(lab, target), scope }), runs)
         }
@@ -68,9 +68,24 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn run(&self) -> Option<(u32, Runs)> {
-        let (lab, mut workers) = (self.lab, least_stable(self.lab, self.target));
-        let (mut hardest, mut least_runs) = (0, 4);
+    /// Collapsed runs cost the most, and need not be seen to their end once they have lost too much.
+    fn impatiently(&self) -> Option<(u32, Runs)> {
+        let fleet = self.lab.fleet;
+        let requests = match (self.scope, fleet.trouble()) {
+            (Scope::AfterIncident, Some(trouble)) => fleet.rate * (fleet.duration - trouble.until),
+            _ => fleet.requests(),
+        };
+        let lab = &self.lab.impatient(self.failures_allowed(requests) as u64);
+        Search { lab, ..*self }.run(least_stable(self.lab, self.target))
+    }
+
+    /// At most, in all the runs together, if one of them has about so many requests.
+    fn failures_allowed(&self, requests: f64) -> f64 {
+        (1.0 - self.target) * self.lab.runs as f64 * (requests + 5.0 * requests.sqrt() + 25.0)
+    }
+
+    fn run(&self, mut workers: u32) -> Option<(u32, Runs)> {
+        let (lab, mut hardest, mut least_runs) = (self.lab, 0, 4);
         loop {
             let mut best = None;
             workers = fewest(lab.fleet, workers, |fleet| match self.try_size(fleet, &mut hardest, least_runs) {
@@ -125,8 +140,7 @@ impl Search<'_> {
     fn culprit(&self, runs: &Runs) -> Option<u64> {
         let rules_out = |&(_, (counts, verdict)): &(u64, &(Counts, Verdict))| {
             let (successes, requests) = self.scope.successes_and_requests(counts);
-            let most_requests = self.lab.runs as f64 * (requests + 5.0 * requests.sqrt() + 25.0);
-            !verdict.is_well() || requests - successes > (1.0 - self.target) * most_requests
+            !verdict.is_well() || requests - successes > self.failures_allowed(requests)
         };
         let worst =
             (0..).zip(&runs.each).filter(rules_out).min_by_key(|(_, (counts, _))| counts.ended(Ending::Success));

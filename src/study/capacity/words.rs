@@ -4,6 +4,7 @@ use super::recovery::{self, LAST_PART};
 use super::{size, target_to_plan_for};
 use crate::findings::Findings;
 use crate::findings::table::Table;
+use crate::model::fleet::MOST_WORKERS;
 use crate::model::policy::MOST_ATTEMPTS;
 use crate::scenario::grid::Grid;
 use crate::sim::events::fleet::MOST_UNDER_WAY;
@@ -130,7 +131,9 @@ fn no_plan(line: Line, target: f64) -> String {
     let reason =
         match line.get("collapse_rate") > 0.0 || line.optional("recovery_rate").is_some_and(|share| share < 1.0) {
             true => "Even unlimited workers do not always recover: add a retry_budget, or shed load".into(),
-            false if success >= target => "It takes more than the 1,000,000 workers that can be simulated".into(),
+            false if success >= target => {
+                format!("It takes more than the {} that can be simulated", counted(MOST_WORKERS.into(), "worker"))
+            }
             false => format!("Unlimited workers get {}: raise attempts or timeout, or lower target", percent(success)),
         };
     format!("No number of workers reaches {} success. {reason}.", percent(target))
