@@ -15,7 +15,7 @@ import random
 import sys
 import time
 from collections.abc import Callable, Generator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -25,7 +25,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
 Process = Generator[simpy.Event, Any, None]
-Function = TypeVar("Function")
 
 Z99 = 2.3263478740408408
 SIMPY_REQUESTS = 50_000
@@ -50,7 +49,8 @@ WORKLOADS = {
     "small": OUTAGE | {"rate": 20, "workers": 4, "queue": 10, "runs": 2500},
     "large": OUTAGE | {"rate": 20_000, "workers": 4000, "queue": 8000, "runs": 4},
     "collapse": OUTAGE | {"queue": 1_000_000, "runs": 50},
-    "long-timeout": OUTAGE | {"queue": 20_000, "timeout": 60.0, "attempts": 6, "base_delay": 2.0},
+    "long-timeout": OUTAGE
+    | {"queue": 20_000, "timeout": 60.0, "attempts": 6, "base_delay": 2.0},
 }
 
 
@@ -77,14 +77,24 @@ class Run(NamedTuple):
 
 
 def seconds_at_most(fleet: Fleet) -> int:
-    return int(fleet.duration + fleet.attempts * fleet.timeout + fleet.base_delay * 2**fleet.attempts) + 1
+    return (
+        int(
+            fleet.duration
+            + fleet.attempts * fleet.timeout
+            + fleet.base_delay * 2**fleet.attempts
+        )
+        + 1
+    )
 
 
 def run_simpy(fleet: Fleet, number: int) -> Run:
     """A process for each request, and a Resource. A call is callbacks, which cost less than a process."""
     env, rng = simpy.Environment(), random.Random(number)
     workers = simpy.Resource(env, int(fleet.workers))
-    mu, sigma = math.log(fleet.latency), math.log(fleet.latency_p99 / fleet.latency) / Z99
+    mu, sigma = (
+        math.log(fleet.latency),
+        math.log(fleet.latency_p99 / fleet.latency) / Z99,
+    )
     times: list[float] = []
     calls, successes = [0] * seconds_at_most(fleet), 0
 
@@ -102,7 +112,9 @@ def run_simpy(fleet: Fleet, number: int) -> Run:
         def serve(_: simpy.Event) -> None:
             is_down = 0 <= env.now - fleet.incident_at < fleet.incident_length
             took = math.exp(rng.gauss(mu, sigma))
-            env.timeout(took, not is_down and rng.random() >= fleet.failure_rate).callbacks.append(finish)
+            env.timeout(
+                took, not is_down and rng.random() >= fleet.failure_rate
+            ).callbacks.append(finish)
             if not had_to_wait and env.now + took > gives_up:
                 env.timeout(fleet.timeout).callbacks.append(lambda _: settle(False))
 
@@ -136,8 +148,7 @@ def run_simpy(fleet: Fleet, number: int) -> Run:
     return Run(successes, np.array(times), np.array(calls))
 
 
-def compiled(function: Function) -> Function:
-    return numba.njit(fastmath=True, error_model="numpy", forceinline=True)(function)  # type: ignore[no-any-return]
+compiled = numba.njit(fastmath=True, error_model="numpy", forceinline=True)
 
 
 @compiled
@@ -176,7 +187,9 @@ def occupy(free_at: Floats, until: float) -> None:
 
 
 @compiled
-def event_loop(fleet: Fleet, rng: np.random.Generator, times: Floats, calls: Counts) -> tuple[int, int]:
+def event_loop(
+    fleet: Fleet, rng: np.random.Generator, times: Floats, calls: Counts
+) -> tuple[int, int]:
     """One heap of retries and one of workers. With a first-in, first-out queue a call's end is known when
     it arrives, so there are no events for departures or timeouts: retrylab's own shortcut."""
     never, places = 1e300, int(fleet.queue)
@@ -207,7 +220,11 @@ def event_loop(fleet: Fleet, rng: np.random.Generator, times: Floats, calls: Cou
             end = start + fleet.latency * math.exp(sigma * rng.standard_normal())
             occupy(free_at, end)
             is_down = 0 <= start - fleet.incident_at < fleet.incident_length
-            ok = end - now <= fleet.timeout and not is_down and rng.random() >= fleet.failure_rate
+            ok = (
+                end - now <= fleet.timeout
+                and not is_down
+                and rng.random() >= fleet.failure_rate
+            )
             end = min(end, now + fleet.timeout)
         if ok or attempt == fleet.attempts:
             successes += ok
@@ -223,7 +240,9 @@ def run_numba(fleet: Fleet, number: int) -> Run:
     expected = fleet.rate * fleet.duration
     times = np.empty(int(expected + 10 * math.sqrt(expected) + 100))
     calls = np.zeros(seconds_at_most(fleet), np.int64)
-    requests, successes = event_loop(fleet, np.random.Generator(np.random.SFC64(number)), times, calls)
+    requests, successes = event_loop(
+        fleet, np.random.Generator(np.random.SFC64(number)), times, calls
+    )
     return Run(successes, times[:requests], calls)
 
 
@@ -232,10 +251,18 @@ def results(run: Callable[[Fleet, int], Run], fleet: Fleet) -> dict[str, float]:
     histogram = np.zeros(1 << 15, np.int64)
     for number in range(int(fleet.runs)):
         outcome = run(fleet, number)
-        requests, successes = requests + outcome.times.size, successes + outcome.successes
-        calls, peaks = calls + int(outcome.calls_by_second.sum()), peaks + int(outcome.calls_by_second.max())
+        requests, successes = (
+            requests + outcome.times.size,
+            successes + outcome.successes,
+        )
+        calls, peaks = (
+            calls + int(outcome.calls_by_second.sum()),
+            peaks + int(outcome.calls_by_second.max()),
+        )
         # Buckets under 1% wide: a float32's exponent and top seven fraction bits.
-        buckets = np.bincount(np.abs(outcome.times).astype(np.float32).view(np.int32) >> 16)
+        buckets = np.bincount(
+            np.abs(outcome.times).astype(np.float32).view(np.int32) >> 16
+        )
         histogram[: buckets.size] += buckets
     ranks = np.searchsorted(np.cumsum(histogram), [0.5 * requests, 0.99 * requests])
     p50, p99 = (ranks << 16 | 0x8000).astype(np.int32).view(np.float32)
@@ -266,7 +293,9 @@ def main(workload: str, *overrides: str) -> None:
     if keys.pop("jitter") != "full":
         sys.exit("the baselines have only full jitter")
     fleet = Fleet(**{key: float(value) for key, value in keys.items()})
-    few_runs = min(fleet.runs, math.ceil(SIMPY_REQUESTS / (fleet.rate * fleet.duration)))
+    few_runs = min(
+        fleet.runs, math.ceil(SIMPY_REQUESTS / (fleet.rate * fleet.duration))
+    )
     measured = {
         "fleet_numba": measure(run_numba, fleet),
         "fleet_simpy": measure(run_simpy, fleet._replace(runs=few_runs)),

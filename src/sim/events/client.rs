@@ -88,13 +88,13 @@ impl<const PLAIN: bool> Clients<PLAIN> {
     /// Ends the request, or moves it on to its next attempt.
     #[inline(always)]
     fn decide(&mut self, request: &mut Request, reply: Reply, hint: f64, dice: &mut Dice) -> Step {
-        let (policy, end) = (&self.policy, |ending| Step::End(ending, reply));
+        let policy = &self.policy;
+        // A request whose last answer is a refusal is blocked, whatever stops its retries.
+        let end = |ending| Step::End(if reply == Reply::Refusal { Ending::Blocked } else { ending }, reply);
         match reply {
             Reply::Success => return end(Ending::Success),
             Reply::CutOff => return end(Ending::Deadline),
-            Reply::Refusal if !self.retries_refusals || request.attempts >= policy.last_attempt() => {
-                return end(Ending::Blocked);
-            }
+            Reply::Refusal if !self.retries_refusals => return end(Ending::Blocked),
             _ if request.attempts >= policy.last_attempt() || policy.hints.stops(hint) => {
                 return end(Ending::Exhausted);
             }

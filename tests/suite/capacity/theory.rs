@@ -68,7 +68,7 @@ fn unlimited_workers_give_the_answers_of_sweep() {
         "failure_rate=0.4 base_delay=0.5".into(),
         "failure_rate=0.4 permanent_rate=0.05 lost_reply_share=0.25 latency=1 failure_latency=0.2".into(),
         "failure_rate=0.2 permanent_rate=0.2 preset=polly".into(),
-        "failure_rate=0.2 permanent_rate=0.2 preset=polly deadline=3".into(),
+        format!("{SLOW} permanent_rate=0.3 preset=polly timeout=2 deadline=7 deadline_rule=interrupt"),
         format!("{SLOW} timeout=3 hang_share=0.3 attempts=4 jitter=decorrelated max_delay=4"),
         format!("{SLOW} timeout=3 retry_after=6 retry_after_share=0.5 attempts=4"),
         format!("{SLOW} retry_after=6 respect_retry_after=false lost_reply_share=0.5 attempts=4"),
