@@ -124,10 +124,30 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
         trace = trace_of(ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err()));
         clusters = Clusters::near(&clusters.chain(), &trace, scales);
     }
-    let [up_rate, down_rate] = [0, 1].map(|state| clusters.failure_rate(state, &trace, confidence));
+    let [mut up_rate, mut down_rate] = [0, 1].map(|state| clusters.failure_rate(state, &trace, confidence));
+    let kept = ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err());
+    let [surplus, shortfall] = brief_changes(kept, [up_rate.value, down_rate.value]);
+    up_rate.low = (up_rate.low - surplus).max(0.0);
+    down_rate.high = (down_rate.high + shortfall).min(1.0);
     fit.pattern = Some(Pattern::Clustered);
     fit.failure_rate = Some(up_rate);
     fit.outages = Some(Outages { share, length, length_p99, failure_rate: Some(down_rate), found });
+}
+
+/// A crowded tick whose failures lie clearly between the two rates may hold a change of state too brief to be found.
+/// Returns how far such ticks have raised the rate when up, and lowered it when down.
+fn brief_changes<'a>(ticks: impl Iterator<Item = &'a [Request]>, rates: [f64; 2]) -> [f64; 2] {
+    let (mut pulls, mut totals) = ([0.0; 2], [1.0; 2]);
+    for tick in ticks.filter(|tick| tick.len() >= CROWDED) {
+        let calls = tick.iter().filter(|request| !request.fate.is_other()).count() as f64;
+        let failures = tick.iter().filter(|request| request.fate.is_failure()).count() as f64;
+        let distances = [failures - calls * rates[0], calls * rates[1] - failures];
+        let is_clear = |state: usize| distances[state] > 3.0 * (calls * rates[state] * (1.0 - rates[state])).sqrt();
+        let nearer = usize::from(distances[1] < distances[0]);
+        pulls[nearer] += if is_clear(0) && is_clear(1) { distances[nearer] } else { 0.0 };
+        totals[nearer] += calls;
+    }
+    [0, 1].map(|state| pulls[state] / totals[state])
 }
 
 /// The order of rows under one timestamp may come from a sort or a merge, so their failures are spread evenly.
