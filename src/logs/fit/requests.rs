@@ -114,10 +114,16 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     let found: Vec<_> = stretches.iter().map(|stretch| window(stretch, requests, pace)).collect();
     let mut lengths = lengths(&found);
     let spread = relative_variance(&lengths);
-    let (share, length) = clusters.share_and_length(spread, confidence);
+    let (share, mut length) = clusters.share_and_length(spread, confidence);
     // Missing the shortest outages makes the rest look alike, so only a wide spread counts. It must not come from
     // a few that stand out among many that do not.
     let is_most_seen = 2.0 * lengths.len() as f64 >= scales.span * share.value / length.value;
+    // The chain expects as many brief, unseen outages as exponential lengths have. A long tail may come without them.
+    if spread > 1.0 && is_most_seen {
+        let count = lengths.len() as f64;
+        let seen = Estimate::of_mean_length(lengths.iter().sum::<f64>() / count, spread / count, confidence);
+        length.high = length.high.max(seen.high);
+    }
     let length_p99 = unusual_p99(&mut lengths, length.value).filter(|_| spread > 1.0 && is_most_seen);
     let blurred = blurred_ticks(&stretches, requests);
     if !blurred.is_empty() {
