@@ -92,7 +92,7 @@ pub static PRESETS: &[Preset] = &[
         .with_bucket(buckets::AWS_TRANSIENT),
     Preset::new("botocore-standard-1.35", "botocore 1.35.99, standard mode",
         family!(botocore, ("attempts", "3"), ("max_delay", "20s"), ("retry_on", "500,502,503,504")))
-        .with_bucket(buckets::AWS_THROTTLING),
+        .with_bucket(buckets::AWS_BEFORE_1_44),
     Preset::new("botocore-legacy", "botocore 1.35.99, legacy mode, the default before 1.44",
         family!(botocore, ("attempts", "5"), AWS_STATUSES)),
 

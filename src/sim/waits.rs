@@ -1,13 +1,16 @@
 //! The means of a schedule that have no closed form.
 
 use super::dice::{Dice, Seed};
+use crate::model::backoff::Wait;
+use crate::model::deadline::Deadline;
+use crate::model::greater;
 use crate::model::policy::Policy;
 
 const MOST_TRIALS: usize = 50_000;
 /// What one schedule may draw, so that the longest is still instant.
-const MOST_DRAWS: usize = 5_000_000;
+const MOST_DRAWS: usize = 3_000_000;
 /// Fewer trials than this that reach an attempt say too little about it.
-const FEWEST_SURVIVORS: usize = 10;
+const FEWEST_SURVIVORS: f64 = 10.0;
 
 /// Means over the requests that make one attempt.
 #[derive(Debug, Clone, Copy)]
@@ -29,12 +32,14 @@ pub struct Simulated {
 struct Trial {
     previous: f64,
     waited: f64,
+    /// That the deadline allows its next attempt.
+    chance: f64,
 }
 
 /// Follows requests whose calls all fail at once through `count` attempts.
 pub fn simulate(policy: &Policy, count: usize, seed: u64) -> Simulated {
     let drawn = count.min(settling_time(policy));
-    let mut trials = vec![Trial { previous: 0.0, waited: 0.0 }; (MOST_DRAWS / drawn).min(MOST_TRIALS)];
+    let mut trials = vec![Trial { previous: 0.0, waited: 0.0, chance: 1.0 }; (MOST_DRAWS / drawn).min(MOST_TRIALS)];
     let mut dice = Dice::new(&mut Seed::new(seed).stream(0));
     let mut means = vec![Means { wait: 0.0, total: 0.0, chance: 1.0 }];
     for failures in 1..drawn {
@@ -57,27 +62,51 @@ fn settling_time(policy: &Policy) -> usize {
     if policy.deadline.is_set() || !climb.is_finite() { usize::MAX } else { 128 + (60.0 * climb) as usize }
 }
 
-/// One more wait for every trial. Copies of those that go on take the places of those that the deadline ends,
-/// so that rare attempts get their share of trials.
-fn advance(policy: &Policy, failures: u32, trials: &mut [Trial], dice: &mut Dice) -> Option<Means> {
+/// One more wait for every trial. Under a deadline, trials are copied in proportion to their chance of going on,
+/// and draw only waits that let them, so that a rare attempt gets as many trials as a common one.
+fn advance(policy: &Policy, failures: u32, trials: &mut Vec<Trial>, dice: &mut Dice) -> Option<Means> {
     let (backoff, deadline) = (policy.backoff, policy.deadline);
     let (shared, is_chained) = (backoff.wait(failures, 0.0), backoff.follows_previous(failures));
-    let (mut alive, mut pauses, mut totals) = (0, 0.0, 0.0);
-    for index in 0..trials.len() {
-        let Trial { previous, waited } = trials[index];
-        let wait = if is_chained { backoff.decorrelated(previous) } else { shared }.at(dice.uniform());
-        let next = deadline.next(waited, waited, wait);
-        if next.go_on {
-            trials[alive] = Trial { previous: wait, waited: waited + next.pause };
-            (alive, pauses, totals) = (alive + 1, pauses + next.pause, totals + waited + next.pause);
+    let wait_of = |trial: &Trial| if is_chained { backoff.decorrelated(trial.previous) } else { shared };
+    let mut chance = 1.0;
+    if deadline.is_set() {
+        for trial in trials.iter_mut() {
+            trial.chance = chance_of_going_on(deadline, trial.waited, wait_of(trial));
         }
+        chance = resample(trials, dice)?;
     }
-    if alive < FEWEST_SURVIVORS {
+    let (mut pauses, mut totals) = (0.0, 0.0);
+    for trial in trials.iter_mut() {
+        trial.previous = wait_of(trial).at(dice.uniform() * trial.chance);
+        let pause = deadline.next(trial.waited, trial.waited, trial.previous).pause;
+        trial.waited += pause;
+        (pauses, totals) = (pauses + pause, totals + trial.waited);
+    }
+    Some(Means { wait: pauses / trials.len() as f64, total: totals / trials.len() as f64, chance })
+}
+
+fn chance_of_going_on(deadline: Deadline, waited: f64, wait: Wait) -> f64 {
+    match [wait.greatest(), wait.least()].map(|wait| deadline.next(waited, waited, wait).go_on) {
+        [true, _] => 1.0,
+        [_, true] => wait.drawn_within(deadline.limit - waited),
+        _ => 0.0,
+    }
+}
+
+/// Systematic resampling. Returns the mean chance, unless it rests on too few trials.
+fn resample(trials: &mut Vec<Trial>, dice: &mut Dice) -> Option<f64> {
+    let (sum, highest) = trials.iter().fold((0.0, 0.0), |(sum, highest), trial| (sum + trial.chance, greater(highest, trial.chance)));
+    let mean = sum / trials.len() as f64;
+    if mean < f64::MIN_POSITIVE || sum < FEWEST_SURVIVORS * highest {
         return None;
     }
-    for index in alive..trials.len() {
-        trials[index] = trials[((dice.uniform() * alive as f64) as usize).min(alive - 1)];
+    if mean < 1.0 {
+        let (mut copies, mut due) = (Vec::with_capacity(trials.len() + 1), dice.uniform());
+        for trial in trials.iter() {
+            due += trial.chance / mean;
+            copies.resize(due as usize, *trial);
+        }
+        *trials = copies;
     }
-    let count = alive as f64;
-    Some(Means { wait: pauses / count, total: totals / count, chance: count / trials.len() as f64 })
+    Some(mean)
 }

@@ -30,9 +30,13 @@ pub fn inputs(grid: &Grid, attempts: impl Iterator<Item = usize>) -> Table {
     Table::of_inputs(grid, indices.collect::<Vec<_>>().iter().copied())
 }
 
-/// The input columns, with one row for each policy.
+/// The inputs that tell the policies apart, with one row for each.
 pub fn side_by_side(grid: &Grid) -> Table {
-    let mut table = Table::of_inputs(grid, grid.range());
-    table.title = "Side by side".into();
+    let inputs = Table::of_inputs(grid, grid.range());
+    let mut table = Table::new("Side by side", inputs.len());
+    for column in inputs.varying_inputs() {
+        let cells = (0..inputs.len()).map(|row| column.cell(row).clone());
+        table.add(&column.name, &column.label, column.unit, column.role, cells);
+    }
     table
 }

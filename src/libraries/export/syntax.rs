@@ -1,16 +1,15 @@
 //! Numbers, sets and comments as source text.
 
 use crate::model::statuses::Statuses;
-use crate::stats::tidy;
 
 /// A number that every language here reads, with no exponent and no noise from rescaling.
 pub fn number(value: f64) -> String {
-    tidy(value).to_string()
+    format!("{value:.11e}").parse().unwrap_or(value).to_string()
 }
 
 /// A duration in protobuf's JSON form, which allows nine decimals.
 pub fn proto_duration(seconds: f64) -> String {
-    format!("{}s", number((seconds * 1e9).round() / 1e9))
+    format!("{}s", number((seconds * 1e9).round().max(1.0) / 1e9))
 }
 
 /// A duration as a whole number of the largest unit that holds it: 0 is seconds, 3 is nanoseconds.

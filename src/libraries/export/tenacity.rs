@@ -57,7 +57,7 @@ fn write(wanted: &Policy) -> Result<Written> {
     let policy = with_rule(wanted.clone(), rule);
     let (filters, hints) = (!retries_every_error(&policy), policy.hints.respected);
     let adjustments = adjustments(&policy);
-    let (own_backoff, builtin) = (own_backoff(&policy.backoff), builtin(&policy.backoff));
+    let (own_backoff, builtin) = (own_backoff(&policy), builtin(&policy.backoff));
 
     let imports = line_if(hints, "import email.utils")
         + &line_if(builtin.is_none() && own_backoff.contains("random."), "import random")
@@ -123,7 +123,8 @@ fn builtin(backoff: &Backoff) -> Option<String> {
     Some(format!("tenacity.{strategy}"))
 }
 
-fn own_backoff(backoff: &Backoff) -> String {
+fn own_backoff(policy: &Policy) -> String {
+let backoff = &policy.backoff;
     let limited = |applies: bool, by: &str, limit: f64, value: String| match applies {
         true => format!("{by}({}, {value})", number(limit)),
         false => value,
@@ -139,20 +140,22 @@ fn own_backoff(backoff: &Backoff) -> String {
             (floored(base), format!("3 * previous{add}"), true)
         }
         Jitter::Uniform { low, high } => {
-            let (steps, multiple) = growth(backoff.growth);
+            let (steps, multiple) = growth(backoff.growth, policy.attempts);
             let nominal = capped(backoff.cap_order != CapOrder::AfterJitter, floored(format!("{base} * {multiple}")));
             body += &format!("{steps}    nominal = {nominal}\n");
-            let (low, high) = (format!("{} * nominal", number(low)), format!("{} * nominal{add}", number(high)));
-            (floored(low), high, backoff.cap_order != CapOrder::BeforeJitter)
+            let times = |share| if share == 1.0 { "nominal".into() } else { format!("{} * nominal", number(share)) };
+            (floored(times(low)), times(high) + &add, backoff.cap_order != CapOrder::BeforeJitter)
         }
     };
-    body += &format!("    seconds = {}\n", capped(caps_last, format!("random.uniform({low}, {})", floored(high))));
+    let high = floored(high);
+    let drawn = if low == high { low } else { format!("random.uniform({low}, {high})") };
+    body += &format!("    seconds = {}\n", capped(caps_last, drawn));
     body += &line_if(backoff.jitter == Jitter::Decorrelated, "    vars(state)[\"previous\"] = seconds");
     function("backoff", &body)
 }
 
 /// Statements, and then the multiple of the base. Growth stops near 1e200, as Python would raise beyond 1e308.
-fn growth(growth: Growth) -> (&'static str, String) {
+fn growth(growth: Growth, attempts: Option<u32>) -> (&'static str, String) {
     match growth {
         Growth::Constant | Growth::Exponential { factor: 1.0 } => ("", "1".into()),
         Growth::Linear => ("", "state.attempt_number".into()),
@@ -161,10 +164,14 @@ fn growth(growth: Growth) -> (&'static str, String) {
              multiple, following = following, multiple + following\n",
             "multiple".into(),
         ),
-        Growth::Exponential { factor } => (
-            "",
-            format!("{} ** min(state.attempt_number - 1, {})", number(factor), (200.0 / libm::log10(factor)).floor()),
-        ),
+        Growth::Exponential { factor } => {
+            let highest = (200.0 / libm::log10(factor)).floor();
+            let exponent = match attempts.is_some_and(|attempts| f64::from(attempts) <= highest) {
+                true => "(state.attempt_number - 1)".into(),
+                false => format!("min(state.attempt_number - 1, {highest})"),
+            };
+            ("", format!("{} ** {exponent}", number(factor)))
+        }
     }
 }
 
