@@ -95,7 +95,8 @@ fn chance_of_going_on(deadline: Deadline, waited: f64, wait: Wait) -> f64 {
 
 /// Systematic resampling. Returns the mean chance, unless it rests on too few trials.
 fn resample(trials: &mut Vec<Trial>, dice: &mut Dice) -> Option<f64> {
-    let (sum, highest) = trials.iter().fold((0.0, 0.0), |(sum, highest), trial| (sum + trial.chance, greater(highest, trial.chance)));
+    let (sum, highest) =
+        trials.iter().fold((0.0, 0.0), |(sum, highest), trial| (sum + trial.chance, greater(highest, trial.chance)));
     let mean = sum / trials.len() as f64;
     if mean < f64::MIN_POSITIVE || sum < FEWEST_SURVIVORS * highest {
         return None;

@@ -124,7 +124,7 @@ fn builtin(backoff: &Backoff) -> Option<String> {
 }
 
 fn own_backoff(policy: &Policy) -> String {
-let backoff = &policy.backoff;
+    let backoff = &policy.backoff;
     let limited = |applies: bool, by: &str, limit: f64, value: String| match applies {
         true => format!("{by}({}, {value})", number(limit)),
         false => value,

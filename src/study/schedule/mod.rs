@@ -126,7 +126,9 @@ fn shared_remarks(plans: &[Plan], name: impl Fn(usize) -> String) -> Vec<String>
     }
     let about = |(remark, rows): (String, Vec<usize>)| match rows[..] {
         _ if rows.len() == plans.len() => remark,
-        [_] | [_, _] | [_, _, _] => format!("With {}: {remark}", rows.iter().map(|&row| name(row)).collect::<Vec<_>>().join("; ")),
+        [_] | [_, _] | [_, _, _] => {
+            format!("With {}: {remark}", rows.iter().map(|&row| name(row)).collect::<Vec<_>>().join("; "))
+        }
         _ => format!("With {} and {} more: {remark}", name(rows[0]), text::count(rows.len() as u64 - 1)),
     };
     remarks.into_iter().map(about).collect()
