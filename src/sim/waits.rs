@@ -3,14 +3,13 @@
 use super::dice::{Dice, Seed};
 use crate::model::backoff::Wait;
 use crate::model::deadline::Deadline;
-use crate::model::greater;
 use crate::model::policy::Policy;
 
 const MOST_TRIALS: usize = 50_000;
 /// What one schedule may draw, so that the longest is still instant.
 const MOST_DRAWS: usize = 3_000_000;
-/// Fewer trials than this that reach an attempt say too little about it.
-const FEWEST_SURVIVORS: f64 = 10.0;
+/// Copies of fewer original trials than this say too little about an attempt.
+const FEWEST_ORIGINS: f64 = 20.0;
 
 /// Means over the requests that make one attempt.
 #[derive(Debug, Clone, Copy)]
@@ -34,12 +33,16 @@ struct Trial {
     waited: f64,
     /// That the deadline allows its next attempt.
     chance: f64,
+    /// The trial that it is a copy of.
+    origin: usize,
 }
 
 /// Follows requests whose calls all fail at once through `count` attempts.
 pub fn simulate(policy: &Policy, count: usize, seed: u64) -> Simulated {
     let drawn = count.min(settling_time(policy));
-    let mut trials = vec![Trial { previous: 0.0, waited: 0.0, chance: 1.0 }; (MOST_DRAWS / drawn).min(MOST_TRIALS)];
+    let size = (MOST_DRAWS / drawn).min(MOST_TRIALS);
+    let mut trials: Vec<_> =
+        (0..size).map(|origin| Trial { previous: 0.0, waited: 0.0, chance: 1.0, origin }).collect();
     let mut dice = Dice::new(&mut Seed::new(seed).stream(0));
     let mut means = vec![Means { wait: 0.0, total: 0.0, chance: 1.0 }];
     for failures in 1..drawn {
@@ -51,7 +54,7 @@ pub fn simulate(policy: &Policy, count: usize, seed: u64) -> Simulated {
         let (wait, last) = (later.iter().map(|means| means.wait).sum::<f64>() / later.len() as f64, means[drawn - 1]);
         means.extend((1..=count - drawn).map(|more| Means { wait, total: last.total + more as f64 * wait, ..last }));
     }
-    Simulated { means, trials: trials.len() }
+    Simulated { means, trials: size }
 }
 
 /// Twice the attempts after which decorrelated waits have forgotten their start, if no deadline tells them apart.
@@ -93,21 +96,19 @@ fn chance_of_going_on(deadline: Deadline, waited: f64, wait: Wait) -> f64 {
     }
 }
 
-/// Systematic resampling. Returns the mean chance, unless it rests on too few trials.
+/// Systematic resampling. Returns the mean chance, unless the copies come from too few trials.
 fn resample(trials: &mut Vec<Trial>, dice: &mut Dice) -> Option<f64> {
-    let (sum, highest) =
-        trials.iter().fold((0.0, 0.0), |(sum, highest), trial| (sum + trial.chance, greater(highest, trial.chance)));
-    let mean = sum / trials.len() as f64;
-    if mean < f64::MIN_POSITIVE || sum < FEWEST_SURVIVORS * highest {
-        return None;
+    let mean = trials.iter().map(|trial| trial.chance).sum::<f64>() / trials.len() as f64;
+    if mean == 1.0 || mean < f64::MIN_POSITIVE {
+        return (mean == 1.0).then_some(mean);
     }
-    if mean < 1.0 {
-        let (mut copies, mut due) = (Vec::with_capacity(trials.len() + 1), dice.uniform());
-        for trial in trials.iter() {
-            due += trial.chance / mean;
-            copies.resize(due as usize, *trial);
-        }
-        *trials = copies;
+    let (mut copies, mut due) = (Vec::with_capacity(trials.len() + 1), dice.uniform());
+    for trial in trials.iter() {
+        due += trial.chance / mean;
+        copies.resize(due as usize, *trial);
     }
-    Some(mean)
+    *trials = copies;
+    let families = trials.chunk_by(|a, b| a.origin == b.origin).map(|family| family.len() as f64 / trials.len() as f64);
+    let effective_origins = 1.0 / families.map(|share| share * share).sum::<f64>();
+    (effective_origins >= FEWEST_ORIGINS.min(trials.len() as f64 / 10.0)).then_some(mean)
 }

@@ -82,7 +82,7 @@ fn every_kind_of_difference_is_named() {
         ("botocore", "does not retry 501, 505-599"),
         ("p-retry", "Retry-After: ignored"),
         ("p-retry --attempts 30", "Waits from retry 23 on"),
-        ("resilience4j --attempts 8 --jitter 50% --max-delay 10s", "8s-24s cut to 10s"),
+        ("resilience4j --attempts 8 --jitter 50% --max-delay 10s", "8s-24s cut to 15s, 15s, 15s. Asked for: 5s-15s"),
     ] {
         assert!(differences(arguments).contains(words), "{arguments}: {}", differences(arguments));
     }

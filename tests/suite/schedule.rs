@@ -78,7 +78,9 @@ fn attempts_beyond_those_listed_are_counted() {
 fn a_policy_without_end_lists_its_first_attempts() {
     let result = json("schedule --attempts unlimited --max-delay 1m --timeout 5s");
     assert_eq!(result["rows"].as_array().unwrap().len(), 20);
-    assert!(result["summary"].as_object().unwrap().values().all(|figure| figure.is_null()));
+    for name in ["worst_wait_s", "worst_time_s", "attempts_min", "attempts_max"] {
+        assert!(result["summary"].get(name).unwrap().is_null(), "{name}");
+    }
     assert_eq!(worst("preset=tenacity deadline=9 timeout=1"), (0.0, 10.0));
     // Waits near 0 can use no time, so neither rule ever has to stop.
     let endless = "attempts=unlimited jitter=full deadline=10 timeout=1";
@@ -109,16 +111,19 @@ fn decorrelated_means_are_exact_until_the_cap_is_in_reach() {
 #[test]
 fn means_under_a_deadline_follow_the_uniform_simplex() {
     // k waits, each uniform on 0..1, sum to less than 1 with chance 1/k!, and then each has mean 1/(k+1).
-    let findings = run(Schedule, "attempts=16 backoff=constant jitter=full deadline=1");
+    let findings = run(Schedule, "attempts=60 backoff=constant jitter=full deadline=1");
     let [chances, waits, totals] =
         ["chance_made", "wait_mean_s", "total_wait_mean_s"].map(|name| column(&findings, name));
-    let mut chance = 1.0;
-    for row in 2..16 {
-        // Each step adds a relative error of about 1/√50,000.
-        let (k, error) = (row as f64, 5.0 * (row as f64 / 50_000.0).sqrt());
+    let (mut chance, known) = (1.0, chances.iter().take_while(|chance| !chance.is_nan()).count());
+    assert!((12..30).contains(&known), "{known} attempts have an estimate");
+    assert!(waits[known..].iter().all(|wait| wait.is_nan()));
+    for row in 2..known {
+        // Few of the requests that make attempt k/2 can make attempt k: about one in 2^k / √k.
+        let k = row as f64;
+        let error = 4.0 * (k.exp2() / k.sqrt() / 50_000.0).sqrt();
         chance /= k;
-        assert_near(chances[row] / chance, 1.0, 2.0 * error);
-        assert_near(waits[row] * (k + 1.0), 1.0, error);
+        assert_near((chances[row] / chance).ln(), 0.0, error);
+        assert_near((waits[row] * (k + 1.0)).ln(), 0.0, error / 2.0);
         assert_near(totals[row] * (k + 1.0) / k, 1.0, error / k);
     }
 }

@@ -117,3 +117,21 @@ impl Export {
         syntax::commented(self.language, &comments, &self.code)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Command, Scenario};
+
+    #[test]
+    fn every_library_can_run_what_its_search_settings_give() {
+        for library in LIBRARIES {
+            let start = Scenario::new().with("attempts", 5).with("max_delay", "3s");
+            let scenario = library.search.iter().fold(start, |scenario, (key, value)| scenario.with(key, value));
+            for row in scenario.grid(&Command::Schedule.study().uses).unwrap().rows() {
+                let differences = export(library, &row.policy().unwrap()).unwrap().differences;
+                assert_eq!(differences, [""; 0], "{}", library.name);
+            }
+        }
+    }
+}

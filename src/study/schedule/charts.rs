@@ -13,7 +13,7 @@ const MOST_POINTS: usize = 200;
 const HORIZON: f64 = 1e12;
 
 pub fn timeline(plan: &Plan) -> Chart {
-    let lanes = thinned(within_horizon(plan), MOST_LANES);
+    let lanes = thinned(drawable(plan), MOST_LANES);
     let names = lanes.iter().map(|(attempt, _)| text::count(*attempt as u64)).collect();
     let starts = lanes.iter().enumerate().map(|(lane, (_, Step { total, .. }))| {
         ranged(Point::new(total.mean.unwrap_or(total.least), lane as f64), *total)
@@ -30,7 +30,12 @@ pub fn timeline(plan: &Plan) -> Chart {
         let waits = by_attempt("wait before it", &[(String::new(), plan)], 1, |step| step.wait);
         panels.push(waits.marked(is_reached.then(|| Mark::Level("max_delay".into(), cap))));
     }
-    let subtitle = "When each attempt starts if every call fails at once: the mean, and the range that jitter allows.";
+    let mut subtitle = String::from(
+        "When each attempt starts if every call fails at once: the mean, and the range that jitter allows.",
+    );
+    if let Some((last, _)) = lanes.last().filter(|(last, _)| *last < plan.steps.len()) {
+        subtitle += &format!(" Attempts after {} are too rare or too late to draw.", text::count(*last as u64));
+    }
     Chart::new("schedule", words::waiting(plan), subtitle, panels)
 }
 
@@ -50,7 +55,7 @@ pub fn comparison(plans: &[Plan], policies: &Table, title: &str) -> Chart {
 
 fn by_attempt(label: &str, plans: &[(String, &Plan)], skipped: usize, of: fn(&Step) -> Spread) -> Panel {
     let series = plans.iter().enumerate().map(|(colour, (name, plan))| {
-        let steps = thinned(within_horizon(plan).split_off(skipped), MOST_POINTS);
+        let steps = thinned(drawable(plan).split_off(skipped), MOST_POINTS);
         let style = if steps.len() > 40 { Style::Line } else { Style::LineAndPoints };
         let points = steps
             .iter()
@@ -58,14 +63,20 @@ fn by_attempt(label: &str, plans: &[(String, &Plan)], skipped: usize, of: fn(&St
         Series::new(name, colour, style, points)
     });
     let series: Vec<_> = series.collect();
-    let ends = series.iter().filter_map(|series| series.points.last()).map(|point| point.y).filter(|&end| end > 0.0);
-    let is_wide = ends.clone().fold(0.0, f64::max) > 30.0 * ends.fold(f64::INFINITY, f64::min);
+    let all = series.iter().flat_map(|series| &series.points);
+    let is_wide = ratio(series.iter().filter_map(|series| series.points.last())) > 30.0 || ratio(all) > 1e4;
     let y = Axis::new(label, Unit::Seconds, if is_wide { Scale::Log } else { Scale::FromZero });
     Panel::new(Axis::new("attempt", Unit::Plain, Scale::Whole), y, series)
 }
 
-fn within_horizon(plan: &Plan) -> Vec<(usize, &Step)> {
-    (1..).zip(&plan.steps).take_while(|(_, step)| step.total.greatest < HORIZON).collect()
+/// Of the highest point to the lowest above 0.
+fn ratio<'a>(points: impl Iterator<Item = &'a Point> + Clone) -> f64 {
+    let heights = points.map(|point| point.y).filter(|&height| height > 0.0);
+    heights.clone().fold(0.0, f64::max) / heights.fold(f64::INFINITY, f64::min)
+}
+
+fn drawable(plan: &Plan) -> Vec<(usize, &Step)> {
+    (1..).zip(&plan.steps).take_while(|(_, step)| step.total.greatest < HORIZON && step.total.mean.is_some()).collect()
 }
 
 fn ranged(point: Point, spread: Spread) -> Point {

@@ -33,14 +33,6 @@ impl Plan {
         let simulated = attempts.iter().any(is_open).then(|| simulate(&policy, attempts.len(), seed));
         let steps = attempts.iter().enumerate().map(|(index, attempt)| {
             let means = simulated.as_ref().and_then(|simulated| simulated.means.get(index));
-            let filled = |spread: Spread, estimate: Option<f64>| {
-                let (least, greatest) = (tidy(spread.least), tidy(spread.greatest));
-                Spread {
-                    least,
-                    mean: spread.mean.or(estimate).map(|mean| tidy(mean).max(least).min(greatest)),
-                    greatest,
-                }
-            };
             Step {
                 wait: filled(attempt.wait, means.map(|means| means.wait)),
                 total: filled(attempt.total, means.map(|means| means.total)),
@@ -62,6 +54,16 @@ impl Plan {
     pub fn summary(&self) -> Map<String, Json> {
         summary(self.worst, self.counts)
     }
+}
+
+/// The spread without rounding noise, and with the estimate if it has no exact mean.
+fn filled(spread: Spread, estimate: Option<f64>) -> Spread {
+    let least = tidy(spread.least);
+    if spread.least == spread.greatest {
+        return Spread { least, mean: Some(least), greatest: least };
+    }
+    let greatest = tidy(spread.greatest).max(least);
+    Spread { least, mean: spread.mean.or(estimate).map(|mean| tidy(mean).max(least).min(greatest)), greatest }
 }
 
 /// An estimate of a chance that is known to be neither 0 nor 1.

@@ -38,6 +38,7 @@ pub fn waiting(plan: &Plan) -> String {
         count => format!("{}{} attempts wait", count[..1].to_uppercase(), &count[1..]),
     };
     match last.mean.filter(|_| plan.is_whole() && plan.counts.fewest == plan.counts.most && last.greatest == worst) {
+        _ if worst.is_infinite() && plan.is_whole() => format!("{subject} too long to count (inf)"),
         _ if worst.is_infinite() => format!("{subject} without bound"),
         _ if last.least == worst => format!("{subject} {} in all", duration(worst)),
         Some(mean) => format!("{subject} at most {} in all, and {} on average", duration(worst), duration(mean)),
