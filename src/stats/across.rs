@@ -30,11 +30,23 @@ impl Estimate {
 
     /// Student's interval for a quantity that is never negative. `None` for a single run.
     pub fn interval(&self, confidence: f64) -> Option<(f64, f64)> {
-        let t = StudentsT::new(0.0, 1.0, self.runs as f64 - 1.0).ok()?.inverse_cdf(0.5 + confidence / 2.0);
-        // Single precision hides the last digits, in which platforms' logarithms differ.
-        let half = f64::from(t as f32) * self.standard_error;
+        let half = students_t(self.runs as f64 - 1.0, confidence)? * self.standard_error;
         Some(((self.value - half).max(0.0), self.value + half))
     }
+}
+
+/// The half-width, in standard errors, of a two-sided interval.
+fn students_t(freedom: f64, confidence: f64) -> Option<f64> {
+    // statrs drifts for many degrees of freedom, where Abramowitz and Stegun's series 26.7.5 is accurate.
+    if freedom > 300.0 {
+        let z = super::normal::z_for(confidence);
+        let square = z * z;
+        return Some(
+            z * (1.0 + ((square + 1.0) / 4.0 + ((5.0 * square + 16.0) * square + 3.0) / (96.0 * freedom)) / freedom),
+        );
+    }
+    // Single precision hides the last digits, in which platforms' logarithms differ.
+    Some(f64::from(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.5 + confidence / 2.0) as f32))
 }
 
 #[cfg(test)]
@@ -47,6 +59,19 @@ mod tests {
         let (low, high) = Estimate::mean([2.0, 4.0, 5.0, 9.0].into_iter()).unwrap().interval(0.95).unwrap();
         assert!((low - 0.315566).abs() < 1e-5 && (high - 9.684434).abs() < 1e-5, "{low} {high}");
         assert_eq!(Estimate::mean([2.0].into_iter()).unwrap().interval(0.95), None);
+    }
+
+    #[test]
+    fn quantiles_match_scipy_on_both_sides_of_the_series() {
+        for (freedom, confidence, want) in [
+            (1.0, 0.999, 636.61925),
+            (99.0, 0.95, 1.984217),
+            (300.0, 0.9999, 3.9435416),
+            (301.0, 0.9999, 3.9433636),
+            (20000.0, 0.5, 0.67450202),
+        ] {
+            assert!((students_t(freedom, confidence).unwrap() / want - 1.0).abs() < 1e-5, "{freedom} {confidence}");
+        }
     }
 
     #[test]
