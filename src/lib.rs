@@ -44,7 +44,7 @@ pub use study::Command;
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/rust.md")]
 struct Manual;
 
 /// Settings under which a property test tries the same cases on every run.

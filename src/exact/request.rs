@@ -36,19 +36,11 @@ pub fn if_independent(policy: &Policy, service: &Service) -> Chance {
 
 /// The most attempts that can start before the deadline; `None` if there is no end to them.
 pub fn most_attempts(policy: &Policy, service: &Service) -> Option<u32> {
-    if !policy.deadline.is_set() {
-        return policy.attempts;
-    }
     let quickest = Calls::to(service, policy).quickest_failure.min(policy.timeout);
-    let (mut elapsed, mut waited) = (0.0, 0.0);
-    let last = (1..policy.last_attempt()).find(|&failures| {
-        let own = policy.backoff.wait(failures, 0.0).least();
-        let hinted = service.hint.map_or(own, |hint| policy.hints.wait(own, hint.seconds));
-        let next = policy.deadline.next(elapsed + quickest, waited, own.min(hinted));
-        (elapsed, waited) = (elapsed + quickest + next.pause, waited + next.pause);
-        !next.go_on
-    });
-    last.or(policy.attempts)
+    let shortest =
+        |wait: &Wait| wait.least().min(policy.hints.wait(wait.least(), service.hint.map_or(0.0, |hint| hint.seconds)));
+    let calls = super::schedule::calls(policy, quickest, &shortest)?;
+    (calls <= f64::from(policy.last_attempt())).then_some(calls as u32)
 }
 
 pub fn odds(policy: &Policy, service: &Service) -> Option<Odds> {

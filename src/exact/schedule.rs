@@ -44,20 +44,20 @@ pub struct PileUp {
 }
 
 pub fn counts(policy: &Policy) -> Counts {
-    Counts { fewest: calls(policy, Wait::greatest), most: calls(policy, Wait::least) }
+    Counts { fewest: calls(policy, 0.0, &Wait::greatest), most: calls(policy, 0.0, &Wait::least) }
 }
 
-/// The calls that are made if `pick` chooses every wait.
-fn calls(policy: &Policy, pick: fn(&Wait) -> f64) -> Option<f64> {
+/// The calls that are made if each fails after `call_time`, and `pick` chooses every wait.
+pub fn calls(policy: &Policy, call_time: f64, pick: &dyn Fn(&Wait) -> f64) -> Option<f64> {
     let (deadline, backoff) = (policy.deadline, policy.backoff);
     let settled = pick(&backoff.wait(u32::MAX, f64::INFINITY));
-    if !deadline.is_set() || settled == 0.0 {
+    if !deadline.is_set() || settled + call_time == 0.0 {
         return Some(policy.attempts.map_or(f64::INFINITY, f64::from));
     }
     let (mut waited, mut wait) = (0.0, 0.0);
     for failures in 1..policy.last_attempt() {
         wait = pick(&backoff.wait(failures, wait));
-        let next = deadline.next(waited, waited, wait);
+        let next = deadline.next(waited + f64::from(failures) * call_time, waited, wait);
         if !next.go_on {
             return Some(failures.into());
         }
@@ -65,7 +65,8 @@ fn calls(policy: &Policy, pick: fn(&Wait) -> f64) -> Option<f64> {
     }
     match policy.attempts {
         Some(attempts) => Some(attempts.into()),
-        None => (wait == settled).then(|| f64::from(MOST_ATTEMPTS) + further_calls(deadline, waited, wait)),
+        None => (wait == settled && call_time == 0.0)
+            .then(|| f64::from(MOST_ATTEMPTS) + further_calls(deadline, waited, wait)),
     }
 }
 
@@ -82,7 +83,7 @@ fn further_calls(deadline: Deadline, waited: f64, wait: f64) -> f64 {
 /// How many attempts a schedule lists: all that can be made, or the first of those without end.
 pub fn listed(policy: &Policy, counts: Counts) -> u32 {
     let wanted = match counts.most {
-        Some(f64::INFINITY) => match calls(policy, mean) {
+        Some(f64::INFINITY) => match calls(policy, 0.0, &mean) {
             Some(f64::INFINITY) => FIRST_ATTEMPTS.into(),
             // A deadline ends it all the same: go well past the attempt at which it usually does.
             usual => usual.map_or(f64::INFINITY, |usual| (usual + 3.0 * usual.sqrt() + 2.0).ceil()),

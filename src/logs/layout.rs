@@ -37,12 +37,12 @@ impl Layout {
         let chooser = Chooser { table, options, tool: tools::recognise(table) };
         let end = chooser.time_column("end", options.end, names::END);
         let status = chooser.status()?;
-        // An incident list may give each incident's status code, but none of those is a success.
-        let is_request_log = status.is_some_and(|(column, telling)| {
-            let has_success = table.sample(column).iter().any(|cell| telling.read(cell) == Some(Fate::Success));
-            options.status != Choice::Usual || has_success || end == Ok(None)
-        });
-        let status = status.filter(|_| is_request_log);
+        let status = match status {
+            Some(status) if options.status == Choice::Usual && end != Ok(None) => {
+                chooser.shows_requests(status)?.then_some(status)
+            }
+            status => status,
+        };
         let (time, end, latency) = match status {
             Some((status, _)) => {
                 let time = chooser.request_time()?;
@@ -245,6 +245,33 @@ impl Chooser<'_> {
             Some(column) => Ok(Some((column, Telling::Status))),
             None => self.flag_column(None),
         }
+    }
+
+    /// Whether rows that have an end are requests, although incidents too may have a status or an error.
+    fn shows_requests(&self, (column, telling): (usize, Telling)) -> Result<bool> {
+        let sample = self.table.sample(column);
+        if sample.iter().any(|cell| Fate::of_code(cell) == Some(Fate::Success)) {
+            return Ok(true);
+        }
+        let tells_of_incidents =
+            |text: &str| names::INCIDENT_WORDS.iter().any(|word| names::plain(text).contains(word));
+        // An error's text may hold any word, as in `host could not be resolved`.
+        let cells = sample
+            .iter()
+            .filter_map(|cell| str::from_utf8(cell).ok())
+            .filter(|cell| names::INCIDENT_WORDS.contains(&names::plain(cell).as_str()));
+        if self.table.names.iter().map(String::as_str).chain(cells).any(tells_of_incidents) {
+            return Ok(false);
+        }
+        if mostly(&sample, |cell| cell.eq_ignore_ascii_case(b"completed"))
+            && !sample.iter().any(|cell| telling.read(cell).is_some_and(Fate::is_failure))
+        {
+            let label = self.table.label(column);
+            let problem = format!("{label} says `completed`, which could be of requests or of maintenance windows");
+            let flags = "for requests name it with --status-column, and for incidents pass --status-column none";
+            return Err(self.options.refuse(problem, flags, "for incidents remove that column"));
+        }
+        Ok(sample.iter().any(|cell| telling.read(cell) == Some(Fate::Success)))
     }
 
     /// The best column but `taken` that tells success from failure by other means than a status.

@@ -23,6 +23,9 @@ pub const END: Ranks = &[
     "resolved resolvedat resolvedon resolvedtime recovered recoveredat restored restoredat",
     "closed closedat",
 ];
+/// Parts of column names and statuses that only a list of incidents has.
+pub const INCIDENT_WORDS: [&str; 7] =
+    ["incident", "outage", "downtime", "impact", "resolved", "maintenance", "postmortem"];
 pub const STATUS: Ranks = &[
     "status statuscode httpstatus httpstatuscode responsecode responsestatus responsestatuscode httpcode scstatus \
      httpresponsecode httpresponsestatuscode respcode respstatus elbstatuscode edgeresponsestatus downstreamstatus",

@@ -118,6 +118,23 @@ fn incidents_merge_and_can_be_filtered() {
 }
 
 #[test]
+fn a_status_or_an_error_does_not_turn_incidents_into_requests() {
+    let file = |header: &str, [a, b, c]: [&str; 3]| {
+        format!("start,end,{header}\n2025-01-01,2025-01-02,{a}\n2025-01-03,2025-01-04,{b}\n2025-01-05,2025-01-06,{c}\n")
+    };
+    for list in [
+        file("status", ["completed", "completed", "resolved"]),
+        file("impact,error", ["minor,", "major,disk full", "minor,"]),
+    ] {
+        assert_eq!(figures(&fit(list, ""), ["incidents", "outage_share"]), [3.0, 0.6]);
+    }
+    for log in [file("status", ["completed", "failed", "completed"]), file("error", ["", "host not resolved", ""])] {
+        assert_eq!(figures(&fit(log, ""), ["requests", "failures"]), [3.0, 1.0]);
+    }
+    assert!(try_fit(file("status", ["completed"; 3]), "").unwrap_err().to_string().contains("--status-column none"));
+}
+
+#[test]
 fn an_incident_list_gives_a_scenario_only_with_a_rate() {
     assert_refused("fit configs/incidents.csv --format toml", &["--outage-failure-rate"]);
     let service =

@@ -78,11 +78,11 @@ impl Judge<'_> {
         }
     }
 
-    /// How the policy stands on every service, and the trials that it took to tell.
-    pub fn standing(&self, candidate: Candidate) -> (Standing, u64) {
+    /// How the policy stands on every service, going by `most` trials at most, and the trials that it took to tell.
+    pub fn standing(&self, candidate: Candidate, most: u64) -> (Standing, u64) {
         let mut all = (Standing::Reaches, 0);
         for row in self.space.rows(candidate) {
-            let (standing, trials) = self.standing_of(&self.space.case(row));
+            let (standing, trials) = self.standing_of(&self.space.case(row), most);
             all = (all.0.min(standing), all.1.max(trials));
             if standing == Standing::Short {
                 break;
@@ -91,18 +91,18 @@ impl Judge<'_> {
         all
     }
 
-    pub fn standing_of(&self, case: &Case) -> (Standing, u64) {
+    pub fn standing_of(&self, case: &Case, most: u64) -> (Standing, u64) {
         if let Some(exact) = self.exact(case) {
             return (self.place(Some(exact), (0.0, 1.0)), 0);
         }
-        let mut trials = self.scaled(8192);
+        let mut trials = self.scaled(8192).min(most);
         loop {
             let estimate = *self.measure(case, self.seed(), trials).estimate();
             if trials == self.budget {
                 return (self.place(None, estimate.interval), trials);
             }
             match self.place(None, binomial::interval(estimate.successes, trials, EARLY_CONFIDENCE)) {
-                Standing::Unsure => trials = (trials * 4).min(self.budget),
+                Standing::Unsure if trials < most => trials = (trials * 4).min(most),
                 decided => return (decided, trials),
             }
         }

@@ -1,7 +1,8 @@
 //! Finding the policy to recommend.
 //!
-//! Within a shape, success and every cost rise with the attempts. So bisection finds each shape's
-//! fewest attempts that reach the target, and no other cap of that shape can be the answer.
+//! Within a shape, success and every cost rise with the attempts, so only its fewest attempts that reach
+//! the target can be the answer. A quick look rules out each shape's hopeless caps. Then the whole budget
+//! goes only to the shape that would be preferred, until one is confirmed on fresh trials.
 
 use super::judge::{Judge, Standing, Verdict};
 use super::space::Candidate;
@@ -10,7 +11,8 @@ use crate::scenario::keys::{default_value, task::KICKS};
 use rayon::prelude::*;
 use std::cmp::Ordering;
 
-/// Trials that rank policies, and trials behind the figures that are reported.
+/// Trials that rule policies out, that rank them, and that stand behind the figures reported.
+const QUICK_TRIALS: u64 = 1 << 17;
 const RANKING_TRIALS: u64 = 200_000;
 const REPORTED_TRIALS: u64 = 1_000_000;
 /// Each further confirmation is one more chance for luck to pass a policy.
@@ -33,42 +35,50 @@ pub enum Outcome {
     },
 }
 
-/// What the search learnt of one shape.
-struct Scan {
-    /// Its fewest attempts that reach the target, and the trials that showed it.
-    reaching: Option<(Verdict, u64)>,
-    /// Its most attempts that are too close to call, and within the limits.
-    unsure: Option<Verdict>,
+/// A policy that may yet be the answer.
+#[derive(Clone, Copy)]
+struct Lead {
+    verdict: Verdict,
+    /// The trials that showed it to reach the target; `None` if it is only not ruled out.
+    shown_by: Option<u64>,
 }
 
 impl Judge<'_> {
     pub fn search(&self) -> Outcome {
-        let scans: Vec<_> = (0..self.space.shapes.len()).into_par_iter().map(|shape| self.scan(shape)).collect();
-        let (mut open, too_costly): (Vec<_>, Vec<_>) =
-            scans.iter().filter_map(|scan| scan.reaching).partition(|(verdict, _)| self.is_within_limits(verdict));
-        let mut too_costly: Vec<_> = too_costly.into_iter().map(|(verdict, _)| verdict).collect();
-        let mut unsure: Vec<_> = scans.iter().filter_map(|scan| scan.unsure).collect();
-        let mut confirmations = 0;
-        while !open.is_empty() && confirmations < MOST_CONFIRMATIONS {
-            open.sort_by(|a, b| self.preference(&a.0, &b.0));
-            let (ranked, needed) = open.remove(0);
-            confirmations += 1;
-            let trials = (needed * 4).max(self.scaled(REPORTED_TRIALS)).min(self.budget);
-            let fresh = self.verdict(ranked.candidate, self.seed().fresh(confirmations), trials);
-            match (fresh.standing, self.is_within_limits(&fresh)) {
-                (Standing::Reaches, true) => {
-                    return Outcome::Meets(fresh, self.runners_up(&ranked, open.iter().map(|(verdict, _)| verdict)));
+        let leads = (0..self.space.shapes.len()).into_par_iter().filter_map(|shape| self.first_lead(shape));
+        let (mut leads, mut too_costly, mut unsure, mut confirmations) =
+            (leads.collect::<Vec<_>>(), Vec::new(), Vec::new(), 0);
+        leads.sort_by(|a, b| self.preference(&b.verdict, &a.verdict));
+        while let Some(lead) = leads.pop() {
+            let next = match lead.shown_by {
+                _ if !self.is_within_limits(&lead.verdict) => {
+                    too_costly.push(lead);
+                    None
                 }
-                (_, false) => too_costly.push(fresh),
-                (_, true) => {
+                None => self.follow(lead.verdict.candidate, &mut unsure),
+                Some(_) if confirmations == MOST_CONFIRMATIONS => {
+                    unsure.push(lead.verdict);
+                    break;
+                }
+                Some(needed) => {
+                    confirmations += 1;
+                    let trials = (needed * 4).max(self.scaled(REPORTED_TRIALS)).min(self.budget);
+                    let fresh = self.verdict(lead.verdict.candidate, self.seed().fresh(confirmations), trials);
+                    if !self.is_within_limits(&fresh) {
+                        too_costly.push(Lead { verdict: fresh, ..lead });
+                        continue;
+                    } else if fresh.standing == Standing::Reaches {
+                        return Outcome::Meets(fresh, self.runners_up(&lead.verdict, &leads));
+                    }
                     unsure.push(fresh);
-                    let next = Candidate { cap: ranked.candidate.cap + 1, ..ranked.candidate };
-                    let next = (next.cap < self.space.caps(next.shape)).then(|| self.ranked(next));
-                    open.extend(next.filter(|next| self.is_within_limits(next)).map(|next| (next, needed)));
+                    let Candidate { shape, cap } = fresh.candidate;
+                    self.lead(Candidate { shape, cap: cap + 1 }, None)
                 }
+            };
+            if let Some(next) = next {
+                leads.insert(leads.partition_point(|lead| self.preference(&lead.verdict, &next.verdict).is_ge()), next);
             }
         }
-        unsure.extend(open.into_iter().map(|(verdict, _)| verdict));
         match self.most_successful(unsure) {
             Some(likeliest) => self.last_look(likeliest.candidate),
             None => self.infeasible(too_costly),
@@ -96,18 +106,37 @@ impl Judge<'_> {
         })
     }
 
-    fn scan(&self, shape: usize) -> Scan {
+    /// The shape's fewest attempts that a few trials do not rule out.
+    fn first_lead(&self, shape: usize) -> Option<Lead> {
+        let (caps, trials) = (self.space.caps(shape), self.scaled(QUICK_TRIALS));
+        let is_possible = |cap| self.standing(Candidate { shape, cap }, trials).0 != Standing::Short;
+        self.lead(Candidate { shape, cap: is_possible(caps - 1).then(|| first_where(0..caps - 1, is_possible))? }, None)
+    }
+
+    fn lead(&self, candidate: Candidate, shown_by: Option<u64>) -> Option<Lead> {
+        (candidate.cap < self.space.caps(candidate.shape)).then(|| Lead { verdict: self.ranked(candidate), shown_by })
+    }
+
+    /// The fewest attempts, from these on, that are shown to reach the target. Notes any that are too close to call.
+    fn follow(&self, Candidate { shape, cap: first }: Candidate, unsure: &mut Vec<Verdict>) -> Option<Lead> {
         let caps = self.space.caps(shape);
         let mut known = vec![None; caps];
-        let mut standing = |cap: usize| *known[cap].get_or_insert_with(|| self.standing(Candidate { shape, cap }));
-        let reaching = first_where(0..caps, |cap| standing(cap).0 == Standing::Reaches);
-        let is_close = reaching > 0 && standing(reaching - 1).0 == Standing::Unsure;
-        let unsure = self.dearest_within_limits(shape, if is_close { reaching } else { 0 });
-        Scan {
-            unsure: unsure.filter(|verdict| standing(verdict.candidate.cap).0 == Standing::Unsure),
-            reaching: (reaching < caps)
-                .then(|| (self.ranked(Candidate { shape, cap: reaching }), standing(reaching).1)),
+        let mut standing =
+            |cap: usize| *known[cap].get_or_insert_with(|| self.standing(Candidate { shape, cap }, self.budget));
+        let mut reaches = |cap| standing(cap).0 == Standing::Reaches;
+        let reaching = if reaches(caps - 1) { first_where(first..caps - 1, reaches) } else { caps };
+        if reaching > first && standing(reaching - 1).0 == Standing::Unsure {
+            let close = self.dearest_within_limits(shape, reaching);
+            unsure.extend(close.filter(|verdict| standing(verdict.candidate.cap).0 == Standing::Unsure));
         }
+        self.lead(Candidate { shape, cap: reaching }, (reaching < caps).then(|| standing(reaching).1))
+    }
+
+    /// The lead, once it is shown to reach the target.
+    fn shown(&self, lead: &Lead) -> Option<Verdict> {
+        lead.shown_by
+            .map_or_else(|| self.follow(lead.verdict.candidate, &mut Vec::new()), |_| Some(*lead))
+            .map(|lead| lead.verdict)
     }
 
     /// The shape's most attempts, among its first so many caps, that keep within the limits.
@@ -133,7 +162,7 @@ impl Judge<'_> {
         }
     }
 
-    fn infeasible(&self, too_costly: Vec<Verdict>) -> Outcome {
+    fn infeasible(&self, mut too_costly: Vec<Lead>) -> Outcome {
         let shapes = || (0..self.space.shapes.len()).into_par_iter();
         let best = self.most_successful(
             shapes().filter_map(|shape| self.dearest_within_limits(shape, self.space.caps(shape))).collect(),
@@ -143,9 +172,12 @@ impl Judge<'_> {
         );
         let excess =
             |verdict: &Verdict| self.goal.excesses(verdict.costs).iter().map(|excess| excess.ratio).fold(0.0, f64::max);
+        too_costly.sort_by(|a, b| excess(&a.verdict).total_cmp(&excess(&b.verdict)));
+        let reaching =
+            too_costly.iter().filter_map(|lead| self.shown(lead)).filter(|verdict| !self.is_within_limits(verdict));
         Outcome::Infeasible {
             best: best.map(|best| self.reported(self.leanest(best))),
-            too_costly: too_costly.into_iter().min_by(|a, b| excess(a).total_cmp(&excess(b))),
+            too_costly: reaching.take(3).min_by(|a, b| excess(a).total_cmp(&excess(b))),
             utmost: self.reported(self.leanest(utmost.expect("a space has a shape"))),
         }
     }
@@ -164,7 +196,7 @@ impl Judge<'_> {
     }
 
     /// The next best policies, without those that differ only in a cap that they never reach.
-    fn runners_up<'v>(&self, choice: &'v Verdict, ranked: impl Iterator<Item = &'v Verdict>) -> Vec<Verdict> {
+    fn runners_up(&self, choice: &Verdict, leads: &[Lead]) -> Vec<Verdict> {
         let behaviour = |verdict: &Verdict| {
             (
                 self.space.row(verdict.candidate).limit(&ATTEMPTS),
@@ -174,12 +206,15 @@ impl Judge<'_> {
             )
         };
         let mut seen = vec![behaviour(choice)];
-        let distinct = ranked.filter(|verdict| {
-            let is_new = !seen.contains(&behaviour(verdict));
-            seen.push(behaviour(verdict));
-            is_new
+        let distinct = leads.iter().rev().filter(|lead| {
+            let is_new = !seen.contains(&behaviour(&lead.verdict));
+            seen.push(behaviour(&lead.verdict));
+            is_new && self.is_within_limits(&lead.verdict)
         });
-        distinct.take(MOST_RUNNERS_UP).map(|verdict| self.reported(verdict.candidate)).collect()
+        let mut shown: Vec<_> = distinct.take(2 * MOST_RUNNERS_UP).filter_map(|lead| self.shown(lead)).collect();
+        shown.retain(|verdict| self.is_within_limits(verdict));
+        shown.sort_by(|a, b| self.preference(a, b));
+        shown.iter().take(MOST_RUNNERS_UP).map(|verdict| self.reported(verdict.candidate)).collect()
     }
 
     /// The fewest attempts, then the lowest p99 time. Where delays are moot, that would always pick the
@@ -208,6 +243,12 @@ impl Judge<'_> {
 }
 
 /// The first index for which a condition holds that stays true from there on; else the range's end.
+/// It looks near the start first, where answers mostly are.
 pub fn first_where(range: std::ops::Range<usize>, mut holds: impl FnMut(usize) -> bool) -> usize {
-    range.start + range.collect::<Vec<_>>().partition_point(|&index| !holds(index))
+    let (mut start, mut end, mut stride) = (range.start, range.end, 1);
+    while start < end {
+        let probe = (start + stride - 1).min(start.midpoint(end));
+        if holds(probe) { end = probe } else { (start, stride) = (probe + 1, stride * 2) }
+    }
+    start
 }

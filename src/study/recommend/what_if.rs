@@ -50,7 +50,7 @@ impl Judge<'_> {
     }
 
     fn reaches(&self, case: &Case) -> bool {
-        self.standing_of(case).0 == Standing::Reaches
+        self.standing_of(case, self.budget).0 == Standing::Reaches
     }
 
     /// By bisection, where the goal holds at `low` and fails from some point on.
