@@ -64,7 +64,9 @@ def run_once(binary: str, command: str, keys: Keys, threads: int) -> Run:
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     printed = subprocess.check_output([binary, command, *flags, f"--threads={threads}", "--format=json"])
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Run(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, json.loads(printed)["rows"][0])
+    return Run(
+        after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, json.loads(printed)["rows"][0]
+    )
 
 
 def scenario(case: Case) -> tuple[str, str, Keys]:
@@ -75,7 +77,11 @@ def scenario(case: Case) -> tuple[str, str, Keys]:
         **dict.fromkeys(fleet_baselines.WORKLOADS, (fleet_baselines, "capacity")),
     }[case.workload]
     keys = script.WORKLOADS[case.workload] | dict(change.split("=") for change in case.changes.split())
-    return str(script.__file__), command, keys | ({"jitter": "full"} if case.workload in ("jitter", "realistic") else {})
+    return (
+        str(script.__file__),
+        command,
+        keys | ({"jitter": "full"} if case.workload in ("jitter", "realistic") else {}),
+    )
 
 
 def compare(binary: str, case: Case) -> bool:
@@ -88,7 +94,7 @@ def compare(binary: str, case: Case) -> bool:
     runs = [[run_once(binary, command, keys, threads) for threads in (1, 2)] for _ in range(3)]
     row, work = runs[0][0].row, float(keys[size])
     if command == "capacity":
-        work *= float(keys["rate"]) * float(keys["duration"]) * row["mean_calls"]
+        work = row["calls"]
     speed = work / min(one.cpu for one, _ in runs)
     second_core = min(one.wall for one, _ in runs) / min(two.wall for _, two in runs)
 

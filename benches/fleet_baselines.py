@@ -6,7 +6,7 @@
 
 Prints JSON: each implementation's calls per CPU second (best of three, imports and compilation left
 out) and its results. Keys and meanings are retrylab's; durations are seconds, and jitter is full.
-SimPy makes only as many of the runs as give it about 50,000 requests.
+SimPy makes only as many of the runs as give it about 50,000 requests, and none where one run would take it minutes.
 """
 
 import json
@@ -49,8 +49,7 @@ WORKLOADS = {
     "small": OUTAGE | {"rate": 20, "workers": 4, "queue": 10, "runs": 2500},
     "large": OUTAGE | {"rate": 20_000, "workers": 4000, "queue": 8000, "runs": 4},
     "collapse": OUTAGE | {"queue": 1_000_000, "runs": 50},
-    "long-timeout": OUTAGE
-    | {"queue": 20_000, "timeout": 60.0, "attempts": 6, "base_delay": 2.0},
+    "long-timeout": OUTAGE | {"queue": 20_000, "timeout": 60.0, "attempts": 6, "base_delay": 2.0},
 }
 
 
@@ -77,14 +76,7 @@ class Run(NamedTuple):
 
 
 def seconds_at_most(fleet: Fleet) -> int:
-    return (
-        int(
-            fleet.duration
-            + fleet.attempts * fleet.timeout
-            + fleet.base_delay * 2**fleet.attempts
-        )
-        + 1
-    )
+    return int(fleet.duration + fleet.attempts * fleet.timeout + fleet.base_delay * 2**fleet.attempts) + 1
 
 
 def run_simpy(fleet: Fleet, number: int) -> Run:
@@ -112,9 +104,7 @@ def run_simpy(fleet: Fleet, number: int) -> Run:
         def serve(_: simpy.Event) -> None:
             is_down = 0 <= env.now - fleet.incident_at < fleet.incident_length
             took = math.exp(rng.gauss(mu, sigma))
-            env.timeout(
-                took, not is_down and rng.random() >= fleet.failure_rate
-            ).callbacks.append(finish)
+            env.timeout(took, not is_down and rng.random() >= fleet.failure_rate).callbacks.append(finish)
             if not had_to_wait and env.now + took > gives_up:
                 env.timeout(fleet.timeout).callbacks.append(lambda _: settle(False))
 
@@ -187,9 +177,7 @@ def occupy(free_at: Floats, until: float) -> None:
 
 
 @compiled
-def event_loop(
-    fleet: Fleet, rng: np.random.Generator, times: Floats, calls: Counts
-) -> tuple[int, int]:
+def event_loop(fleet: Fleet, rng: np.random.Generator, times: Floats, calls: Counts) -> tuple[int, int]:
     """One heap of retries and one of workers. With a first-in, first-out queue a call's end is known when
     it arrives, so there are no events for departures or timeouts: retrylab's own shortcut."""
     never, places = 1e300, int(fleet.queue)
@@ -220,11 +208,7 @@ def event_loop(
             end = start + fleet.latency * math.exp(sigma * rng.standard_normal())
             occupy(free_at, end)
             is_down = 0 <= start - fleet.incident_at < fleet.incident_length
-            ok = (
-                end - now <= fleet.timeout
-                and not is_down
-                and rng.random() >= fleet.failure_rate
-            )
+            ok = end - now <= fleet.timeout and not is_down and rng.random() >= fleet.failure_rate
             end = min(end, now + fleet.timeout)
         if ok or attempt == fleet.attempts:
             successes += ok
@@ -240,9 +224,7 @@ def run_numba(fleet: Fleet, number: int) -> Run:
     expected = fleet.rate * fleet.duration
     times = np.empty(int(expected + 10 * math.sqrt(expected) + 100))
     calls = np.zeros(seconds_at_most(fleet), np.int64)
-    requests, successes = event_loop(
-        fleet, np.random.Generator(np.random.SFC64(number)), times, calls
-    )
+    requests, successes = event_loop(fleet, np.random.Generator(np.random.SFC64(number)), times, calls)
     return Run(successes, times[:requests], calls)
 
 
@@ -260,9 +242,7 @@ def results(run: Callable[[Fleet, int], Run], fleet: Fleet) -> dict[str, float]:
             peaks + int(outcome.calls_by_second.max()),
         )
         # Buckets under 1% wide: a float32's exponent and top seven fraction bits.
-        buckets = np.bincount(
-            np.abs(outcome.times).astype(np.float32).view(np.int32) >> 16
-        )
+        buckets = np.bincount(np.abs(outcome.times).astype(np.float32).view(np.int32) >> 16)
         histogram[: buckets.size] += buckets
     ranks = np.searchsorted(np.cumsum(histogram), [0.5 * requests, 0.99 * requests])
     p50, p99 = (ranks << 16 | 0x8000).astype(np.int32).view(np.float32)
@@ -293,13 +273,10 @@ def main(workload: str, *overrides: str) -> None:
     if keys.pop("jitter") != "full":
         sys.exit("the baselines have only full jitter")
     fleet = Fleet(**{key: float(value) for key, value in keys.items()})
-    few_runs = min(
-        fleet.runs, math.ceil(SIMPY_REQUESTS / (fleet.rate * fleet.duration))
-    )
-    measured = {
-        "fleet_numba": measure(run_numba, fleet),
-        "fleet_simpy": measure(run_simpy, fleet._replace(runs=few_runs)),
-    }
+    few_runs = min(fleet.runs, math.ceil(SIMPY_REQUESTS / (fleet.rate * fleet.duration)))
+    measured = {"fleet_numba": measure(run_numba, fleet)}
+    if fleet.rate * fleet.duration <= 10 * SIMPY_REQUESTS:
+        measured["fleet_simpy"] = measure(run_simpy, fleet._replace(runs=few_runs))
     print(json.dumps(measured, indent=1))
 
 

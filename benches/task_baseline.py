@@ -24,14 +24,14 @@ WORKLOADS: dict[str, dict[str, float]] = {
 Word = np.uint64
 
 
-@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always")
 def sfc64(a: Word, b: Word, c: Word, counter: Word) -> tuple[Word, Word, Word, Word, Word]:
     """A draw, and the next state."""
     bits = a + b + counter
     return bits, b ^ (b >> Word(11)), c + (c << Word(3)), ((c << Word(24)) | (c >> Word(40))) + bits, counter + Word(1)
 
 
-@numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
+@numba.njit(fastmath=True)
 def task_chunk(
     rng: np.random.Generator,
     times: NDArray[np.float32],

@@ -87,9 +87,7 @@ def botocore_client(source: str) -> Client:
             return botocore.awsrequest.AWSResponse("", status, headers, body)
 
         # A new client has a full token bucket.
-        client = session.create_client(
-            "sqs", "us-east-1", endpoint_url="http://localhost", config=config
-        )
+        client = session.create_client("sqs", "us-east-1", endpoint_url="http://localhost", config=config)
         client.meta.events.register("before-send", send)
         with contextlib.suppress(botocore.exceptions.ClientError):
             client.list_queues()
