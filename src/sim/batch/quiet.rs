@@ -12,7 +12,7 @@ use crate::model::policy::Policy;
 use crate::model::service::Service;
 use crate::model::task::Task;
 use crate::sim::draws::Draws;
-use crate::sim::simd::{bits_if, vectorised};
+use crate::sim::simd::{bits_if, sum, vectorised};
 
 /// Calls that are drawn at a time.
 const WINDOW: u32 = 16_384;
@@ -44,6 +44,28 @@ impl Quiet {
         })
     }
 
+    /// Gives each task calls until one fails or it has had its limit, which becomes the number that succeeded.
+    fn take_runs(&mut self, limits: &mut [f64], states: &mut [u8], draws: &mut Draws) {
+        let (mut trial, mut carried) = (0, 0);
+        while trial < limits.len() {
+            self.draw_window((limits.len() - trial) as u64 * (limits[trial] as u64 + 1), draws);
+            // The calls before `position` are used up, as are the failures before `next`.
+            let (failures, mut position, mut next) = (&self.failures[..], 0, 0);
+            for (limit, state) in limits[trial..].iter_mut().zip(&mut states[trial..]) {
+                let (wanted, gap) = (*limit as u32 - carried, u32::from(failures[next]) - position);
+                let (fails, run) = (gap < wanted, gap.min(wanted));
+                if next + usize::from(fails) == failures.len() {
+                    carried += gap;
+                    break;
+                }
+                (position, next) = (position + run + u32::from(fails), next + usize::from(fails));
+                *state = *state & !OUTCOME | bits_if(fails, BOUND_TO_FAIL);
+                *limit = f64::from(carried + run);
+                (trial, carried) = (trial + 1, 0);
+            }
+        }
+    }
+
     /// Draws the next calls, no more than are `wanted`.
     #[inline(never)]
     fn draw_window(&mut self, wanted: u64, draws: &mut Draws) {
@@ -67,27 +89,14 @@ impl Batch<'_> {
             *limit = f64::from((steps - 1 - done) as i32);
         });
         self.timelines[0].limit_to_calm(now, states, cycle, limits);
-        // The calls of the window before `position` are used up, as are its failures before `next`.
-        let (mut position, mut next, mut skipped) = (0, 0, 0);
-        quiet.draw_window(0, draws);
-        for (trial, (limit, state)) in limits.iter_mut().zip(states.iter_mut()).enumerate() {
-            let (most, mut taken) = (*limit as u32, 0);
-            let mut gap = u32::from(quiet.failures[next]) - position;
-            while next + 1 == quiet.failures.len() && gap < most - taken {
-                taken += gap;
-                quiet.draw_window((count - trial) as u64 * u64::from(most - taken), draws);
-                (position, next, gap) = (0, 0, quiet.failures[0].into());
+        quiet.take_runs(limits, states, draws);
+        self.calls += vectorised!({
+            for ((now, done), &skipped) in now.iter_mut().zip(done).zip(&*limits) {
+                *now += skipped * cycle;
+                // Adding 2⁵² leaves a whole number in a float's low bits, and unlike a cast it vectorises.
+                *done += (skipped + (1_u64 << 52) as f64).to_bits() as u32;
             }
-            let (fails, run) = (gap < most - taken, gap.min(most - taken));
-            (position, next) = (position + run + u32::from(fails), next + usize::from(fails));
-            *state = *state & !OUTCOME | bits_if(fails, BOUND_TO_FAIL);
-            *limit = f64::from(taken + run);
-            done[trial] += taken + run;
-            skipped += u64::from(taken + run);
-        }
-        self.calls += skipped;
-        vectorised!(for (now, &skipped) in now.iter_mut().zip(&*limits) {
-            *now += skipped * cycle;
+            sum(limits) as u64
         });
         for ((right, &skipped), state) in self.steps_right.iter_mut().zip(&*limits).zip(&*states) {
             *right += if state & SPOILT == 0 { skipped as u32 } else { 0 };

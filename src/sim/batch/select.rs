@@ -1,7 +1,7 @@
 //! Finding the trials that meet a condition, and moving them to the front.
 
 use crate::sim::simd::vectorised;
-use fearless_simd::{f64x8, prelude::*, u8x64};
+use fearless_simd::{f64x8, mask16x32, prelude::*, u8x64, u16x32};
 
 /// A set of trials, and the swaps that put them first.
 #[derive(Default)]
@@ -93,29 +93,39 @@ fn ones(words: &[u64]) -> usize {
 
 /// Writes the places in `from..to` of the bits that are set after `flip`, and returns their number.
 fn list(words: &[u64], from: usize, to: usize, flip: u64, places: &mut Vec<u16>) -> usize {
-    const AT_ONCE: usize = 4;
-    places.resize(places.len().max(to - from + AT_ONCE), 0);
+    places.resize(places.len().max(to - from + 32), 0);
     let (places, first, last) = (&mut places[..], from / 64, to / 64);
-    vectorised!({
+    vectorised!(|simd| {
         let (mut count, mut in_range) = (0, u64::MAX << (from % 64));
         for (index, word) in (first..).zip(&words[first..=last]) {
-            let mut word = (word ^ flip) & in_range & if index == last { (1 << (to % 64)) - 1 } else { u64::MAX };
-            let end = count + word.count_ones() as usize;
-            // Writing a few places too many saves a branch that no processor could predict.
-            loop {
-                for place in &mut places[count..count + AT_ONCE] {
-                    *place = (index as u16 * 64).wrapping_add(word.trailing_zeros() as u16);
-                    word &= word.wrapping_sub(1);
-                }
-                count += AT_ONCE;
-                if word == 0 {
-                    break;
-                }
-            }
-            (count, in_range) = (end, u64::MAX);
+            let word = (word ^ flip) & in_range & if index == last { (1 << (to % 64)) - 1 } else { u64::MAX };
+            list_word(simd, word, index as u16 * 64, &mut places[count..]);
+            (count, in_range) = (count + word.count_ones() as usize, u64::MAX);
         }
         count
     })
+}
+
+/// Writes `first` plus the place of each set bit, and up to 32 values more: that saves branches which no processor
+/// could predict.
+#[inline(always)]
+fn list_word<S: Simd>(simd: S, mut word: u64, first: u16, places: &mut [u16]) {
+    // Only the widest vectors come with an instruction for this.
+    if S::u16s::LEN == 32 {
+        let (low, indices) = ((word as u32).count_ones() as usize, u16x32::from_fn(simd, |lane| lane as u16) + first);
+        indices.compress(mask16x32::from_bitmask(simd, word & 0xffff_ffff)).store_slice(&mut places[..32]);
+        (indices + 32).compress(mask16x32::from_bitmask(simd, word >> 32)).store_slice(&mut places[low..low + 32]);
+        return;
+    }
+    for places in places.as_chunks_mut::<4>().0 {
+        for place in places {
+            *place = first.wrapping_add(word.trailing_zeros() as u16);
+            word &= word.wrapping_sub(1);
+        }
+        if word == 0 {
+            break;
+        }
+    }
 }
 
 #[cfg(test)]
