@@ -1,6 +1,6 @@
 //! From a row's values to a fleet, with the checks that involve more than one key.
 
-use super::grid::{Grid, Row};
+use super::grid::{Grid, Row, Source};
 use super::key::{Key, Scope};
 use super::keys::fleet::*;
 use super::keys::{default_value, policy, service};
@@ -32,6 +32,30 @@ impl Grid {
         match self.first().tier_tables() {
             tables if tables > 1 && !self.is_given(&TIERS) => self.with(&TIERS, [tables]),
             _ => Ok(self.clone()),
+        }
+    }
+
+    /// A flag sets `[policy]`, which does nothing if every tier has a value of its own.
+    pub fn check_flags_reach_a_tier(&self) -> Result<()> {
+        let tables = self.first().tier_tables();
+        let mut counts = self.axis(&TIERS).into_iter().flat_map(|axis| &axis.values);
+        if tables == 0 || counts.any(|count| count.count() > Some(tables as u64)) {
+            return Ok(());
+        }
+        let is_flag = |key: &Key| self.axis(key).is_some_and(|axis| axis.source == Source::Given { place: None });
+        let is_set =
+            |tier, key: &Key| self.axes.iter().any(|axis| axis.slot.scope == Scope::Tier(tier) && axis.slot.key == key);
+        match policy::ALL.iter().find(|key| is_flag(key) && (0..tables).all(|tier| is_set(tier, key))) {
+            Some(key) => Err(self.first().error(
+                key,
+                format!(
+                    "the flag would change nothing, as every [[tier]] ({}) sets {} itself or through a preset; \
+                     change it there, or take it out of the tiers that should follow the flag",
+                    text::list((1..=tables).map(|tier| format!("tier {tier}")), "and"),
+                    key.name
+                ),
+            )),
+            None => Ok(()),
         }
     }
 }

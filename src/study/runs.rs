@@ -95,6 +95,12 @@ pub fn series(table: &Table, groups: &[Group], point: impl Fn(Line) -> Option<Po
     groups.iter().enumerate().map(series).collect()
 }
 
+/// A mean with its noun: `1 call`, `2.5 calls`.
+pub fn amount(value: f64, noun: &str) -> String {
+    let number = text::number(value);
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
 /// For a chart's subtitle, if it leaves some out.
 pub fn shown_of(shown: usize, all: usize, things: &str) -> String {
     if shown < all { format!(" {shown} of {} {things} are shown.", text::count(all as u64)) } else { String::new() }

@@ -5,6 +5,7 @@ mod naive;
 mod planner;
 mod published;
 mod theory;
+mod wording;
 
 use crate::support::{assert_near, assert_refused, column, json, run, stdout};
 use retrylab::Command::Capacity;
@@ -103,7 +104,7 @@ fn an_open_breaker_makes_one_call_a_cooldown() {
 fn a_fragile_service_collapses_and_each_defence_saves_it() {
     let findings = capacity(FRAGILE);
     assert_eq!([figure(&findings, "collapse_rate"), figure(&findings, "recovery_s")], [1.0, f64::INFINITY]);
-    assert!(findings.headline.contains("collapses in 6 of 6 runs"), "{}", findings.headline);
+    assert!(findings.headline.contains("collapses in all 6 runs"), "{}", findings.headline);
     for defence in [
         "retry_budget=10%",
         "token_bucket=aws",
@@ -172,6 +173,34 @@ fn a_fitted_service_runs() {
 }
 
 #[test]
+fn a_policy_flag_must_reach_a_tier() {
+    let with_attempts = |tiers: &str| {
+        let file = format!("service.failure_rate = 1\nrun.runs = 1\nfleet.rate = 1\n{tiers}");
+        Capacity.run(&Scenario::from_toml(&file).unwrap().with("attempts", 5)).map(|found| figure(&found, "mean_calls"))
+    };
+    assert_eq!(with_attempts("[[tier]]\nattempts = 2\n[[tier]]\nbase_delay = 0").unwrap(), 10.0);
+    assert_eq!(with_attempts("fleet.tiers = 2\n[[tier]]\nattempts = 2").unwrap(), 10.0);
+    for tiers in ["[[tier]]\nattempts = 2", "[[tier]]\nattempts = 2\n[[tier]]\npreset = 'botocore'"] {
+        assert!(with_attempts(tiers).unwrap_err().to_string().contains("tier 1"), "{tiers}");
+    }
+}
+
+#[test]
+fn a_scenario_with_tiers_reruns_from_its_record_and_merges_from_shards() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    let command = "capacity configs/three-tiers.toml --rate 2 --runs 2 --workers 2,20 --attempts 2";
+    let whole = json(command);
+    std::fs::write(path("scenario.toml"), toml::to_string(&whole["scenario"]).unwrap()).unwrap();
+    assert_eq!(json(&format!("capacity '{}'", path("scenario.toml")))["rows"], whole["rows"]);
+    for shard in ["1", "2"] {
+        std::fs::write(path(shard), stdout(&format!("{command} --shard {shard}/2 --format json"))).unwrap();
+    }
+    let merged = json(&format!("report '{}' '{}'", path("1"), path("2")));
+    assert_eq!([&merged["rows"], &merged["headline"]], [&whole["rows"], &whole["headline"]]);
+}
+
+#[test]
 fn keys_that_cannot_work_are_refused() {
     assert_refused("capacity", &["rate", "required"]);
     for (flags, words) in [
@@ -185,6 +214,7 @@ fn keys_that_cannot_work_are_refused() {
         ("--target 99%", ["target", "latency"]),
         ("--target 99% --latency 1 --incident-at 4m --incident-length 1m", ["duration", "recovery"]),
         ("configs/three-tiers.toml --tiers 2", ["tiers", "3 [[tier]]"]),
+        ("configs/three-tiers.toml --timeout 0.01", ["timeout", "tier 1, tier 2 and tier 3"]),
     ] {
         assert_refused(&format!("capacity --rate 1 {flags}"), &words);
     }

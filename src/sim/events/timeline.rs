@@ -36,6 +36,14 @@ impl Timeline {
         1.0 / self.per_second
     }
 
+    /// The calls that wait at the end of each bin.
+    pub fn queue_lengths(&self) -> impl Iterator<Item = u64> {
+        self.bins().iter().scan(0, |waiting: &mut i64, bin| {
+            *waiting += bin.queue_joined as i64 - bin.queue_left as i64;
+            Some((*waiting).max(0) as u64)
+        })
+    }
+
     pub fn merge(&mut self, other: &Self) {
         for (ours, theirs) in self.bins.iter_mut().zip(&other.bins) {
             ours.calls += theirs.calls;

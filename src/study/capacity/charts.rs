@@ -2,7 +2,7 @@
 
 use crate::findings::chart::{Axis, Chart, MOST_COLOURS, Panel, Point, Scale, Series, Style, thinned};
 use crate::findings::table::{Table, Unit};
-use crate::study::runs::{Line, lines, series, shown_of};
+use crate::study::runs::{Line, amount, lines, series, shown_of};
 use crate::text::{number, percent};
 
 pub fn from_rows(table: &Table) -> Vec<Chart> {
@@ -22,13 +22,15 @@ fn workers(table: &Table) -> Option<Chart> {
         Axis::new("", Unit::Plain, Scale::Categories(shown.iter().map(Line::name).collect())),
         [bars(0, "needed", "workers_needed"), bars(1, "without retries or an incident", "workers_no_retry")],
     );
-    let [least, most] = [least, most].map(|line| number(line.get("workers_needed")));
-    let title = if least == most {
-        format!("It takes {most} workers")
-    } else {
-        format!("It takes from {least} to {most} workers")
+    let [least, most] = [least, most].map(|line| line.get("workers_needed"));
+    let from = if least == most { String::new() } else { format!("from {} to ", number(least)) };
+    let title = format!("It takes {from}{}", amount(most, "worker"));
+    let scope = match shown.iter().filter(|&&line| super::target::is_after_incident(line)).count() {
+        0 => "",
+        rows if rows == shown.len() => " after the incident",
+        _ => ", in some rows only after the incident",
     };
-    let subtitle = format!("The fewest that meet the target.{}", shown_of(shown.len(), table.len(), "rows"));
+    let subtitle = format!("The fewest that meet the target{scope}.{}", shown_of(shown.len(), table.len(), "rows"));
     Some(Chart::new("workers", title, subtitle, vec![panel]))
 }
 
@@ -73,8 +75,9 @@ pub fn load(calls: Vec<Series>, successes: Vec<Series>, aside: &str) -> Option<C
     let worst = ends().map(|end| end.x).reduce(f64::max)?;
     let at_worst = || ends().filter(|end| end.x == worst).map(|end| end.y);
     let [least, most] = [at_worst().reduce(f64::min)?, at_worst().reduce(f64::max)?].map(super::words::times);
+    let noun = if most == "1" { "call" } else { "calls" };
     let range = if least == most { most } else { format!("from {least} to {most}") };
-    let title = format!("When {} of calls fail, a request makes {range} calls", percent(worst));
+    let title = format!("When {} of calls fail, a request makes {range} {noun}", percent(worst));
     let panel = |label, unit, series| {
         Panel::new(
             Axis::new("Failure rate", Unit::Share, Scale::Linear),

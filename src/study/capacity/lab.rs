@@ -69,7 +69,7 @@ impl<'a> Lab<'a> {
 
     fn run_one(&self, fleet: &Fleet, number: u64) -> Runs {
         let tally = fleet::run(fleet, self.seed, number, self.limits);
-        let verdict = recovery::judge(&tally, &self.healthy_successes(fleet, number, &tally), fleet.trouble());
+        let verdict = recovery::judge(&tally, &self.healthy_successes(fleet, number, &tally), fleet);
         self.progress.advance(1);
         Runs { each: vec![(tally.counts, verdict)], timeline: tally.timeline, times: tally.times }
     }
@@ -117,11 +117,6 @@ impl Runs {
     /// The share of the requests that ended so.
     pub fn share(&self, ending: Ending) -> Option<Estimate> {
         self.ratio(|counts| (counts.ended(ending) as f64, counts.requests as f64))
-    }
-
-    /// The success rate of the requests that came after the last scripted event.
-    pub fn success_after(&self) -> Option<Estimate> {
-        self.ratio(|counts| (counts.successes_after as f64, counts.requests_after as f64))
     }
 
     pub fn total(&self, count: impl Fn(&Counts, &Verdict) -> u64) -> u64 {

@@ -7,6 +7,7 @@ mod pictures;
 mod plan;
 mod recovery;
 mod size;
+mod target;
 mod words;
 
 use super::Study;
@@ -50,6 +51,7 @@ pub(super) static STUDY: Study = Study {
 
 fn simulate(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let grid = &grid.with_tiers_counted()?;
+    grid.check_flags_reach_a_tier()?;
     size::check(grid, progress)?;
     let pictured = thinned(grid.range().collect(), MOST_COLOURS);
     let measure = |index| {
@@ -83,11 +85,12 @@ fn explain(grid: &Grid, table: Table) -> Result<Findings> {
 fn measure(grid: &Grid, row: Row, progress: &Progress) -> Result<(Measured, Timeline)> {
     let fleet = row.fleet(grid)?;
     let lab = lab_for(&fleet, row, progress);
-    let (plan, runs) = match target_to_plan_for(grid) {
-        Some(target) => plan::fewest_workers(&lab, target),
+    let judge = if target_to_plan_for(grid).is_some() { plan::fewest_workers } else { plan::check };
+    let (standing, runs) = match row.optional(&goal::TARGET).map(|target| judge(&lab, target)) {
+        Some((standing, runs)) => (Some(standing), runs),
         None => (None, lab.run_all(&fleet)),
     };
-    let measured = Measured::new(&fleet, &runs, lab.healthy_rate(&runs), plan, row.confidence());
+    let measured = Measured::new(&fleet, &runs, lab.healthy_rate(&runs), standing, row.confidence());
     Ok((measured, runs.timeline))
 }
 

@@ -45,24 +45,30 @@ pub fn timeline(table: &Table, timelines: &[Option<Timeline>]) -> Option<Chart> 
     if shown.iter().any(|(line, _)| line.optional("utilisation").is_some()) {
         panels.push(panel("Calls in the queue", &queue));
     }
-    let (_, worst) = Line::extremes(shown.iter().map(|(line, _)| *line), "peak_rps")?;
+    let rows = shown.iter().map(|(line, _)| *line);
     let subtitle = format!(
         "Means over {}, which blend any that collapse with those that do not.{}",
-        text::counted(worst.get("runs") as u64, "run"),
+        text::counted(shown.first()?.0.get("runs") as u64, "run"),
         shown_of(shown.len(), table.len(), "rows")
     );
-    Some(Chart::new("timeline", timeline_title(worst, shown.len()), subtitle, panels))
+    Some(Chart::new("timeline", timeline_title(rows)?, subtitle, panels))
 }
 
-fn timeline_title(worst: Line, rows: usize) -> String {
-    let fate = match (worst.get("collapse_rate"), worst.optional("recovery_s")) {
-        (0.0, None | Some(f64::INFINITY)) => String::new(),
-        (0.0, Some(0.0)) => ", and successes return at once".into(),
-        (0.0, Some(time)) => format!(", and successes return after {}", text::duration(time)),
-        (share, _) => format!(", and {} of runs collapse", text::percent(share)),
+/// The highest peak and the worst fate, which may be those of different rows.
+fn timeline_title<'t>(rows: impl Iterator<Item = Line<'t>> + Clone) -> Option<String> {
+    let most = |column| Line::extremes(rows.clone(), column).map(|(_, most)| (most, most.get(column)));
+    let fate = match (most("collapse_rate")?, most("backlog_rate")?, most("recovery_s")) {
+        ((line, share), ..) if share > 0.0 => format!(", with a collapse in {}", words::runs_in_words(line, share)),
+        (_, (line, share), _) if share > 0.0 => {
+            format!(", and a backlog remains in {}", words::runs_in_words(line, share))
+        }
+        (.., None | Some((_, f64::INFINITY))) => String::new(),
+        (.., Some((_, 0.0))) => ", and successes return at once".into(),
+        (.., Some((_, time))) => format!(", and successes return after {}", text::duration(time)),
     };
-    let start = if rows > 1 { "At worst, load" } else { "Load" };
-    format!("{start} peaks at {}× the request rate{fate}", words::times(worst.get("peak_rps") / worst.get("rate")))
+    let peak = rows.clone().map(|line| line.get("peak_rps") / line.get("rate")).reduce(f64::max)?;
+    let start = if rows.count() > 1 { "At worst, load" } else { "Load" };
+    Some(format!("{start} peaks at {}× the request rate{fate}", words::times(peak)))
 }
 
 fn span(line: Line, stem: &str) -> Option<Mark> {
@@ -86,9 +92,10 @@ fn per_second(timeline: &Timeline, runs: f64, count: fn(&Bin) -> u64) -> Vec<Poi
 }
 
 fn queue(timeline: &Timeline, runs: f64) -> Vec<Point> {
-    let point = |waiting: &mut i64, (start, length, bins): (f64, f64, &[Bin])| {
-        *waiting += bins.iter().map(|bin| bin.queue_joined as i64 - bin.queue_left as i64).sum::<i64>();
-        Some(Point::new(start + length, *waiting as f64 / runs))
+    let lengths: Vec<u64> = timeline.queue_lengths().collect();
+    let point = |passed: &mut usize, (start, length, bins): (f64, f64, &[Bin])| {
+        *passed += bins.len();
+        Some(Point::new(start + length, lengths[*passed - 1] as f64 / runs))
     };
     stretches(timeline).scan(0, point).collect()
 }

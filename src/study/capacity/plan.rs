@@ -4,7 +4,7 @@
 //! hardest run known, and only then tries that size on all of them.
 
 use super::lab::{Lab, Runs};
-use super::recovery::Verdict;
+use super::recovery::{Fault, Verdict};
 use crate::model::fleet::{Defences, Fleet, MOST_WORKERS, Server};
 use crate::sim::events::tally::{Counts, Ending};
 use crate::stats::across::Estimate;
@@ -19,7 +19,15 @@ pub struct Plan {
     pub workers: u32,
     /// What the same traffic needs with single attempts and no incident.
     pub without_retries: Option<u32>,
+}
+
+/// How a row stands to its target.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Standing {
     pub scope: Scope,
+    pub plan: Option<Plan>,
+    /// Why the workers that were given are not enough.
+    pub fault: Option<Fault>,
 }
 
 /// The requests that the target is held to.
@@ -31,7 +39,14 @@ pub enum Scope {
 }
 
 impl Scope {
-    fn successes_and_requests(self, counts: &Counts) -> (f64, f64) {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WholeRun => "whole run",
+            Self::AfterIncident => "after the incident",
+        }
+    }
+
+    pub fn successes_and_requests(self, counts: &Counts) -> (f64, f64) {
         match self {
             Self::WholeRun => (counts.ended(Ending::Success) as f64, counts.requests as f64),
             Self::AfterIncident => (counts.successes_after as f64, counts.requests_after as f64),
@@ -49,16 +64,21 @@ enum Size {
 }
 
 /// The plan and its runs; or no plan, and the runs with unlimited workers.
-pub fn fewest_workers(lab: &Lab, target: f64) -> (Option<Plan>, Runs) {
-    let unhindered = Fleet { server: lab.fleet.healthy().server, ..lab.fleet.clone() };
-    let mut searches = [Scope::WholeRun, Scope::AfterIncident].into_iter().map(|scope| Search { lab, target, scope });
-    let search = searches.find(|search| search.meets(&search.until_sure(&unhindered, 4)));
-    match search.and_then(|search| Some((search.impatiently()?, search.scope))) {
-        Some(((workers, runs), scope)) => {
-            (Some(Plan { workers, without_retries: without_retries(lab, target), scope }), runs)
-        }
+pub fn fewest_workers(lab: &Lab, target: f64) -> (Standing, Runs) {
+    let (search, is_in_reach) = Search::scoped(lab, target);
+    let (plan, runs) = match is_in_reach.then(|| search.impatiently()).flatten() {
+        Some((workers, runs)) => (Some(Plan { workers, without_retries: without_retries(lab, target) }), runs),
         None => (None, lab.run_all(lab.fleet)),
-    }
+    };
+    (Standing { scope: search.scope, plan, fault: None }, runs)
+}
+
+/// Holds the workers that were given to the rule that the search follows.
+pub fn check(lab: &Lab, target: f64) -> (Standing, Runs) {
+    let ((search, _), runs) = (Search::scoped(lab, target), lab.run_all(lab.fleet));
+    let is_overloaded = || lab.fleet.server.workers.is_some_and(|workers| workers < least_stable(lab, target));
+    let fault = search.fault(&runs).or_else(|| is_overloaded().then_some(Fault::Overload));
+    (Standing { scope: search.scope, plan: None, fault }, runs)
 }
 
 struct Search<'a> {
@@ -67,7 +87,32 @@ struct Search<'a> {
     scope: Scope,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// Over the whole run if unlimited workers meet the target there, and else after the incident, if there is one.
+    /// Says too whether they meet it in that scope.
+    fn scoped(lab: &'a Lab<'a>, target: f64) -> (Self, bool) {
+        let unhindered = Fleet { server: lab.fleet.healthy().server, ..lab.fleet.clone() };
+        // A few runs can all miss the outages, or the rare failures that decide.
+        let few_will_do = lab.fleet.service.is_steady() && (1.0 - target) * lab.fleet.requests() >= 10.0;
+        let try_scope = |scope| {
+            let search = Self { lab, target, scope };
+            let is_met = search.meets(&search.until_sure(&unhindered, if few_will_do { 4 } else { lab.runs }));
+            (search, is_met)
+        };
+        match try_scope(Scope::WholeRun) {
+            (_, false) if lab.fleet.trouble().is_some_and(|trouble| trouble.until < lab.fleet.duration) => {
+                try_scope(Scope::AfterIncident)
+            }
+            whole => whole,
+        }
+    }
+
+    /// The rule, for all the runs of one size.
+    fn fault(&self, runs: &Runs) -> Option<Fault> {
+        let gravest = runs.each.iter().filter_map(|(_, verdict)| verdict.fault()).min();
+        gravest.or((!self.meets(runs)).then_some(Fault::LowSuccess))
+    }
+
     /// Collapsed runs cost the most, and need not be seen to their end once they have lost too much.
     fn impatiently(&self) -> Option<(u32, Runs)> {
         let fleet = self.lab.fleet;
@@ -101,7 +146,7 @@ impl Search<'_> {
             }
             match self.culprit(&runs) {
                 Some(number) => hardest = number,
-                None if self.meets(&runs) => return Some((workers, runs)),
+                None if self.fault(&runs).is_none() => return Some((workers, runs)),
                 None => least_runs *= 4,
             }
             workers += 1;
@@ -112,14 +157,14 @@ impl Search<'_> {
     fn try_size(&self, fleet: &Fleet, hardest: &mut u64, least_runs: u64) -> Result<Runs, Size> {
         let run = self.lab.run(fleet, *hardest..*hardest + 1);
         if self.culprit(&run).is_some() {
-            return Err(fault(&run));
+            return Err(shortage(&run));
         }
         let runs = self.until_sure(fleet, least_runs);
         match self.culprit(&runs) {
             None if self.meets(&runs) => return Ok(runs),
             culprit => *hardest = culprit.unwrap_or(*hardest),
         }
-        Err(fault(&runs))
+        Err(shortage(&runs))
     }
 
     /// Doubles the runs until the success rate is clearly on one side of the target, or a run fails alone.
@@ -135,7 +180,7 @@ impl Search<'_> {
         runs
     }
 
-    /// The place of the worst of the runs that rule a size out whatever the others do: it does not recover, or it
+    /// The place of the worst of the runs that rule a size out whatever the others do: it is not well, or it
     /// loses more requests than the target allows all the runs together.
     fn culprit(&self, runs: &Runs) -> Option<u64> {
         let rules_out = |&(_, (counts, verdict)): &(u64, &(Counts, Verdict))| {
@@ -187,11 +232,11 @@ fn without_retries(lab: &Lab, target: f64) -> Option<u32> {
     let least = target * success(&lab.run_all(&fleet.healthy()));
     fewest(&fleet, least_stable(&lab, target), |fleet| {
         let runs = lab.run_all(fleet);
-        if success(&runs) >= least { Size::Enough } else { fault(&runs) }
+        if success(&runs) >= least { Size::Enough } else { shortage(&runs) }
     })
 }
 
-fn fault(runs: &Runs) -> Size {
+fn shortage(runs: &Runs) -> Size {
     if runs.each.iter().any(|(counts, _)| counts.was_full) { Size::TooFew } else { Size::BeyondHelp }
 }
 

@@ -1,6 +1,6 @@
 //! Did a run collapse, and when did it recover?
 
-use crate::model::fleet::Span;
+use crate::model::fleet::Fleet;
 use crate::sim::events::tally::Tally;
 use crate::sim::events::timeline::Bin;
 
@@ -19,11 +19,48 @@ pub struct Verdict {
     pub recovery: Option<f64>,
     /// Healthy successes per second in the last part.
     pub healthy_rate: f64,
+    /// The calls in the queue at the end.
+    pub final_queue: u64,
+    /// The queue is never empty in the last part, and ends with more calls than there are workers.
+    pub has_backlog: bool,
 }
 
 impl Verdict {
     pub fn is_well(&self) -> bool {
-        !self.collapsed && self.recovery != Some(f64::INFINITY)
+        self.fault().is_none()
+    }
+
+    /// What rules out the fleet that had this run, whatever its success rate.
+    pub fn fault(&self) -> Option<Fault> {
+        match self.recovery {
+            _ if self.collapsed => Some(Fault::Collapse),
+            Some(f64::INFINITY) => Some(Fault::NoRecovery),
+            Some(_) if self.has_backlog => Some(Fault::Backlog),
+            _ => None,
+        }
+    }
+}
+
+/// Why a fleet misses its target, the gravest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    Collapse,
+    NoRecovery,
+    Backlog,
+    LowSuccess,
+    /// More work comes than the workers can do.
+    Overload,
+}
+
+impl Fault {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Collapse => "collapse",
+            Self::NoRecovery => "no recovery",
+            Self::Backlog => "backlog",
+            Self::LowSuccess => "low success",
+            Self::Overload => "overload",
+        }
     }
 }
 
@@ -33,19 +70,23 @@ pub fn can_be_seen(trouble_ends: f64, duration: f64) -> bool {
 }
 
 /// `healthy` has the successes that each bin should hold.
-pub fn judge(run: &Tally, healthy: &[f64], trouble: Option<Span>) -> Verdict {
+pub fn judge(run: &Tally, healthy: &[f64], fleet: &Fleet) -> Verdict {
     let (bins, seconds) = (run.timeline.bins(), run.timeline.bin_seconds());
     let (duration, last_part) = (bins.len() as f64 * seconds, (bins.len() as f64 * (1.0 - LAST_PART)) as usize);
     let expected: f64 = healthy[last_part..].iter().sum();
     let collapsed = run.counts.was_cut_short || successes(&bins[last_part..]) < COLLAPSED_BELOW * expected;
-    let recovery = trouble.filter(|trouble| can_be_seen(trouble.until, duration)).map(|trouble| {
+    let recovery = fleet.trouble().filter(|trouble| can_be_seen(trouble.until, duration)).map(|trouble| {
         let first = (trouble.from / seconds) as usize;
         match first + end_of_last_shortfall(&bins[first..], &healthy[first..]) {
             end if collapsed || end > last_part => f64::INFINITY,
             end => crate::stats::tidy((end as f64 * seconds - trouble.until).max(0.0)),
         }
     });
-    Verdict { collapsed, recovery, healthy_rate: expected / (duration * LAST_PART) }
+    let late_queue = || run.timeline.queue_lengths().skip(last_part);
+    let final_queue = late_queue().last().unwrap_or(0);
+    let has_backlog = fleet.server.workers.is_some_and(|workers| final_queue > workers.into())
+        && late_queue().all(|waiting| waiting > 0);
+    Verdict { collapsed, recovery, healthy_rate: expected / (duration * LAST_PART), final_queue, has_backlog }
 }
 
 /// The successes per second of a healthy run, if they have settled and are many enough to stand for every run.

@@ -1,27 +1,32 @@
 //! What the rows say, in sentences.
 
 use super::recovery::{self, LAST_PART};
-use super::{size, target_to_plan_for};
+use super::{size, target, target_to_plan_for};
 use crate::findings::Findings;
 use crate::findings::table::Table;
-use crate::model::fleet::MOST_WORKERS;
 use crate::model::policy::MOST_ATTEMPTS;
 use crate::scenario::grid::Grid;
+use crate::scenario::keys::goal;
 use crate::sim::events::fleet::MOST_UNDER_WAY;
-use crate::study::runs::{Line, lines};
+use crate::study::runs::{Line, amount, lines};
 use crate::text::{count, counted, duration, number, percent};
 
 /// For a table with at least one row.
 pub fn describe(grid: &Grid, findings: &mut Findings) {
     let table = &findings.table;
-    findings.headline = match (target_to_plan_for(grid), table.len()) {
-        (Some(target), 1) => plan(Line::new(table, 0), target),
-        (Some(target), _) => plans(table, target),
-        (None, 1) => outcome(Line::new(table, 0)),
-        (None, _) => outcomes(table),
+    let (goal, is_planned) = (grid.first().optional(&goal::TARGET), target_to_plan_for(grid).is_some());
+    findings.headline = match goal {
+        Some(goal) if is_planned => target::planned(table, goal),
+        Some(goal) => outcomes(table) + &target::checked(table, goal),
+        None => outcomes(table),
     };
-    findings.remarks = first_that_apply(table, &[target_scope, overload, collapse, lingering, waste, amplification]);
-    findings.notes.extend(first_that_apply(table, &[cut_short, late_trouble, few_successes, idle_keys, endless]));
+    let headline_says_it = table.len() == 1 && Line::new(table, 0).text("target_met") == "no";
+    let close_call = |line: Line| target::close_call(line, goal.filter(|_| !headline_says_it)?);
+    findings.remarks = first_that_apply(
+        table,
+        &[&target::narrowed_scope, &close_call, &overload, &collapse, &lingering, &backlog, &waste, &amplification],
+    );
+    findings.notes.extend(first_that_apply(table, &[&cut_short, &late_trouble, &few_successes, &idle_keys, &endless]));
     findings.assumptions = ASSUMPTIONS.map(String::from).into();
     if findings.table.len() == 1 {
         for name in ["workers_needed", "workers_no_retry", "headroom", "target_met"] {
@@ -40,9 +45,11 @@ const ASSUMPTIONS: [&str; 4] = [
     "Intervals are taken across runs, as the calls within one are not independent.",
 ];
 
+type Sentence<'a> = &'a dyn Fn(Line) -> Option<String>;
+
 /// Each sentence once, for the first row that it applies to.
-fn first_that_apply(table: &Table, sentences: &[fn(Line) -> Option<String>]) -> Vec<String> {
-    let first = |sentence: &fn(Line) -> Option<String>| {
+fn first_that_apply(table: &Table, sentences: &[Sentence]) -> Vec<String> {
+    let first = |sentence: &Sentence| {
         let mut found = lines(table).filter_map(|line| Some((line, sentence(line)?)));
         let (line, text) = found.next()?;
         Some(match 1 + found.count() {
@@ -58,11 +65,15 @@ fn outcome(line: Line) -> String {
     if line.get("requests") == 0.0 {
         return "No request came in any run; raise rate or duration.".into();
     }
+    let success = match (line.get("success_rate"), line.optional("success_low")) {
+        (1.0, None) => "no request is seen to fail".into(),
+        (0.0, None) => "no request is seen to succeed".into(),
+        _ => format!("{} of requests succeed", rate_in_words(line, "success")),
+    };
     let load = format!(
-        "A request makes {} on average, and {} of requests succeed. Load peaks at {} calls a second, {}× the rate of {}.",
+        "A request makes {} on average, and {success}. Load peaks at {} a second, {}× the rate of {}.",
         calls(line),
-        percent(line.get("success_rate")),
-        number(line.get("peak_rps")),
+        amount(line.get("peak_rps"), "call"),
         times(line.get("peak_rps") / line.get("rate")),
         number(line.get("rate")),
     );
@@ -70,9 +81,26 @@ fn outcome(line: Line) -> String {
 }
 
 fn calls(line: Line) -> String {
-    match number(line.get("mean_calls")).as_str() {
-        "1" => "1 call".into(),
-        calls => format!("{calls} calls"),
+    amount(line.get("mean_calls"), "call")
+}
+
+/// The rate in the columns with this stem, from several runs. If no request failed, or none succeeded, that is a bound and no rate.
+pub fn rate_in_words(line: Line, stem: &str) -> String {
+    let [rate, low, high] = ["rate", "low", "high"].map(|part| line.optional(&format!("{stem}_{part}")));
+    match (rate.unwrap_or(0.0), low.zip(high)) {
+        (1.0, Some((low, _))) => format!("at least {}", percent(low)),
+        (0.0, Some((_, high))) => format!("at most {}", percent(high)),
+        (rate, _) => percent(rate),
+    }
+}
+
+/// A share of a row's runs as a count: `3 of 40 runs`, `all 40 runs`.
+pub fn runs_in_words(line: Line, share: f64) -> String {
+    match ((share * line.get("runs")).round() as u64, line.get("runs") as u64) {
+        (1, 1) => "the only run".into(),
+        (2, 2) => "both runs".into(),
+        (some, all) if some == all => format!("all {} runs", count(all)),
+        (some, all) => format!("{} of {} runs", count(some), count(all)),
     }
 }
 
@@ -82,13 +110,15 @@ fn fate(line: Line) -> Option<String> {
     let none = format!("no collapse in {} (a chance below {high})", counted(runs as u64, "run"));
     Some(match line.optional("recovery_s") {
         _ if collapse > 0.0 => {
-            let collapses = count((collapse * runs).round() as u64);
-            format!(
-                "The service collapses in {collapses} of {} (a chance of {low} to {high}).",
-                counted(runs as u64, "run")
-            )
+            let chance = if collapse < 1.0 { format!("of {low} to {high}") } else { format!("above {low}") };
+            format!("The service collapses in {} (a chance {chance}).", runs_in_words(line, collapse))
         }
         Some(f64::INFINITY) => format!("The service has not recovered when the run ends, though there is {none}."),
+        Some(time) if line.get("backlog_rate") > 0.0 => format!(
+            "Successes return {} after the incident, with {none}, but a backlog remains in {}.",
+            duration(time),
+            runs_in_words(line, line.get("backlog_rate"))
+        ),
         Some(0.0) => format!("The service recovers as soon as the incident ends, with {none}."),
         Some(time) => format!("The service recovers {} after the incident, with {none}.", duration(time)),
         None if line.optional("utilisation").is_some() => format!("There is {none}."),
@@ -97,10 +127,12 @@ fn fate(line: Line) -> Option<String> {
 }
 
 fn outcomes(table: &Table) -> String {
-    let Some((least, most)) = Line::extremes(lines(table), "mean_calls") else { return outcome(Line::new(table, 0)) };
+    let Some((least, most)) = Line::extremes(lines(table), "mean_calls").filter(|_| table.len() > 1) else {
+        return outcome(Line::new(table, 0));
+    };
     let [fewest, most_calls] = [least, most].map(calls);
     let load = match fewest == most_calls {
-        true => format!("Each request makes {fewest} in every row."),
+        true => format!("A request makes {fewest} on average in every row."),
         false => format!("A request makes from {fewest} ({}) to {most_calls} ({}).", least.name(), most.name()),
     };
     match lines(table).filter(|line| line.get("collapse_rate") > 0.0).count() {
@@ -109,62 +141,9 @@ fn outcomes(table: &Table) -> String {
     }
 }
 
-fn plan(line: Line, target: f64) -> String {
-    let Some(workers) = line.optional("workers_needed") else { return no_plan(line, target) };
-    let goal = match (line.optional("recovery_s"), line.text("target_met")) {
-        (None, _) => format!("to reach {} success", percent(target)),
-        (_, "whole run") => format!("to reach {} success and recover in every run", percent(target)),
-        _ => format!("to recover in every run and reach {} success after the incident", percent(target)),
-    };
-    let yardstick = line.optional("workers_no_retry").map_or(String::new(), |need| {
-        let calm = if line.optional("recovery_s").is_some() { " or an incident" } else { "" };
-        match workers / need {
-            1.0 => format!(", the same as without retries{calm}"),
-            ratio => format!(": {}× the {} needed without retries{calm}", times(ratio), number(need)),
-        }
-    });
-    format!("It takes {} {goal}{yardstick}.", counted(workers as u64, "worker"))
-}
-
-fn no_plan(line: Line, target: f64) -> String {
-    let success = line.optional("success_after_rate").unwrap_or(0.0).max(line.get("success_rate"));
-    let reason =
-        match line.get("collapse_rate") > 0.0 || line.optional("recovery_rate").is_some_and(|share| share < 1.0) {
-            true => "Even unlimited workers do not always recover: add a retry_budget, or shed load".into(),
-            false if success >= target => {
-                format!("It takes more than the {} that can be simulated", counted(MOST_WORKERS.into(), "worker"))
-            }
-            false => format!("Unlimited workers get {}: raise attempts or timeout, or lower target", percent(success)),
-        };
-    format!("No number of workers reaches {} success. {reason}.", percent(target))
-}
-
-fn plans(table: &Table, target: f64) -> String {
-    let Some((least, most)) = Line::extremes(lines(table), "workers_needed") else {
-        return format!("In no row does any number of workers reach {} success.", percent(target));
-    };
-    let [fewest, most_workers] = [least, most].map(|line| number(line.get("workers_needed")));
-    let range = match fewest == most_workers {
-        true => format!("{fewest} workers"),
-        false => format!("from {fewest} workers ({}) to {most_workers} ({})", least.name(), most.name()),
-    };
-    let rest = match lines(table).filter(|line| line.optional("workers_needed").is_none()).count() {
-        0 => String::new(),
-        rows => format!(" In {} no number is enough.", counted(rows as u64, "row")),
-    };
-    let recover = if least.optional("recovery_s").is_some() { " and recover in every run" } else { "" };
-    format!("It takes {range} to reach {} success{recover}.{rest}", percent(target))
-}
-
 /// A multiple, to two or three digits.
 pub fn times(ratio: f64) -> String {
     number(if ratio < 2.0 { (ratio * 100.0).round() / 100.0 } else { (ratio * 10.0).round() / 10.0 })
-}
-
-fn target_scope(line: Line) -> Option<String> {
-    let text = "The incident itself fails too many requests for any number of workers to reach the target over the \
-                whole run. So the target is held to the requests that come after it.";
-    (line.text("target_met") == "after the incident").then(|| text.into())
 }
 
 fn overload(line: Line) -> Option<String> {
@@ -178,7 +157,9 @@ fn overload(line: Line) -> Option<String> {
 
 fn collapse(line: Line) -> Option<String> {
     let has_ended = trouble_ends(line).is_none() || line.optional("recovery_s").is_some();
-    (line.get("collapse_rate") > 0.0 && has_ended && overload(line).is_none()).then(|| {
+    let can_overload = line.optional("utilisation").is_some() || line.get("slowdown_s") > 0.0;
+    let can_feed_itself = can_overload && line.get("retrying_tiers") > 0.0;
+    (line.get("collapse_rate") > 0.0 && can_feed_itself && has_ended && overload(line).is_none()).then(|| {
         let remedy = match line.get("slowdown_s") > 0.0 {
             true => "Spread retries out with longer, jittered waits, or limit workers and the queue",
             false if is_defended(line) => "Bound the queue so that its wait is under the timeout, or add workers",
@@ -191,8 +172,24 @@ fn collapse(line: Line) -> Option<String> {
 fn lingering(line: Line) -> Option<String> {
     let recovered = line.optional("recovery_rate")?;
     (recovered < 1.0 && line.get("collapse_rate") == 0.0).then(|| {
-        let share = percent(1.0 - recovered);
-        format!("In {share} of the runs successes are still below 90% of healthy at the end. Add workers, or raise duration to see more.")
+        let runs = runs_in_words(line, 1.0 - recovered);
+        format!("In {runs} successes are still below 90% of healthy in the last eighth. Add workers, or raise duration to see more.")
+    })
+}
+
+fn backlog(line: Line) -> Option<String> {
+    (line.get("backlog_rate") > 0.0).then(|| {
+        let remedy = match line.get("queue").is_finite() || line.optional("max_queue_wait_s").is_some() {
+            true => "Add workers, or lower queue or max_queue_wait",
+            false if line.get("wasted_work_share") > 0.0 => "Add workers, or shed it with queue or max_queue_wait",
+            false => "Add workers, bound the queue, or set a timeout with drop_abandoned",
+        };
+        format!(
+            "A backlog still stands at the end of {}: over all runs the queue ends at {} on average, and p99 is {}. {remedy}.",
+            runs_in_words(line, line.get("backlog_rate")),
+            amount(line.get("final_queue"), "call"),
+            duration(line.get("time_p99_s")),
+        )
     })
 }
 
@@ -202,18 +199,21 @@ fn waste(line: Line) -> Option<String> {
             true => "Set max_queue_wait well under the timeout, or bound the queue",
             false => "Give each timeout room for the calls and retries inside it",
         };
-        format!(
-            "{} of the work goes to calls that nobody is waiting for. {remedy}.",
-            percent(line.get("wasted_work_share"))
-        )
+        let share = match line.get("wasted_work_share") {
+            1.0 => "In these runs all".into(),
+            share => percent(share),
+        };
+        format!("{share} of the work goes to calls that nobody is waiting for. {remedy}.")
     })
 }
 
 fn amplification(line: Line) -> Option<String> {
-    let is_multiplied = line.get("tiers") > 1.0 && line.get("peak_rps") > 4.0 * line.get("rate");
+    let is_multiplied = line.get("retrying_tiers") > 1.0 && line.get("peak_rps") > 4.0 * line.get("rate");
     (is_multiplied && line.get("mean_calls") > 1.5 && !is_defended(line)).then(|| {
-        let peak = times(line.get("peak_rps") / line.get("rate"));
-        format!("Each tier multiplies the retries of the next, to {peak}× at the peak. Retry in one tier only, or add a retry_budget of 10%.")
+        format!(
+            "Tiers multiply one another's retries, to {} a request over the whole run. Retry in one tier only, or add a retry_budget of 10%.",
+            calls(line)
+        )
     })
 }
 
@@ -254,7 +254,7 @@ fn late_trouble(line: Line) -> Option<String> {
 fn few_successes(line: Line) -> Option<String> {
     let expected = line.get("healthy_rps") * line.get("duration_s") * LAST_PART;
     (line.get("collapse_rate") > 0.0 && expected < 20.0).then(|| {
-        format!("The last eighth of a healthy run has only {} successes, so chance can pass for a collapse. Raise duration.", number(expected))
+        format!("Successes in the last eighth of a healthy run come to only {}, so chance can pass for a collapse. Raise duration.", number(expected))
     })
 }
 

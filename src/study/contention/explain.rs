@@ -6,7 +6,7 @@ use crate::findings::table::{Table, Unit};
 use crate::findings::{Findings, Group};
 use crate::model::policy::MOST_ATTEMPTS;
 use crate::scenario::grid::Grid;
-use crate::study::runs::{Line, lines, series, shown_of};
+use crate::study::runs::{Line, amount, lines, series, shown_of};
 use crate::text::{count, counted, duration, number, percent};
 
 const ASSUMPTIONS: [&str; 2] = [
@@ -34,10 +34,12 @@ fn describe(findings: &mut Findings) {
         Line::extremes(lines(table), "success_rate").filter(|(worst, _)| worst.get("success_rate") < 1.0)
     {
         let which = if table.len() > 1 { format!(" with {}", worst.name()) } else { String::new() };
+        let who = match worst.get("success_rate") {
+            0.0 => "No client in any run gets its write in".into(),
+            share => format!("Only {} of the clients get their write in", percent(share)),
+        };
         findings.remarks.push(format!(
-            "Only {} of the clients get their write in{which}, so few calls and an early finish can mean giving up. \
-             Raise attempts or the deadline.",
-            percent(worst.get("success_rate"))
+            "{who}{which}, so few calls and an early finish can mean giving up. Raise attempts or the deadline."
         ));
     }
     if largest.get("clients") >= 5.0
@@ -59,12 +61,17 @@ fn verdict<'t>(table: &Table, crowded: impl Iterator<Item = Line<'t>> + Clone) -
         PANELS.map(|(column, ..)| Line::extremes(crowded.clone(), column).expect("there is a row"));
     let clients = counted(fewest.get("clients") as u64, "client");
     let (calls, finish) = (|line: Line| number(line.get("total_calls")), duration(soonest.get("finish_s")));
+    let [fewest_calls, most_calls] = [fewest, most].map(|line| amount(line.get("total_calls"), "call"));
     if crowded.count() == 1 {
-        let title = format!("With {clients} it takes {} calls and {finish}", calls(fewest));
-        return (title.clone(), format!("{title}: {} calls a client.", number(fewest.get("mean_calls"))));
+        let title = format!("With {clients} it takes {fewest_calls} and {finish}");
+        return (title.clone(), format!("{title}: {} a client.", amount(fewest.get("mean_calls"), "call")));
     }
     let name = |line: Line| table.describe(line.row, &["clients"]);
-    let title = format!("With {clients} it takes from {} to {} calls", calls(fewest), calls(most));
+    if fewest_calls == most_calls {
+        let title = format!("With {clients} it takes {most_calls} in every row");
+        return (title.clone(), format!("{title}. The soonest finish is {finish}, with {}.", name(soonest)));
+    }
+    let title = format!("With {clients} it takes from {} to {most_calls}", calls(fewest));
     let headline = format!(
         "With {clients}, calls are fewest ({}) with {} and most ({}) with {}. The soonest finish is {finish}, with {}.",
         calls(fewest),

@@ -136,7 +136,7 @@ fn table(grid: &Grid, rows: &[Means]) -> Table {
         Role::Extra,
         rows.iter().map(|row| row.calls.value / row.clients),
     );
-    table.add("success_rate", "success", Unit::Share, success, rows.iter().map(|row| row.success_rate));
-    table.add("exhausted_rate", "exhausted", Unit::Share, Role::Hidden, rows.iter().map(|row| row.exhausted_rate));
+    table.add("success_rate", "success", Unit::Observed, success, rows.iter().map(|row| row.success_rate));
+    table.add("exhausted_rate", "exhausted", Unit::Observed, Role::Hidden, rows.iter().map(|row| row.exhausted_rate));
     table
 }
