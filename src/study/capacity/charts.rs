@@ -46,7 +46,7 @@ fn by_utilisation(table: &Table) -> Option<Chart> {
 pub fn collapse(series: Vec<Series>, aside: &str) -> Chart {
     let points = || series.iter().flat_map(|series| &series.points);
     let title = match points().filter(|point| point.y > 0.0).map(|point| point.x).reduce(f64::min) {
-        Some(first) => format!("Runs collapse from a utilisation of {}", percent(first)),
+        Some(first) => format!("Of the fleets shown, the first to collapse has a utilisation of {}", percent(first)),
         None => format!(
             "No run collapses, up to a utilisation of {}",
             percent(points().fold(0.0, |most, point| point.x.max(most)))

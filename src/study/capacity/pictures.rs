@@ -51,11 +51,11 @@ pub fn timeline(table: &Table, timelines: &[Option<Timeline>]) -> Option<Chart> 
         text::counted(shown.first()?.0.get("runs") as u64, "run"),
         shown_of(shown.len(), table.len(), "rows")
     );
-    Some(Chart::new("timeline", timeline_title(rows)?, subtitle, panels))
+    Some(Chart::new("timeline", timeline_title(rows, table.len())?, subtitle, panels))
 }
 
 /// The highest peak and the worst fate, which may be those of different rows.
-fn timeline_title<'t>(rows: impl Iterator<Item = Line<'t>> + Clone) -> Option<String> {
+fn timeline_title<'t>(rows: impl Iterator<Item = Line<'t>> + Clone, all: usize) -> Option<String> {
     let most = |column| Line::extremes(rows.clone(), column).map(|(_, most)| (most, most.get(column)));
     let fate = match (most("collapse_rate")?, most("backlog_rate")?, most("recovery_s")) {
         ((line, share), ..) if share > 0.0 => format!(", with a collapse in {}", words::runs_in_words(line, share)),
@@ -67,7 +67,11 @@ fn timeline_title<'t>(rows: impl Iterator<Item = Line<'t>> + Clone) -> Option<St
         (.., Some((_, time))) => format!(", and successes return after {}", text::duration(time)),
     };
     let peak = rows.clone().map(|line| line.get("peak_rps") / line.get("rate")).reduce(f64::max)?;
-    let start = if rows.count() > 1 { "At worst, load" } else { "Load" };
+    let start = match rows.count() {
+        shown if shown < all => "In the rows shown, load",
+        1 => "Load",
+        _ => "At worst, load",
+    };
     Some(format!("{start} peaks at {}× the request rate{fate}", words::times(peak)))
 }
 

@@ -29,6 +29,13 @@ fn the_noise_of_a_peak_is_not_put_down_to_the_tiers() {
 }
 
 #[test]
+fn a_chart_of_some_rows_does_not_speak_for_all() {
+    let title = |keys| capacity(&format!("rate=1 failure_rate=1 runs=2 {keys}")).charts.remove(0).title;
+    assert!(title("attempts=1..7").starts_with("At worst"));
+    assert!(title("attempts=1..8").starts_with("In the rows shown"));
+}
+
+#[test]
 fn one_is_singular() {
     for findings in [
         run(Contention, "clients=1"),
