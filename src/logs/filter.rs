@@ -1,15 +1,23 @@
 //! Conditions on rows: `impact=minor,major,source=updates`.
 
 use super::table::{Cells, Table};
+use super::{groups, names};
 use crate::error::{Result, bail};
 use crate::text;
+use rustc_hash::FxHashMap;
 
 /// A column, and the values of which its cell must be one.
+#[derive(Default)]
 pub struct Condition {
     pub column: usize,
     /// Where among a row's picked cells the column is.
     pub slot: usize,
     patterns: Vec<String>,
+    is_secret: bool,
+    /// Of patterns such as `(as on line 12)`, and the keys of the groups on those lines, once they are read.
+    lines: Vec<u64>,
+    keys: Vec<String>,
+    by_cell: FxHashMap<Vec<u8>, bool>,
 }
 
 /// Reads `COLUMN=VALUE` items, and gives them slots from `first_slot` on. An item without `=` is a further value.
@@ -23,30 +31,57 @@ pub fn conditions(spec: &str, table: &Table, first_slot: usize) -> Result<Vec<Co
             };
             current = conditions.iter().position(|own| own.column == column).or(Some(conditions.len()));
             if current == Some(conditions.len()) {
-                conditions.push(Condition { column, slot: first_slot + conditions.len(), patterns: Vec::new() });
+                let (slot, is_secret) = (first_slot + conditions.len(), names::is_secret(&table.names[column]));
+                conditions.push(Condition { column, slot, is_secret, ..Condition::default() });
             }
             value = rest;
         }
         let Some(current) = current else { bail!("expected COLUMN=VALUE, such as impact=maintenance") };
         conditions[current].patterns.push(value.trim().into());
+        conditions[current].lines.extend(groups::line_in(value.trim()));
     }
     Ok(conditions)
 }
 
 impl Condition {
-    /// Letter case does not matter, and `*` at either end of a value stands for any text.
+    /// Whether the cell matches as it is written, or by the name that `--group-by` gives it.
     #[inline]
-    pub fn holds(&self, cells: &Cells) -> bool {
+    pub fn holds(&mut self, line: u64, cells: &Cells) -> bool {
         let cell = cells[self.slot].unwrap_or_default();
-        self.patterns.iter().any(|pattern| {
-            let is = |part: Option<&[u8]>, text: &[u8]| part.is_some_and(|part| part.eq_ignore_ascii_case(text));
-            match pattern.as_bytes() {
-                [b'*'] => !cell.is_empty(),
-                [b'*', text @ .., b'*'] => (0..=cell.len()).any(|at| is(cell.get(at..at + text.len()), text)),
-                [text @ .., b'*'] => is(cell.get(..text.len()), text),
-                [b'*', text @ ..] => is(cell.get(cell.len().saturating_sub(text.len())..), text),
-                text => is(Some(cell), text),
-            }
-        })
+        if self.lines.contains(&line) {
+            self.keys.push(groups::key_of(groups::without_query(cell), self.is_secret).0);
+            self.by_cell.clear();
+        }
+        self.patterns.iter().any(|pattern| matches(pattern, cell))
+            || !(self.keys.is_empty() && groups::is_plain(cell)) && self.holds_for_group(groups::without_query(cell))
+    }
+
+    fn holds_for_group(&mut self, cell: &[u8]) -> bool {
+        if let Some(&holds) = self.by_cell.get(cell) {
+            return holds;
+        }
+        let (key, is_withheld) = groups::key_of(cell, self.is_secret);
+        let name = groups::name_of(&key);
+        // No `*` stands for the name of the empty group.
+        let is_named =
+            |pattern: &String| matches(pattern, name.as_bytes()) && !(key.is_empty() && pattern.contains('*'));
+        let holds = self.keys.contains(&key) || !is_withheld && self.patterns.iter().any(is_named);
+        if self.by_cell.len() < groups::MOST_REMEMBERED && cell.len() < 256 {
+            self.by_cell.insert(cell.to_vec(), holds);
+        }
+        holds
+    }
+}
+
+/// Letter case does not matter, and `*` at either end of a pattern stands for any text.
+#[inline]
+fn matches(pattern: &str, cell: &[u8]) -> bool {
+    let is = |part: Option<&[u8]>, text: &[u8]| part.is_some_and(|part| part.eq_ignore_ascii_case(text));
+    match pattern.as_bytes() {
+        [b'*'] => !cell.is_empty(),
+        [b'*', text @ .., b'*'] => (0..=cell.len()).any(|at| is(cell.get(at..at + text.len()), text)),
+        [text @ .., b'*'] => is(cell.get(..text.len()), text),
+        [b'*', text @ ..] => is(cell.get(cell.len().saturating_sub(text.len())..), text),
+        text => is(Some(cell), text),
     }
 }

@@ -7,7 +7,8 @@ use std::net::{IpAddr, SocketAddr};
 
 const MOST_GROUPS: usize = 50_000;
 /// Cells that differ only in an id are cleaned afresh once this many are remembered.
-const MOST_REMEMBERED: usize = 20_000;
+pub const MOST_REMEMBERED: usize = 20_000;
+const LONGEST_NAME: usize = 120;
 const TOKEN_STARTS: [&str; 10] = ["sk-", "sk_", "pk_", "ghp_", "gho_", "xoxb-", "AKIA", "AIza", "eyJ", "hf_"];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -34,17 +35,11 @@ impl Groups {
 
     #[inline]
     pub fn place(&mut self, cell: &[u8], line: u64) -> Result<u16> {
-        let is_url = || cell.contains(&b'/');
-        let cell = memchr::memchr(b'?', cell).filter(|_| is_url()).map_or(cell, |query| &cell[..query]);
+        let cell = without_query(cell);
         if let Some(&place) = self.by_cell.get(cell) {
             return Ok(place);
         }
-        let text = String::from_utf8_lossy(cell);
-        let name = shown(&text).filter(|_| !self.is_secret || cell.is_empty());
-        let is_withheld = name.is_none();
-        // Callers are told apart by address, not by the port of each connection.
-        let key =
-            name.unwrap_or_else(|| text.parse::<SocketAddr>().map_or(text.into(), |socket| socket.ip().to_string()));
+        let (key, is_withheld) = key_of(cell, self.is_secret);
         let place = match self.by_key.get(&key) {
             Some(&place) => place,
             None => self.add(key, line, is_withheld)?,
@@ -60,17 +55,46 @@ impl Groups {
             let limit = text::count(MOST_GROUPS as u64);
             bail!("--group-by gives over {limit} groups, the limit; choose a column with fewer values");
         }
-        let name = match key.char_indices().nth(120) {
-            _ if is_withheld => format!("(as on line {first_line})"),
-            _ if key.is_empty() => "(empty)".into(),
-            Some((end, _)) => format!("{}…", &key[..end]),
-            None => key.clone(),
-        };
+        let name = if is_withheld { format!("(as on line {first_line})") } else { name_of(&key) };
         self.all.push(Group { name, first_line, is_withheld });
         let place = (self.all.len() - 1) as u16;
         self.by_key.insert(key, place);
         Ok(place)
     }
+}
+
+#[inline]
+pub fn without_query(cell: &[u8]) -> &[u8] {
+    memchr::memchr(b'?', cell).filter(|_| cell.contains(&b'/')).map_or(cell, |query| &cell[..query])
+}
+
+/// What the cells of one group have in common, and whether it must be withheld.
+pub fn key_of(cell: &[u8], is_secret: bool) -> (String, bool) {
+    let text = String::from_utf8_lossy(cell);
+    match shown(&text).filter(|_| !is_secret || cell.is_empty()) {
+        Some(name) => (name, false),
+        // Callers are told apart by address, not by the port of each connection.
+        None => (text.parse::<SocketAddr>().map_or(text.into(), |socket| socket.ip().to_string()), true),
+    }
+}
+
+pub fn name_of(key: &str) -> String {
+    match key.char_indices().nth(LONGEST_NAME) {
+        _ if key.is_empty() => "(empty)".into(),
+        Some((end, _)) => format!("{}…", &key[..end]),
+        None => key.into(),
+    }
+}
+
+/// The line in the name of a group that is withheld.
+pub fn line_in(name: &str) -> Option<u64> {
+    name.strip_prefix("(as on line ")?.strip_suffix(')')?.parse().ok()
+}
+
+/// Whether a cell is sure to be its group's name as it stands, unless it is withheld.
+#[inline]
+pub fn is_plain(cell: &[u8]) -> bool {
+    (1..=LONGEST_NAME).contains(&cell.len()) && cell.iter().all(|&byte| byte.is_ascii_graphic() && byte != b'/')
 }
 
 /// A cell as a group's name; `None` if it is, or holds, an address or a token.

@@ -23,6 +23,8 @@ pub struct Layout {
     /// What decides where the status is empty, or is only a word.
     pub second_opinion: Option<(usize, Telling)>,
     pub latency: Option<(usize, Durations)>,
+    /// Whether requests come with a latency, so that a row with no latency and no fate is something else.
+    pub times_requests: bool,
     pub group: Option<usize>,
 }
 
@@ -68,6 +70,9 @@ impl Layout {
             status,
             second_opinion: chooser.flag_column(status.unzip().0).unwrap_or_default(),
             latency,
+            times_requests: status
+                .zip(latency)
+                .is_some_and(|(status, (latency, _))| chooser.times_requests(status, latency)),
             group: options.group_by.map(|name| chooser.named("group-by", name)).transpose()?,
         })
     }
@@ -316,6 +321,12 @@ impl Chooser<'_> {
             () if names::rank(names::SUCCESS, name).is_some() && !has_codes => Telling::Success,
             () => Telling::Status,
         }
+    }
+
+    /// A column of latencies may be unused, or filled only beside an error.
+    fn times_requests(&self, (status, telling): (usize, Telling), latency: usize) -> bool {
+        let filled = |column| self.table.sample(column).iter().filter(|cell| !is_blank(cell)).count();
+        filled(latency) > if telling == Telling::Error { filled(status) } else { 0 }
     }
 
     fn no_status(&self) -> Error {

@@ -29,6 +29,16 @@ pub struct Trace {
     failures: usize,
 }
 
+/// What is taken to lie beyond the first and the last call.
+#[derive(Debug, Clone, Copy)]
+pub enum Ends {
+    /// Nothing is known: the trace starts at a random moment.
+    Open,
+    /// The chain is up this many seconds before the first call, and as long after the last. An outage at an end
+    /// then weighs as one of the same length in the middle does.
+    Up(f64),
+}
+
 type Lanes = [f64; LANES];
 
 impl Chain {
@@ -36,12 +46,23 @@ impl Chain {
         self.stays[1] / (self.stays[0] + self.stays[1])
     }
 
-    /// For a gap and then a success, and for a gap and then a failure: the chance by [state before][state after].
-    fn chances(&self, gap: f64) -> [[[f64; 2]; 2]; 2] {
+    /// The chance by [state before a gap][state after].
+    fn moves(&self, gap: f64) -> [[f64; 2]; 2] {
         let forgotten = -expm1(-gap * (1.0 / self.stays[0] + 1.0 / self.stays[1]));
         let (falls, rises) = (self.down_share() * forgotten, (1.0 - self.down_share()) * forgotten);
+        [[1.0 - falls, falls], [rises, 1.0 - rises]]
+    }
+
+    /// The state that fails less. While a peak is being climbed, that may be either.
+    fn better_state(&self) -> usize {
+        usize::from(self.failure_rates[1] < self.failure_rates[0])
+    }
+
+    /// For a gap and then a success, and for a gap and then a failure: the chance by [state before][state after].
+    fn chances(&self, gap: f64) -> [[[f64; 2]; 2]; 2] {
+        let moves = self.moves(gap);
         [self.failure_rates.map(|rate| 1.0 - rate), self.failure_rates]
-            .map(|[up, down]| [[(1.0 - falls) * up, falls * down], [rises * up, (1.0 - rises) * down]])
+            .map(|[up, down]| moves.map(|[to_up, to_down]| [to_up * up, to_down * down]))
     }
 }
 
@@ -85,21 +106,31 @@ impl Trace {
     }
 
     /// The log-likelihood of each chain, by the forward algorithm.
-    pub fn log_likelihoods(&self, chains: &[Chain]) -> Vec<f64> {
+    pub fn log_likelihoods(&self, chains: &[Chain], ends: Ends) -> Vec<f64> {
         let batches = chains.par_chunks(LANES).with_min_len(if self.calls() < 20_000 { usize::MAX } else { 1 });
-        batches.flat_map_iter(|batch| self.forward(batch).into_iter().take(batch.len())).collect()
+        batches.flat_map_iter(|batch| self.forward(batch, ends).into_iter().take(batch.len())).collect()
     }
 
-    fn forward(&self, chains: &[Chain]) -> Lanes {
+    fn forward(&self, chains: &[Chain], ends: Ends) -> Lanes {
+        let (mut up, mut down, mut doublings) = ([0.5; LANES], [0.5; LANES], [0_i64; LANES]);
+        let (mut first_gap, mut closings) = (f64::INFINITY, [[1.0; 2]; LANES]);
+        if let Ends::Up(margin) = ends {
+            first_gap = margin;
+            for (lane, chain) in chains.iter().enumerate() {
+                let better = chain.better_state();
+                (up[lane], down[lane]) = (1.0 - better as f64, better as f64);
+                closings[lane] = chain.moves(margin).map(|to| to[better]);
+            }
+        }
+        let gaps = std::iter::once(&first_gap).chain(self.gaps.iter().skip(1));
         let mut table = vec![[[1.0; LANES]; 4]; 2 * self.gaps.len()];
-        for (entries, &gap) in table.chunks_mut(2).zip(&self.gaps) {
+        for (entries, &gap) in table.chunks_mut(2).zip(gaps) {
             for (lane, chain) in chains.iter().enumerate() {
                 for (entry, chances) in entries.iter_mut().zip(chain.chances(gap)) {
                     entry.iter_mut().zip(chances.as_flattened()).for_each(|(lanes, &chance)| lanes[lane] = chance);
                 }
             }
         }
-        let (mut up, mut down, mut doublings) = ([0.5; LANES], [0.5; LANES], [0_i64; LANES]);
         for steps in self.steps.chunks(12) {
             for &step in steps {
                 let [stay_up, fall, rise, stay_down] = &table[usize::from(step)];
@@ -116,7 +147,9 @@ impl Trace {
                 doublings[i] += exponent as i64 - 1023;
             }
         }
-        std::array::from_fn(|i| log(up[i] + down[i]) + doublings[i] as f64 * std::f64::consts::LN_2)
+        std::array::from_fn(|i| {
+            log(up[i] * closings[i][0] + down[i] * closings[i][1]) + doublings[i] as f64 * std::f64::consts::LN_2
+        })
     }
 
     /// The stretches of calls that the likeliest path has down, by Viterbi's algorithm.
@@ -182,7 +215,16 @@ mod tests {
             let calls: Vec<_> = steps.into_iter().scan(0, add).collect();
             let (chain, trace) = (Chain { failure_rates, stays }, Trace::new(calls.iter().copied()));
             let chances: Vec<_> = (0..1 << calls.len()).map(|path| chance_of_path(&chain, &calls, path)).collect();
-            prop_assert!((trace.log_likelihoods(&[chain])[0] - chances.iter().sum::<f64>().ln()).abs() < 1e-9);
+            prop_assert!((trace.log_likelihoods(&[chain], Ends::Open)[0] - chances.iter().sum::<f64>().ln()).abs() < 1e-9);
+            // Two more calls, a second beyond each end, pin the chain up there. Their own chances are divided out.
+            let ends = [(calls[0].0 - 1_000_000_000, false), (calls[calls.len() - 1].0 + 1_000_000_000, false)];
+            let longer = [&ends[..1], &calls, &ends[1..]].concat();
+            let pinned: f64 = (0..1 << calls.len()).map(|path| chance_of_path(&chain, &longer, path << 1)).sum();
+            let pinned = pinned / (1.0 - chain.down_share()) / (1.0 - failure_rates[0]).powi(2);
+            let mirrored = Chain { failure_rates: [failure_rates[1], failure_rates[0]], stays: [stays[1], stays[0]] };
+            for likelihood in trace.log_likelihoods(&[chain, mirrored], Ends::Up(1.0)) {
+                prop_assert!((likelihood - pinned.ln()).abs() < 1e-9);
+            }
             let path: usize = trace.down_stretches(&chain).into_iter().flatten().map(|call| 1 << call).sum();
             prop_assert!(chances.iter().all(|&other| other <= chances[path] * (1.0 + 1e-9)));
         }

@@ -187,3 +187,61 @@ fn trials_run_against_a_recorded_history() {
         assert!(message.contains(cause) && !message.contains("--"), "{message}");
     }
 }
+
+#[test]
+fn an_outage_at_the_end_is_said_to_be_cut_off() {
+    let is_said = |down: std::ops::Range<u32>| {
+        let found = fit(log(1000, |second| if down.contains(&second) { 503 } else { 200 }), "");
+        assert_near(figures(&found, ["outage_share"])[0], 0.05, 0.005);
+        found.remarks.iter().any(|remark| remark.contains("1 outage, which may have been longer"))
+    };
+    assert_eq!([0..50, 500..550, 950..1000].map(is_said), [true, false, true]);
+}
+
+#[test]
+fn a_long_log_is_not_called_too_little_data() {
+    let said = |status: fn(u32) -> u32| {
+        let found = fit(log(4000, status), "");
+        format!("{} {:?} {}", found.headline, found.remarks, found.charts[0].title)
+    };
+    for (said, expected) in [
+        (said(|_| 503), "never shows the service working"),
+        (said(|_| 200), "Without a failure"),
+        (said(|second| if second % 1000 == 7 { 200 } else { 503 }), "too few successes"),
+        (said(|second| if second % 1000 == 7 { 503 } else { 200 }), "too few failures"),
+    ] {
+        assert!(said.contains(expected) && !said.contains("little data") && !said.contains("unlike"), "{said}");
+    }
+    assert_eq!(fit(log(4000, |_| 503), "").summary["pattern"], "all failed");
+}
+
+#[test]
+fn a_filter_takes_a_group_by_its_name() {
+    let long = "word-".repeat(30);
+    let cells = ["https://example.com/", "https://example.com/?a=b", "/users/17", "/users/18", "/users/19?a=b"];
+    let cells = cells.into_iter().chain(["192.0.2.1:50", "192.0.2.2:50", "192.0.2.1:51", "", "two  words", &long]);
+    let log = cells.fold("status,url\n".to_owned(), |log, cell| log + "200," + cell + "\n");
+    let kept = |key: &str, value: &str| {
+        let file = saved(&log);
+        let scenario = Scenario::new().with("file", file.path().display()).with(key, format!("url={value}"));
+        figures(&Command::Fit.run(&scenario).unwrap(), ["requests"])[0]
+    };
+    let grouped = fit(&log, "group_by=url");
+    assert_eq!(grouped.table.len(), 7);
+    for (name, requests) in groups(&grouped).iter().zip(column(&grouped, "requests")) {
+        assert_eq!([kept("only", name), kept("exclude", name)], [requests, 11.0 - requests], "{name}");
+    }
+    assert_eq!(["/users/17", "example.com*", "*"].map(|value| kept("only", value)), [1.0, 2.0, 10.0]);
+}
+
+#[test]
+fn the_scenario_has_the_summarys_values_in_few_digits() {
+    let found = fit(log(1000, |second| if (300..330).contains(&second) || second % 97 == 50 { 503 } else { 200 }), "");
+    for (key, name) in
+        [("failure_rate", "failure_rate"), ("outage_share", "outage_share"), ("outage_length", "outage_length_s")]
+    {
+        let value = &found.scenario["service"][key];
+        assert_eq!(value, &found.summary[name]);
+        assert!(value.to_string().trim_start_matches(['0', '.']).len() <= 5, "{key} = {value}");
+    }
+}

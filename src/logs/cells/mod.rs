@@ -4,10 +4,34 @@ pub mod clock;
 pub mod number;
 pub mod status;
 
-/// Whether a cell says that it has no value.
+/// Whether a cell says that it has no value, as databases, languages and data frames write that.
 pub fn is_blank(cell: &[u8]) -> bool {
-    let blanks: [&[u8]; 9] = [b"", b"-", b"null", b"none", b"nil", b"<nil>", b"nan", b"na", b"n/a"];
-    blanks.iter().any(|blank| cell.eq_ignore_ascii_case(blank))
+    const BLANKS: [&str; 16] = [
+        "",
+        "-",
+        "--",
+        "–",
+        "—",
+        r"\N",
+        r"\\N",
+        "null",
+        "none",
+        "nil",
+        "nan",
+        "nat",
+        "na",
+        "n/a",
+        "undefined",
+        "empty",
+    ];
+    let bare = match cell {
+        [b'(', bare @ .., b')'] | [b'<', bare @ .., b'>'] | [b'[', bare @ .., b']'] | [b'{', bare @ .., b'}'] => bare,
+        [b'"', bare @ .., b'"'] | [b'\'', bare @ .., b'\''] => bare,
+        // Without brackets, this may be the text of an error.
+        _ if cell.eq_ignore_ascii_case(b"empty") => return false,
+        _ => cell,
+    };
+    BLANKS.iter().any(|blank| bare.eq_ignore_ascii_case(blank.as_bytes()))
 }
 
 /// The value of 1 to 19 digits with nothing else.

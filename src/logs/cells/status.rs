@@ -30,6 +30,7 @@ pub enum Telling {
 }
 
 const WELL: &str = "ok true success succeeded successful pass passed up healthy completed";
+const NO_ERROR: [&str; 4] = ["#N/A", "no error", "no_error", "noerror"];
 const BADLY: &str = "false ko down unhealthy internal unknown aborted eof";
 /// Parts of the words with which clients report that no answer came.
 const TROUBLE: &str = "err fail timeout timedout exception nonhttp noresponse refused reset econn enotfound epipe \
@@ -99,7 +100,9 @@ impl Telling {
                 number().filter(|&code| code <= 0.0).map(|_| Fate::NoStatus).or_else(|| Fate::of_word(cell))
             }
             Self::Success => truth(cell).map(fate).or_else(|| Fate::of_word(cell)),
-            Self::Error if is_blank(cell) || cell == b"{}" => Some(Fate::Success),
+            Self::Error if is_blank(cell) || NO_ERROR.iter().any(|own| cell.eq_ignore_ascii_case(own.as_bytes())) => {
+                Some(Fate::Success)
+            }
             Self::Error => {
                 truth(cell).map(|failed| fate(!failed)).or_else(|| Fate::of_word(cell)).or(Some(fate(false)))
             }

@@ -2,7 +2,7 @@
 
 use crate::stats::estimate::{Estimate, from_log_odds, log_odds};
 use crate::stats::newton::{self, Peak};
-use crate::stats::two_state::{Chain, Trace};
+use crate::stats::two_state::{Chain, Ends, Trace};
 use crate::stats::{binomial, normal};
 use libm::{exp, log, pow};
 
@@ -35,7 +35,7 @@ pub fn find(trace: &Trace, scales: Scales) -> Option<Clusters> {
     }
     let independent = trace.log_likelihood_if_independent();
     let guesses = guesses(trace, scales);
-    let gains = trace.log_likelihoods(&guesses).into_iter().map(|likelihood| likelihood - independent);
+    let gains = trace.log_likelihoods(&guesses, Ends::Open).into_iter().map(|likelihood| likelihood - independent);
     let promising: Vec<_> = gains.zip(guesses).filter(|(gain, _)| *gain > PROMISING).collect();
     let best_guess = |least_rate: f64| {
         let severe_enough = promising.iter().filter(|(_, guess)| guess.failure_rates[1] >= least_rate);
@@ -43,7 +43,7 @@ pub fn find(trace: &Trace, scales: Scales) -> Option<Clusters> {
     };
     let improved = |guess: Chain| {
         let clusters = Clusters::near(&guess, trace, scales);
-        (trace.log_likelihoods(&[clusters.chain()])[0] - independent >= CONVINCING).then_some(clusters)
+        (trace.log_likelihoods(&[clusters.chain()], Ends::Open)[0] - independent >= CONVINCING).then_some(clusters)
     };
     let guess = best_guess(0.0)?;
     let best = improved(guess);
@@ -88,6 +88,12 @@ impl Scales {
         }
     }
 
+    /// With open ends, one outage at an end is likeliest if outages are far longer and commoner than any that was seen.
+    /// But logs are often pulled during an incident, not at a random moment.
+    fn ends(self) -> Ends {
+        Ends::Up(self.usual_gap)
+    }
+
     fn middle(self) -> f64 {
         log(self.usual_gap * self.span) / 2.0
     }
@@ -105,7 +111,12 @@ impl Clusters {
         let ([up_rate, down_rate], [up, down]) = (guess.failure_rates.map(log_odds), guess.stays.map(log));
         let mut peak = newton::climb([up_rate, down_rate, up, down], |points| {
             let chains: Vec<_> = points.iter().map(|&point| scales.chain(point)).collect();
-            trace.log_likelihoods(&chains).iter().zip(points).map(|(own, at)| own + scales.log_prior(at)).collect()
+            trace
+                .log_likelihoods(&chains, scales.ends())
+                .iter()
+                .zip(points)
+                .map(|(own, at)| own + scales.log_prior(at))
+                .collect()
         });
         // Down is whichever state fails more.
         if peak.at[0] > peak.at[1] {
@@ -135,7 +146,7 @@ impl Clusters {
         let (chain, edge) = (self.chain(), state as f64);
         let mut at_edge = self.peak.at;
         at_edge[state] = REACH * (2.0 * edge - 1.0);
-        let likelihoods = trace.log_likelihoods(&[chain, self.scales.chain(at_edge)]);
+        let likelihoods = trace.log_likelihoods(&[chain, self.scales.chain(at_edge)], self.scales.ends());
         let (rate, loss, z) = (chain.failure_rates[state], likelihoods[0] - likelihoods[1], normal::z_for(confidence));
         let calls = 1.0 / (self.peak.covariance[state][state] * rate * (1.0 - rate));
         let Estimate { low, high, .. } = Estimate::of_share(rate, calls, confidence);
@@ -150,10 +161,12 @@ impl Clusters {
         // The likelihood takes lengths as exponential. A longer tail adds variance to the mean of those seen.
         let outages = (self.scales.span / (chain.stays[0] + chain.stays[1])).max(1.0);
         let extra = (spread - 1.0).max(0.0) / outages;
-        (
-            Estimate::of_time_share(chain.down_share(), (up + down - 2.0 * both).max(0.0) + extra, confidence),
-            Estimate::of_mean_length(chain.stays[1], down + extra, confidence),
-        )
+        let share = Estimate::of_time_share(chain.down_share(), (up + down - 2.0 * both).max(0.0) + extra, confidence);
+        let length = Estimate::of_mean_length(chain.stays[1], down + extra, confidence);
+        // A peak that is flat towards short outages says nothing of long ones: the log, or a single outage, bounds those.
+        let longest = Estimate::of_mean_length(length.value, 1.0, confidence).high.max(self.scales.span);
+        let low = if length.low < length.value / 1000.0 { 0.0 } else { length.low };
+        (share, Estimate { low, high: length.high.min(longest), ..length })
     }
 
     /// How many times the variance of the overall failure rate is that of independent calls, one to each unit of time.

@@ -23,7 +23,14 @@ pub fn of_incidents(incidents: &[Incident], period: (i64, i64), confidence: f64)
             }
         };
         let length = Estimate::of_mean_length(down / count, variance(&lengths), confidence);
-        Outages { share, length, length_p99: unusual_p99(&mut lengths, length.value), failure_rate: None, found }
+        Outages {
+            share,
+            length,
+            length_p99: unusual_p99(&mut lengths, length.value),
+            failure_rate: None,
+            found,
+            cut_off: 0,
+        }
     });
     Fit { incidents: Some(incidents.len() as u64), period: Some(period), outages, ..Fit::default() }
 }

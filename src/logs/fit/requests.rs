@@ -1,7 +1,7 @@
 //! The service behind a request log.
 
 use super::clusters::{self, Clusters, Scales};
-use super::{Fit, Outages, Pattern, lengths, unusual_p99};
+use super::{Fit, Outages, Pattern, lengths, rounded, unusual_p99};
 use crate::logs::timeline::{Pace, ticks};
 use crate::logs::{Fate, Request, SECOND, seconds};
 use crate::stats::estimate::{Estimate, relative_variance};
@@ -12,6 +12,8 @@ use std::ops::Range;
 const ENOUGH_TO_TELL: u64 = 20;
 /// Calls under one timestamp, from which on its mixture of up and down would blur the rates of both.
 const CROWDED: usize = 5;
+/// With fewer requests to each silence, silences are the rhythm of the log and not breaks in it.
+const BETWEEN_BREAKS: usize = 100;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Counts {
@@ -54,6 +56,20 @@ impl Counts {
         self.successes + self.failures()
     }
 
+    /// The pattern unless clusters show.
+    fn plain_pattern(&self) -> Pattern {
+        match (self.failures(), self.successes) {
+            (ENOUGH_TO_TELL.., ENOUGH_TO_TELL..) => Pattern::Independent,
+            (ENOUGH_TO_TELL.., 0) => Pattern::AllFailed,
+            _ => Pattern::TooLittleData,
+        }
+    }
+
+    /// Whether no mixture of fates among so few requests would be enough to tell a pattern.
+    pub fn are_few(&self) -> bool {
+        self.judged() < 2 * ENOUGH_TO_TELL
+    }
+
     pub fn requests(&self) -> u64 {
         self.judged() + self.refused + self.informational
     }
@@ -62,12 +78,11 @@ impl Counts {
 /// From at least one request, in order of time.
 pub fn of_requests(requests: &[Request], has_times: bool, confidence: f64) -> Fit {
     let (counts, pace) = (Counts::of(requests), Pace::of(requests));
-    let is_enough = counts.failures().min(counts.successes) >= ENOUGH_TO_TELL;
     let mut fit = Fit {
         counts: Some(counts),
         period: has_times.then(|| (requests[0].time, requests[requests.len() - 1].time)),
         usual_gap: pace.map(|pace| seconds(pace.median_gap)),
-        pattern: Some(if is_enough { Pattern::Independent } else { Pattern::TooLittleData }),
+        pattern: Some(counts.plain_pattern()),
         failure_rate: (counts.judged() > 0).then(|| Estimate::of_count(counts.failures(), counts.judged(), confidence)),
         ..Fit::default()
     };
@@ -108,13 +123,18 @@ fn add_clusters_in_file_order(fit: &mut Fit, requests: &[Request], confidence: f
 fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64) {
     let span = requests[requests.len() - 1].time - requests[0].time;
     let scales = Scales { usual_gap: seconds(pace.median_gap), span: seconds(span) };
-    let mut trace = trace_of(ticks(requests));
+    let mut trace = trace_of(ticks(requests), &[]);
     let Some(mut clusters) = clusters::find(&trace, scales) else { return };
     let stretches = in_requests(trace.down_stretches(&clusters.chain()), requests);
     let found: Vec<_> = stretches.iter().map(|stretch| window(stretch, requests, pace)).collect();
+    let (cut_off, breaks) = cuts(&stretches, requests, pace);
+    if !breaks.is_empty() {
+        trace = trace_of(ticks(requests), &breaks);
+        clusters = Clusters::near(&clusters.chain(), &trace, scales);
+    }
     let mut lengths = lengths(&found);
     let spread = relative_variance(&lengths);
-    let (share, mut length) = clusters.share_and_length(spread, confidence);
+    let (share, mut length) = <[_; 2]>::from(clusters.share_and_length(spread, confidence)).map(shortened).into();
     // Missing the shortest outages makes the rest look alike, so only a wide spread counts. It must not come from
     // a few that stand out among many that do not.
     let is_most_seen = 2.0 * lengths.len() as f64 >= scales.span * share.value / length.value;
@@ -127,17 +147,42 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     let length_p99 = unusual_p99(&mut lengths, length.value).filter(|_| spread > 1.0 && is_most_seen);
     let blurred = blurred_ticks(&stretches, requests);
     if !blurred.is_empty() {
-        trace = trace_of(ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err()));
+        trace = trace_of(ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err()), &breaks);
         clusters = Clusters::near(&clusters.chain(), &trace, scales);
     }
-    let [mut up_rate, mut down_rate] = [0, 1].map(|state| clusters.failure_rate(state, &trace, confidence));
+    let [mut up_rate, mut down_rate] = [0, 1].map(|state| shortened(clusters.failure_rate(state, &trace, confidence)));
     let kept = ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err());
     let [surplus, shortfall] = brief_changes(kept, [up_rate.value, down_rate.value]);
     up_rate.low = (up_rate.low - surplus).max(0.0);
     down_rate.high = (down_rate.high + shortfall).min(1.0);
     fit.pattern = Some(Pattern::Clustered);
     fit.failure_rate = Some(up_rate);
-    fit.outages = Some(Outages { share, length, length_p99, failure_rate: Some(down_rate), found });
+    fit.outages = Some(Outages { share, length, length_p99, failure_rate: Some(down_rate), found, cut_off });
+}
+
+fn shortened(estimate: Estimate) -> Estimate {
+    Estimate { value: rounded(estimate.value).max(estimate.low).min(estimate.high), ..estimate }
+}
+
+/// How many outages reach an end of the log or a break in it. And those breaks, each as the time at which the log
+/// goes on and the nanoseconds to take out before it, since a chain would stretch the outage far into the break.
+fn cuts(stretches: &[Range<usize>], requests: &[Request], pace: Pace) -> (usize, Vec<(i64, i64)>) {
+    let silences = requests.windows(2).filter(|pair| pair[1].time - pair[0].time > pace.longest_gap).count();
+    let is_judged = |request: &Request| !request.fate.is_other();
+    let (mut cut_off, mut breaks) = (0, Vec::new());
+    for stretch in stretches {
+        let edges = [stretch.start, stretch.end].map(|place| {
+            let before = requests[..place].iter().rposition(is_judged)?;
+            let after = place + requests[place..].iter().position(is_judged)?;
+            let gaps = requests[before..=after].windows(2).map(|pair| (pair[1].time, pair[1].time - pair[0].time));
+            let is_break =
+                |&(_, gap): &(i64, i64)| gap > pace.longest_gap && silences * BETWEEN_BREAKS <= requests.len();
+            Some(gaps.filter(is_break).map(|(time, gap)| (time, gap - pace.median_gap)).collect::<Vec<_>>())
+        });
+        cut_off += usize::from(edges.iter().any(|edge| edge.as_ref().is_none_or(|breaks| !breaks.is_empty())));
+        breaks.extend(edges.into_iter().flatten().flatten());
+    }
+    (cut_off, breaks)
 }
 
 /// A crowded tick whose failures lie clearly between the two rates may hold a change of state too brief to be found.
@@ -157,8 +202,13 @@ fn brief_changes<'a>(ticks: impl Iterator<Item = &'a [Request]>, rates: [f64; 2]
 }
 
 /// The order of rows under one timestamp may come from a sort or a merge, so their failures are spread evenly.
-fn trace_of<'a>(ticks: impl Iterator<Item = &'a [Request]>) -> Trace {
+fn trace_of<'a>(ticks: impl Iterator<Item = &'a [Request]>, breaks: &[(i64, i64)]) -> Trace {
+    let (mut breaks, mut taken_out) = (breaks.iter().peekable(), 0);
     Trace::new(ticks.flat_map(|tick| {
+        while let Some((_, length)) = breaks.next_if(|(end, _)| *end <= tick[0].time) {
+            taken_out += length;
+        }
+        let time = tick[0].time - taken_out;
         let calls = tick.iter().filter(|request| !request.fate.is_other()).count();
         let failures = tick.iter().filter(|request| request.fate.is_failure()).count();
         let mut owed = 0;
@@ -166,7 +216,7 @@ fn trace_of<'a>(ticks: impl Iterator<Item = &'a [Request]>) -> Trace {
             owed += failures;
             let failed = owed >= calls;
             owed -= if failed { calls } else { 0 };
-            (tick[0].time, failed)
+            (time, failed)
         })
     }))
 }

@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Exp1, StandardNormal};
 use rayon::prelude::*;
+use std::ops::Range;
 
 #[derive(Debug, Clone, Copy)]
 struct Truth {
@@ -95,8 +96,8 @@ impl Truth {
         (0..self.requests).map(request).collect()
     }
 
-    fn fits(&self, seeds: u64) -> Vec<Fit> {
-        (0..seeds).into_par_iter().map(|seed| of_requests(&self.log(seed), true, 0.95)).collect()
+    fn fits(&self, seeds: Range<u64>) -> Vec<Fit> {
+        seeds.into_par_iter().map(|seed| of_requests(&self.log(seed), true, 0.95)).collect()
     }
 }
 
@@ -108,12 +109,12 @@ fn assert_covers(what: &str, truth: f64, estimates: impl Iterator<Item = Estimat
     assert!(at_most(hits, trials, Chance::new(0.95)) > 1e-4, "{what}: {hits} of {trials} intervals hold {truth}");
 }
 
-fn check_round_trips(seeds: u64) {
+fn check_round_trips(seeds: Range<u64>) {
     for (name, truth) in WITH_OUTAGES {
-        let fits = truth.fits(seeds);
+        let fits = truth.fits(seeds.clone());
         let found = || fits.iter().filter_map(|fit| Some((fit.failure_rate?, fit.outages.as_ref()?)));
         // Of the logs with few outages, one in twenty has none.
-        assert!(found().count() as u64 * 5 >= seeds * 4, "{name}: outages found in {} logs", found().count());
+        assert!(found().count() * 5 >= fits.len() * 4, "{name}: outages found in {} logs", found().count());
         assert_covers(&format!("{name}, failure rate"), truth.failure_rate, found().map(|(rate, _)| rate));
         assert_covers(&format!("{name}, share"), truth.share, found().map(|(_, outages)| outages.share));
         assert_covers(&format!("{name}, length"), truth.length, found().map(|(_, outages)| outages.length));
@@ -122,7 +123,7 @@ fn check_round_trips(seeds: u64) {
     }
 }
 
-fn false_alarms(truth: &Truth, seeds: u64) -> usize {
+fn false_alarms(truth: &Truth, seeds: Range<u64>) -> usize {
     let fits = truth.fits(seeds);
     assert_covers("failure rate", truth.failure_rate, fits.iter().filter_map(|fit| fit.failure_rate));
     assert_covers("median", 0.2, fits.iter().filter_map(|fit| Some(fit.latency?[0])));
@@ -132,21 +133,21 @@ fn false_alarms(truth: &Truth, seeds: u64) -> usize {
 
 #[test]
 fn intervals_hold_the_service_that_made_the_log() {
-    check_round_trips(24);
+    check_round_trips(0..24);
 }
 
 #[test]
 fn independent_failures_do_not_become_outages() {
-    assert_eq!(WITHOUT_OUTAGES.map(|truth| false_alarms(&truth, 60)), [0; 7]);
+    assert_eq!(WITHOUT_OUTAGES.map(|truth| false_alarms(&truth, 0..60)), [0; 7]);
 }
 
 #[test]
 #[ignore = "takes a minute; prints the coverage and the false alarms with --nocapture"]
 fn at_length() {
-    let alarms = WITHOUT_OUTAGES.map(|truth| false_alarms(&truth, 3000));
+    let alarms = WITHOUT_OUTAGES.map(|truth| false_alarms(&truth, 50_000..53_000));
     println!("false alarms in 3,000 logs each: {alarms:?}");
     assert!(alarms.iter().sum::<usize>() <= 21);
-    check_round_trips(300);
+    check_round_trips(50_000..50_300);
 }
 
 #[test]
@@ -178,6 +179,52 @@ fn one_real_outage_outweighs_a_drifting_rate() {
     let outages = of_requests(&log, true, 0.95).outages.unwrap();
     assert_eq!(outages.found.len(), 1);
     assert!((outages.length.value - 60.0).abs() < 10.0, "{:?}", outages.length);
+}
+
+#[test]
+fn an_outage_that_the_log_cuts_off_counts_as_long_as_it_was_seen() {
+    // 4,000 s of requests, with a day's silence at the place given. Then the outages, and how many are cut off.
+    type Case = (f64, &'static [(f64, f64)], usize);
+    let cases: [Case; 9] = [
+        (5e3, &[(1000.0, 1200.0)], 0),
+        (5e3, &[(0.0, 200.0)], 1),
+        (5e3, &[(0.0, 10.0)], 1),
+        (5e3, &[(3800.0, 4000.0)], 1),
+        (5e3, &[(0.0, 200.0), (3800.0, 4000.0)], 2),
+        (5e3, &[(0.0, 200.0), (2000.0, 2200.0)], 1),
+        (5e3, &[(1000.0, 4000.0)], 1),
+        (2e3, &[(2000.0, 2200.0)], 1),
+        (2e3, &[(1800.0, 2000.0)], 1),
+    ];
+    for ((silence, windows, cut_off), rate) in cases.into_iter().flat_map(|case| [(case, 1.0), (case, 0.8)]) {
+        let mut log = Truth { requests: 20_000, failure_rate: 0.01, ..CALM }.log(1);
+        let mut rng = ChaCha8Rng::seed_from_u64(2);
+        for request in &mut log {
+            let time = f64::from(request.place) / 5.0;
+            request.time = i64::from(request.place) * SECOND / 5 + if time < silence { 0 } else { 86_400 * SECOND };
+            if windows.iter().any(|&(start, end)| (start..end).contains(&time)) {
+                request.fate = if rng.random_bool(rate) { Fate::ServerError } else { Fate::Success };
+            }
+        }
+        let outages = of_requests(&log, true, 0.95).outages.unwrap();
+        let down: f64 = windows.iter().map(|(start, end)| end - start).sum();
+        let (length, said) = (down / windows.len() as f64, format!("{windows:?} at {rate}: {outages:?}"));
+        assert!((outages.share.value * 4000.0 / down - 1.0).abs() < 0.15, "{said}");
+        assert!((outages.length.value / length - 1.0).abs() < 0.15, "{said}");
+        // One exponential length leaves the mean open up to 39.5 times that.
+        assert!(outages.length.high < 60.0 * length && outages.length.low > length / 10.0, "{said}");
+        // A partial outage may open with a success, which hides that it was under way.
+        assert!(outages.cut_off == cut_off || rate < 1.0, "{said}");
+    }
+}
+
+#[test]
+fn outages_too_brief_to_time_get_no_endless_interval() {
+    let truth = Truth { arrivals: (60.0, 10), length: 2.0, ..STORMY };
+    for fit in truth.fits(0..10) {
+        let ((first, last), length) = (fit.period.unwrap(), fit.outages.unwrap().length);
+        assert!(length.high <= (last - first) as f64 / 1e9, "{length:?}");
+    }
 }
 
 #[test]

@@ -161,7 +161,10 @@ impl Reader<'_> {
         };
         [
             (account.unreadable() > 0).then(|| format!("Left out as unreadable: {}.", self.unreadable_rows())),
-            account.not_requests.describe("with no status").map(|rows| format!("Left out as not requests: {rows}.")),
+            account
+                .not_requests
+                .describe("with no status, latency or error")
+                .map(|rows| format!("Left out as not requests: {rows}.")),
             is_filtered.then(|| format!("The filter left out {}.", text::counted(account.filtered.count, "row"))),
             account.blank_status.describe("with no status").map(|rows| format!("Counted as no response: {rows}.")),
             (account.no_latency.describe("with a success but no readable latency").filter(|_| is_timed))

@@ -146,11 +146,13 @@ impl<'a> Reader<'a> {
     fn add(&mut self, line: u64, cells: Option<&Cells>) -> Result<()> {
         self.account.rows += 1;
         let Some(cells) = cells else { return self.account.malformed.skip(line) };
-        let holds = |condition: &Condition| condition.holds(cells);
-        let [of_tool, only, exclude] = &self.filters;
-        if !of_tool.iter().all(holds) {
+        // Each condition sees every request, since it may be waiting for a group's line.
+        let held =
+            |filter: &mut [Condition]| filter.iter_mut().map(|own| usize::from(own.holds(line, cells))).sum::<usize>();
+        let [of_tool, only, exclude] = &mut self.filters;
+        if held(of_tool) < of_tool.len() {
             Ok(())
-        } else if !only.iter().all(holds) || exclude.iter().any(holds) {
+        } else if (held(only), held(exclude)) != (only.len(), 0) {
             self.account.filtered.skip(line)
         } else if let Some((_, telling)) = self.layout.status {
             self.add_request(line, cells, telling)

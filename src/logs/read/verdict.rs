@@ -35,7 +35,9 @@ impl Reader<'_> {
             return code.or_else(|| telling.read(cell)).map_or(Verdict::Unreadable, Verdict::Told);
         }
         let is_timed = cells[LATENCY].is_some_and(|cell| cell.iter().any(u8::is_ascii_digit));
+        let lacks_latency = self.layout.times_requests && cells[LATENCY].is_none_or(is_blank);
         match (telling, opinion) {
+            _ if lacks_latency && cells[SECOND_OPINION].is_none_or(is_blank) => Verdict::NoRequest,
             (Telling::Error, _) => Verdict::Told(opinion.map_or(Fate::Success, |(_, fate)| fate)),
             (Telling::Status, Some((Telling::Error, Fate::Success))) if is_timed => Verdict::Unanswered,
             (Telling::Status, Some((Telling::Error, Fate::Success))) => Verdict::NoRequest,

@@ -74,7 +74,11 @@ fn timeline_words(fit: &Fit, failures: u64) -> (String, String) {
         }
         (_, Some(Pattern::Clustered)) => "Failures cluster".into(),
         (_, Some(Pattern::Independent)) => "Failures look independent: no outage shows".into(),
-        _ => format!("{}: too little data to tell a pattern", counted(failures, "failure")),
+        (_, Some(Pattern::AllFailed)) => format!("{} and no success", counted(failures, "failure")),
+        _ if fit.counts.is_some_and(|counts| counts.successes < failures && !counts.are_few()) => {
+            format!("{}: too few successes to tell a pattern", counted(failures, "failure"))
+        }
+        _ => format!("{}: too few to tell a pattern", counted(failures, "failure")),
     };
     (title, String::new())
 }

@@ -46,6 +46,7 @@ fn figures(fit: &Fit) -> Vec<Figure> {
         Pattern::Independent => "independent",
         Pattern::Clustered => "clustered",
         Pattern::TooLittleData => "too little data",
+        Pattern::AllFailed => "all failed",
     });
     add("requests", "requests", Plain, Main, count(Counts::requests));
     add("failures", "failures", Plain, Main, count(Counts::failures));

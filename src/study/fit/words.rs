@@ -42,7 +42,15 @@ fn pattern(fit: &Fit) -> String {
         ),
         (Some(Pattern::Clustered), ..) => "Failures cluster in the order of the file.".into(),
         (Some(Pattern::Independent), ..) => "Failures look independent: no outage shows.".into(),
-        _ => "That is too little data to tell whether failures are independent.".into(),
+        (Some(Pattern::AllFailed), ..) => "The log never shows the service working.".into(),
+        _ => {
+            let lack = match fit.counts.filter(|counts| !counts.are_few()) {
+                Some(counts) if counts.successes < counts.failures() => "few successes",
+                Some(_) => "few failures",
+                None => "little data",
+            };
+            format!("That is too {lack} to tell whether failures are independent.")
+        }
     }
 }
 
@@ -70,7 +78,8 @@ fn hidden_clusters(fit: &Fit, parts: &[Part]) -> Option<String> {
 fn on_failures(fit: &Fit, counts: Counts) -> Option<String> {
     Some(match (fit.pattern?, fit.usual_gap) {
         _ if counts.failures() == 0 => format!(
-            "That is too little data to tell how failures come, and the rate may still be up to {}: plan with that, not with 0.",
+            "{} how failures come, and the rate may still be up to {}: plan with that, not with 0.",
+            if counts.are_few() { "That is too little data to tell" } else { "Without a failure there is no telling" },
             percent(fit.failure_rate?.high)
         ),
         (Pattern::Clustered, None) => format!(
@@ -78,6 +87,11 @@ fn on_failures(fit: &Fit, counts: Counts) -> Option<String> {
              independent, which flatters retries: log a timestamp with each request.",
             count(counts.longest_run)
         ),
+        (Pattern::AllFailed, _) => {
+            "No retry can succeed in this scenario. If the log lies within one outage, fit one that reaches beyond it; \
+             if some requests did succeed, check the filters and the status column (--status-column)."
+                .into()
+        }
         (Pattern::TooLittleData, _) => {
             "The scenario takes failures as independent, which flatters retries if they are not: fit a longer log."
                 .into()
@@ -106,10 +120,17 @@ fn on_other_statuses(fit: &Fit, counts: Counts, counts_4xx: bool) -> Option<Stri
     ))
 }
 
-fn on_outages(fit: &Fit, outages: &Outages) -> [Option<String>; 3] {
+fn on_outages(fit: &Fit, outages: &Outages) -> [Option<String>; 4] {
     let (found, length) = (outages.found.len(), outages.length.value);
     let is_faint = fit.usual_gap.filter(|&gap| length < 2.0 * gap);
     [
+        (outages.cut_off > 0 && is_faint.is_none()).then(|| {
+            format!(
+                "The log starts, ends or falls silent during {}, which may have been longer. The share and length \
+                 count only the time that it shows: fit a log that reaches further, if there is one.",
+                counted(outages.cut_off as u64, "outage")
+            )
+        }),
         ((1..FEW_OUTAGES).contains(&found) && is_faint.is_none()).then(|| {
             format!(
                 "With only {}, their share and length are rough: try the ends of the intervals too, or fit a longer period.",
@@ -133,10 +154,8 @@ fn on_outages(fit: &Fit, outages: &Outages) -> [Option<String>; 3] {
 fn on_latency(fit: &Fit) -> [Option<String>; 2] {
     [
         service::failure_latency(fit).map(|own| {
-            format!(
-                "A failure typically takes {}, unlike a success: that is the scenario's failure_latency.",
-                duration(own)
-            )
+            let contrast = if fit.latency.is_some() { ", unlike a success" } else { "" };
+            format!("A failure typically takes {}{contrast}: that is the scenario's failure_latency.", duration(own))
         }),
         fit.latency
             .filter(|[median, _]| median.value == 0.0)

@@ -180,3 +180,37 @@ fn unreadable_rows_are_counted_and_placed() {
     let list = "start,end\n2025-01-01,2025-01-02\n2025-01-04,2025-01-05\n2025-01-09,2025-01-08\n2025-02-01,\n";
     assert_eq!(figures(&fit(list, ""), ["incidents", "unreadable_rows", "outage_share"]), [2.0, 2.0, 0.5]);
 }
+
+#[test]
+fn null_is_no_error_however_it_is_spelt() {
+    let nulls = r"\N \\N NULL (null) <null> [NULL] None <nil> NaN NaT <NA> #N/A undefined (empty) -- — [] {} ''";
+    for null in nulls.split(' ') {
+        assert_read(rows("ts,latency_ms,error\n", "@,$,#", [null, "boom"]), "");
+    }
+    assert_read(rows("ts,latency_ms,status\n", "@,$,#", ["200", r"\N"]), "");
+    for error in ["null pointer", "(timeout)", "empty"] {
+        assert_read(rows("ts,latency_ms,error\n", "@,$,#", ["", error]), "");
+    }
+}
+
+#[test]
+fn a_row_with_no_status_latency_or_error_is_not_a_request() {
+    for (column, fates) in [("status", ["200", "503"]), ("success", ["true", "false"]), ("error", ["", "boom"])] {
+        for started in ["@,,", r"@,\N,\N", "@,-,-"] {
+            let log = rows(&format!("ts,latency_ms,{column}\n"), &format!("{started}\n@,$,#"), fates);
+            assert_read(&log, "");
+            let note = "Left out as not requests: 3 rows with no status, latency or error (the first on line 2).";
+            assert_eq!(fit(log, "").notes[1], note);
+        }
+    }
+    // An error shows a request. So does any row, where the file does not time its successes.
+    for log in [
+        "status,latency_ms,error\n200,5,\n,,timeout\n",
+        "status,latency_ms\n200,5\n,30000\n",
+        "status,path\n200,/\n,/\n",
+        "status,latency_ms,path\n200,,/\n,,/\n",
+        "error,latency_ms,path\n,,/\nboom,5,/\n",
+    ] {
+        assert_eq!(figures(&fit(log, ""), ["requests", "failures"]), [2.0, 1.0], "{log}");
+    }
+}
