@@ -9,6 +9,9 @@ pub fn percent(share: f64) -> String {
     if distance < 1e-12 && share > 0.5 {
         return ">99.9999999999%".into();
     }
+    if share < 1e-300 {
+        return "<1e-298%".into();
+    }
     if share < 1e-7 {
         return format!("{:.1e}%", share * 100.0);
     }
@@ -32,11 +35,16 @@ pub fn duration(seconds: f64) -> String {
         0.0 => "0s".into(),
         ..0.1 => format!("{}ms", number(seconds * 1e3)),
         ..600.0 => format!("{}s", number(seconds)),
-        ..7200.0 => in_two_units(1.0, 60.0, ["m", "s"]),
+        ..3600.0 => in_two_units(1.0, 60.0, ["m", "s"]),
         ..172_800.0 => in_two_units(60.0, 60.0, ["h", "m"]),
         ..63_115_200.0 => in_two_units(3600.0, 24.0, ["d", "h"]),
         _ => format!("{} years", number(seconds / 31_557_600.0)),
     }
+}
+
+/// An upper bound on a duration, for a sentence.
+pub fn bound(seconds: f64) -> String {
+    if seconds.is_finite() { duration(seconds) } else { "unbounded".into() }
 }
 
 /// A number to four significant digits, or whole above 1,000.

@@ -27,7 +27,8 @@ pub fn success(policy: &Policy, service: &Service, task: &Task, steps: u32) -> O
     let (tries, all_stall) = repeated(ends.stalled, task.watchdog.kicks + 1);
     let undone = (tries * (ends.falsely_done + ends.stuck) + all_stall).min(1.0);
     let log_done = f64::from(steps) * libm::log1p(-undone);
-    Some(Chance { yes: libm::exp(log_done), no: -libm::expm1(log_done) })
+    let least = if undone < 1.0 { f64::MIN_POSITIVE } else { 0.0 };
+    Some(Chance { yes: libm::exp(log_done).max(least), no: -libm::expm1(log_done) })
 }
 
 /// A request to one service, with its re-asks.

@@ -7,6 +7,8 @@ use crate::study::estimate::{best_success, success_in_words};
 use crate::text;
 
 const MOST_POINTS: usize = 40;
+/// Rarer failures would flatten the rest of a log axis.
+pub const LEAST_DRAWN: f64 = 1e-13;
 
 /// The columns by which a chart of success tells rows apart.
 pub const SUCCESS: &[&str] = &["successes", "failure_exact"];
@@ -95,7 +97,9 @@ impl<'t> Curves<'t> {
                 Point::new(x, rest("success_rate", row)?).within(rest("success_high", row)?, rest("success_low", row)?),
             )
         };
-        [self.column(Style::Line, "failure_exact"), self.series(self.simulated_style(), simulated)].concat()
+        let exact =
+            |row, x| Some(Point::new(x, self.table.number("failure_exact", row).filter(|&share| share > LEAST_DRAWN)?));
+        [self.series(Style::Line, exact), self.series(self.simulated_style(), simulated)].concat()
     }
 
     /// How to read [`Self::success`] and [`Self::failure`].
@@ -117,7 +121,11 @@ impl<'t> Curves<'t> {
 /// Success along the curves, titled by the curve that changes most.
 pub fn success_chart(name: &str, curves: &Curves, y_label: &str) -> Chart {
     let (table, x) = (curves.table, curves.x);
-    let ends = curves.groups.iter().filter_map(|curve| Some((curve, *curve.rows.first()?, *curve.rows.last()?)));
+    let is_drawn = |row: &&usize| x.cell(**row).number().is_some_and(f64::is_finite);
+    let ends = curves
+        .groups
+        .iter()
+        .filter_map(|curve| Some((curve, *curve.rows.iter().find(is_drawn)?, *curve.rows.iter().rfind(is_drawn)?)));
     let change =
         |&(_, first, last): &(&Group, usize, usize)| (best_success(table, last) - best_success(table, first)).abs();
     let title = ends.max_by(|a, b| change(a).total_cmp(&change(b))).map(|(curve, first, last)| {

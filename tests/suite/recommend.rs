@@ -69,6 +69,13 @@ fn an_infeasible_goal_names_what_binds() {
     assert_infeasible("failure_rate=0.1 permanent_rate=0.01 target=99.9%", "permanent_rate", &["no policy passes 99%"]);
     assert_infeasible("failure_rate=0.4 target=99% max_mean_calls=1.3", "max_mean_calls", &["1.66"]);
     assert_infeasible(&format!("failure_rate=0.4 target=99% {fixed} attempts=3"), "attempts", &["93.6%", "6 attempts"]);
+    // Success only approaches what permanent errors leave, however close a float says it comes.
+    assert_infeasible("failure_rate=0.1 permanent_rate=0.001 target=99.9%", "permanent_rate", &["99.9%"]);
+    assert_eq!(summary("failure_rate=0 permanent_rate=0.001 target=99.9%")["verdict"], "meets");
+    assert_infeasible("outage_share=0.02 outage_length=1h target=99.9%", "max_wait", &["base delay 5s"]);
+    assert_infeasible("failure_rate=0.2 target=99% latency=10 timeout=5", "timeout", &["100% of healthy calls"]);
+    assert_infeasible("failure_rate=0.1 target=99.9% preset=temporal", "max_wait", &["without bound", "deadline"]);
+    assert_eq!(summary("failure_rate=0.1 target=99.9% preset=temporal max_wait=none")["verdict"], "meets");
     assert_infeasible(&format!("{OUTAGES} target=99.9% deadline=10"), "deadline", &["reachable"]);
 }
 
@@ -128,7 +135,7 @@ fn an_export_is_of_the_very_policy_that_was_judged() {
         assert_eq!(findings.summary["policy"]["attempts"], 4, "{library}");
         assert!(!findings.listing.unwrap().text.contains("differs"), "{library}");
     }
-    assert_infeasible("failure_rate=0.4 target=99% export=grpc", "attempts", &["6 attempts"]);
+    assert_infeasible("failure_rate=0.4 target=99% export=grpc", "attempts", &["6 attempts", "allows 5"]);
     assert_refused(
         "recommend --failure-rate 0.1 --target 99% --export openai --jitter decorrelated",
         &["openai", "none of these"],

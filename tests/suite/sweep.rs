@@ -217,11 +217,17 @@ fn intervals_cover_the_exact_value() {
 
 #[test]
 fn the_summary_says_where_returns_diminish() {
-    // At 10% the third attempt gains 0.9 points; at 40% the sixth gains 0.6.
+    // All attempts after the second gain just under a point at 10%, and all after the fifth at 40%.
     let knees =
         &run(Sweep, "failure_rate=0.1,0.4,0.9 attempts=1..8 base_delay=1,2 trials=100").summary["diminishing_returns"];
     let attempts: Vec<_> = knees.as_array().unwrap().iter().map(|knee| knee["attempts"].as_u64()).collect();
     assert_eq!(attempts, [Some(2), Some(5), None]);
+    // Neither a gap in the list, nor gains that are small but many, may hide what is left to gain.
+    for (keys, knee) in
+        [("failure_rate=0.4 attempts=1,3,10", None), ("outage_share=0.02 outage_length=60 attempts=1..10", Some(7))]
+    {
+        assert_eq!(run(Sweep, keys).summary["diminishing_returns"][0]["attempts"].as_u64(), knee);
+    }
 }
 
 #[test]

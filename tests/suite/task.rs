@@ -74,6 +74,11 @@ fn survival_falls_geometrically() {
 }
 
 #[test]
+fn a_chance_too_small_for_a_float_is_not_called_zero() {
+    assert!(run(Task, "failure_rate=0.05 steps=20000 attempts=1 trials=100").headline.contains("is <1e-298%"));
+}
+
+#[test]
 fn a_million_steps_is_the_limit() {
     let findings = run(Task, "steps=1M step_time=0.1 failure_rate=0 attempts=1 trials=2");
     assert_eq!(column(&findings, "mean_calls"), [1e6]);

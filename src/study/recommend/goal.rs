@@ -39,7 +39,7 @@ impl Goal {
         let row = grid.first();
         let always_has_deadline =
             grid.axis(&DEADLINE).is_some_and(|axis| axis.values.iter().all(|value| value.number().is_some()));
-        let assumes_max_wait = !always_has_deadline && row.optional(&MAX_WAIT).or(row.optional(&MAX_P99)).is_none();
+        let assumes_max_wait = !always_has_deadline && !grid.is_given(&MAX_WAIT) && row.optional(&MAX_P99).is_none();
         let wait = if assumes_max_wait { DEFAULT_MAX_WAIT } else { row.limit(&MAX_WAIT) };
         let limits = Costs { wait, p99: row.limit(&MAX_P99), calls: row.limit(&MAX_MEAN_CALLS) };
         Self { target: row.number(&TARGET), limits, assumes_max_wait }
@@ -55,12 +55,10 @@ impl Goal {
         let Self { limits, .. } = self;
         let excess = |key, what, amount: f64, limit: f64, show: fn(f64) -> String| {
             let over = amount > limit * (1.0 + 1e-12);
-            over.then(|| Excess {
-                key,
-                ratio: amount / limit,
-                needs: format!("{what} of {}", show(amount)),
-                limit: show(limit),
-            })
+            // Rounding must not make the two look the same.
+            let shown = if show(amount) == show(limit) { format!("just over {}", show(limit)) } else { show(amount) };
+            let needs = if amount.is_finite() { format!("{what} of {shown}") } else { format!("{what} without bound") };
+            over.then(|| Excess { key, ratio: amount / limit, needs, limit: show(limit) })
         };
         let all = [
             excess(MAX_WAIT.name, "a worst wait", costs.wait, limits.wait, text::duration),

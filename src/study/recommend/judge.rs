@@ -93,15 +93,15 @@ impl Judge<'_> {
 
     pub fn standing_of(&self, case: &Case, most: u64) -> (Standing, u64) {
         if let Some(exact) = self.exact(case) {
-            return (self.place(Some(exact), (0.0, 1.0)), 0);
+            return (self.place(case, Some(exact), (0.0, 1.0)), 0);
         }
         let mut trials = self.scaled(8192).min(most);
         loop {
             let estimate = *self.measure(case, self.seed(), trials).estimate();
             if trials == self.budget {
-                return (self.place(None, estimate.interval), trials);
+                return (self.place(case, None, estimate.interval), trials);
             }
-            match self.place(None, binomial::interval(estimate.successes, trials, EARLY_CONFIDENCE)) {
+            match self.place(case, None, binomial::interval(estimate.successes, trials, EARLY_CONFIDENCE)) {
                 Standing::Unsure if trials < most => trials = (trials * 4).min(most),
                 decided => return (decided, trials),
             }
@@ -113,7 +113,7 @@ impl Judge<'_> {
         let verdicts = self.space.rows(candidate).map(|row| {
             let case = self.space.case(row);
             let measured = self.measure(&case, seed, trials);
-            let standing = self.place(measured.estimate().exact, measured.estimate().interval);
+            let standing = self.place(&case, measured.estimate().exact, measured.estimate().interval);
             Verdict { candidate, row, measured, standing, costs: self.costs(&case, measured.estimate()) }
         });
         let worse = |a: Verdict, b: Verdict| {
@@ -135,8 +135,23 @@ impl Judge<'_> {
         self.goal.excesses(verdict.costs).is_empty()
     }
 
-    fn place(&self, exact: Option<Chance>, (low, high): (f64, f64)) -> Standing {
+    /// The success that permanent errors leave, if the target lies at or above it and so can never quite be reached.
+    pub fn refusals_cap_at(&self, case: &Case) -> Option<f64> {
+        let refused = case.request.service.permanent_rate
+            * case.task.fallback.as_ref().map_or(1.0, |fallback| fallback.permanent_rate);
+        let ceiling = libm::pow(1.0 - refused, case.task.steps.into());
+        let never_fails_otherwise = || {
+            let mut case = case.clone();
+            case.request.service.permanent_rate = 0.0;
+            self.exact(&case).is_some_and(|exact| exact.no == 0.0)
+        };
+        let is_tie = (ceiling - self.goal.target).abs() <= 2.0 * f64::EPSILON;
+        (refused > 0.0 && if is_tie { !never_fails_otherwise() } else { ceiling < self.goal.target }).then_some(ceiling)
+    }
+
+    fn place(&self, case: &Case, exact: Option<Chance>, (low, high): (f64, f64)) -> Standing {
         match exact {
+            _ if self.refusals_cap_at(case).is_some() => Standing::Short,
             Some(exact) if self.goal.is_reached_by(exact) => Standing::Reaches,
             None if low >= self.goal.target => Standing::Reaches,
             None if high >= self.goal.target => Standing::Unsure,

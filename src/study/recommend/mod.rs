@@ -81,6 +81,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     };
     let (roles, verdicts): (Vec<_>, Vec<_>) = reported.into_iter().unzip();
     findings.table = table(&judge, &roles, &verdicts);
+    findings.remarks.extend(sweep::side_effects(&findings.table.filtered(|row| row == 0)));
     findings.remarks.extend(caveats(&judge, &verdicts[0]));
     let title = match findings.goal_missed {
         false => format!("{} meets the target of {}", judge.name(verdicts[0].candidate), judge.goal.percent()),
@@ -192,7 +193,7 @@ fn caveats(judge: &Judge, first: &Verdict) -> impl Iterator<Item = String> {
     let caveats = [
         moot.then(|| format!("Failures are independent here, so the model cannot choose a delay: {base}. Describe the outages to have it chosen.")),
         judge.goal.assumes_max_wait.then(|| "No limit on time was given, so max_wait is 1m.".into()),
-        overruns.then(|| "These figures end each request at the deadline, though this deadline_rule lets the library run past it.".into()),
+        overruns.then(|| "These figures end each request at the deadline, though the library may run past it.".into()),
     ];
     caveats.into_iter().flatten()
 }

@@ -1,11 +1,11 @@
 //! The verdict in words.
 
-use super::goal::Excess;
+use super::goal::{Costs, Excess};
 use super::judge::{Judge, Standing, Verdict};
 use super::space::{Candidate, TASK_CHOICES};
 use crate::findings::Findings;
 use crate::scenario::key::Section;
-use crate::scenario::keys::policy::{ATTEMPTS, BASE_DELAY, DEADLINE, JITTER, JITTER_ADD, MAX_DELAY};
+use crate::scenario::keys::policy::{ATTEMPTS, ATTEMPTS_LIMIT, BASE_DELAY, DEADLINE, JITTER, JITTER_ADD, MAX_DELAY};
 use crate::stats::normal;
 use crate::text::{self, counted, duration, percent};
 
@@ -78,9 +78,9 @@ impl Judge<'_> {
         let added = (calls / steps - 1.0).max(0.0);
         let at_worst = case.request.policy.attempts.filter(|&attempts| attempts > 1 && !self.space.is_task);
         let at_worst =
-            at_worst.map(|attempts| format!(", and up to {attempts}× while the service is down")).unwrap_or_default();
+            at_worst.map(|attempts| format!(", and up to {attempts} while the service is down")).unwrap_or_default();
         findings.remarks.push(format!(
-            "Retries add {}% to the load: {} calls each{at_worst}.",
+            "Retries add {}% to the load: mean calls are {}{at_worst}.",
             text::number(added * 100.0),
             text::number(calls)
         ));
@@ -139,10 +139,11 @@ impl Judge<'_> {
         too_costly: Option<&Verdict>,
         utmost: &Verdict,
     ) -> (&'static str, String) {
-        let (binding, cause) = match too_costly {
-            Some(verdict) => self.over_the_limits(verdict),
-            None => self.out_of_reach(utmost),
-        };
+        let over = too_costly.and_then(|verdict| {
+            let (key, over) = self.over(verdict.costs)?;
+            Some((key, format!("{} reaches {}, but {over}", self.name(verdict.candidate), self.goal.percent())))
+        });
+        let (binding, cause) = over.unwrap_or_else(|| self.out_of_reach(utmost));
         let reachable = match best {
             Some(best) if self.space.len() == 1 => {
                 format!("{} gets {}, short of {}. ", self.name(best.candidate), self.success(best), self.goal.percent())
@@ -155,24 +156,38 @@ impl Judge<'_> {
         (binding, format!("{reachable}{cause}"))
     }
 
-    fn over_the_limits(&self, verdict: &Verdict) -> (&'static str, String) {
-        let excesses = self.goal.excesses(verdict.costs);
-        let words = excesses.iter().map(|Excess { key, needs, limit, .. }| format!("{needs}, over {key} of {limit}"));
-        let (name, target) = (self.name(verdict.candidate), self.goal.percent());
-        let keys = text::list(excesses.iter().map(|excess| excess.key), "and");
-        (
-            excesses[0].key,
-            format!("{name} reaches {target}, but with {}. Raise {keys} to that.", text::list(words, "and")),
-        )
+    /// The first key that binds, and what to do about all that do.
+    fn over(&self, costs: Costs) -> Option<(&'static str, String)> {
+        let excesses = self.goal.excesses(costs);
+        let words = excesses.iter().map(|Excess { key, needs, limit, .. }| format!("{needs}, where {key} is {limit}"));
+        let remedy = match costs.wait {
+            f64::INFINITY => "Limit the attempts, or set a deadline".into(),
+            _ => format!("Raise {}", text::list(excesses.iter().map(|excess| excess.key), "and")),
+        };
+        Some((excesses.first()?.key, format!("with {}. {remedy}.", text::list(words, "and"))))
+    }
+
+    fn more_attempts(&self, utmost: &Verdict) -> Option<(&'static str, String)> {
+        let (mut case, row) = (self.space.case(utmost.row), self.space.row(utmost.candidate));
+        let attempts = self.attempts_needed(&case)?;
+        case.request.policy.attempts = Some(attempts);
+        let costs = self.costs(&case, self.measure(&case, self.seed(), self.scaled(100_000)).estimate());
+        let name = self.name(utmost.candidate);
+        let waits = name.split_once(", ").filter(|_| self.space.shapes.len() > 1).map(|(_, rest)| format!(" ({rest})"));
+        let needs =
+            format!("It would take {attempts} attempts{} to reach {}", waits.unwrap_or_default(), self.goal.percent());
+        Some(match (self.over(costs), row.count(&ATTEMPTS_LIMIT).filter(|&limit| limit < attempts.into())) {
+            (_, Some(limit)) => (ATTEMPTS.name, format!("{needs}, and the library allows {limit}.")),
+            (Some((key, over)), _) => (key, format!("{needs}, {over}")),
+            _ => (ATTEMPTS.name, format!("{needs}.")),
+        })
     }
 
     fn out_of_reach(&self, utmost: &Verdict) -> (&'static str, String) {
         let (case, target) = (self.space.case(utmost.row), self.goal.percent());
         let (service, task) = (&case.request.service, &case.task);
-        let ceiling = |rate: f64| libm::pow(1.0 - rate, f64::from(task.steps));
-        let refused = service.permanent_rate * task.fallback.as_ref().map_or(1.0, |fallback| fallback.permanent_rate);
-        if refused > 0.0 && ceiling(refused) <= self.goal.target {
-            let (share, ceiling) = (percent(refused), percent(ceiling(refused)));
+        if let Some(ceiling) = self.refusals_cap_at(&case) {
+            let (share, ceiling) = (percent(service.permanent_rate), percent(ceiling));
             return (
                 "permanent_rate",
                 format!(
@@ -180,6 +195,7 @@ impl Judge<'_> {
                 ),
             );
         }
+        let ceiling = |rate: f64| libm::pow(1.0 - rate, f64::from(task.steps));
         if !task.verify && ceiling(service.false_success_rate) < self.goal.target {
             let share = percent(service.false_success_rate);
             return (
@@ -187,8 +203,13 @@ impl Judge<'_> {
                 format!("{share} of answers claim success wrongly, which no retry catches. Set verify, with re-asks."),
             );
         }
-        if let Some(attempts) = self.attempts_needed(&case) {
-            return (ATTEMPTS.name, format!("It would take {attempts} attempts to reach {target}."));
+        let timed_out = service.latency.above(case.request.policy.timeout);
+        if timed_out > 0.5 {
+            let (timeout, share) = (duration(case.request.policy.timeout), percent(timed_out));
+            return ("timeout", format!("The timeout of {timeout} cuts off {share} of healthy calls. Raise it."));
+        }
+        if let Some(reason) = self.more_attempts(utmost) {
+            return reason;
         }
         if let Some(limit) = self.deadline_needed(&case) {
             let (now, needed) = (duration(case.request.policy.deadline.limit), duration(limit));
@@ -200,21 +221,21 @@ impl Judge<'_> {
         if service.bad_output_rate + service.false_success_rate > 0.0 {
             return (
                 "reasks",
-                format!("No number of attempts reaches {target}: only re-asks or a fallback mend a bad output."),
+                format!("Not even 1,000 attempts reach {target}: only re-asks or a fallback mend a bad output."),
             );
         }
         match self.highest_failure_rate(&case) {
             Some(rate) => (
                 "failure_rate",
                 format!(
-                    "No number of attempts reaches {target}: the failure rate would have to fall to {}.",
+                    "Not even 1,000 attempts reach {target}: the failure rate would have to fall to {}.",
                     percent(rate)
                 ),
             ),
             None => (
                 "target",
                 format!(
-                    "No number of attempts reaches {target} with these waits and this service. Allow longer waits, or lower the target."
+                    "Not even 1,000 attempts reach {target} with these waits and this service. Allow longer waits, or lower the target."
                 ),
             ),
         }

@@ -17,6 +17,8 @@ const RANKING_TRIALS: u64 = 200_000;
 const REPORTED_TRIALS: u64 = 1_000_000;
 /// Each further confirmation is one more chance for luck to pass a policy.
 const MOST_CONFIRMATIONS: u64 = 6;
+/// Shapes that get the whole budget. If so many are too close to call, so are most of the others.
+const FULL_LOOKS: u32 = 16;
 const MOST_RUNNERS_UP: usize = 3;
 
 #[expect(clippy::large_enum_variant, reason = "a run makes just one")]
@@ -48,6 +50,7 @@ impl Judge<'_> {
         let leads = (0..self.space.shapes.len()).into_par_iter().filter_map(|shape| self.first_lead(shape));
         let (mut leads, mut too_costly, mut unsure, mut confirmations) =
             (leads.collect::<Vec<_>>(), Vec::new(), Vec::new(), 0);
+        let mut followed = 0;
         leads.sort_by(|a, b| self.preference(&b.verdict, &a.verdict));
         while let Some(lead) = leads.pop() {
             let next = match lead.shown_by {
@@ -55,7 +58,15 @@ impl Judge<'_> {
                     too_costly.push(lead);
                     None
                 }
-                None => self.follow(lead.verdict.candidate, &mut unsure),
+                None => {
+                    followed += 1;
+                    let most = if followed <= FULL_LOOKS {
+                        self.budget
+                    } else {
+                        (self.budget / 16).max(self.scaled(QUICK_TRIALS))
+                    };
+                    self.follow(lead.verdict.candidate, most, &mut unsure)
+                }
                 Some(_) if confirmations == MOST_CONFIRMATIONS => {
                     unsure.push(lead.verdict);
                     break;
@@ -80,7 +91,7 @@ impl Judge<'_> {
             }
         }
         match self.most_successful(unsure) {
-            Some(likeliest) => self.last_look(likeliest.candidate),
+            Some(likeliest) => self.last_look(self.leanest(likeliest)),
             None => self.infeasible(too_costly),
         }
     }
@@ -118,11 +129,11 @@ impl Judge<'_> {
     }
 
     /// The fewest attempts, from these on, that are shown to reach the target. Notes any that are too close to call.
-    fn follow(&self, Candidate { shape, cap: first }: Candidate, unsure: &mut Vec<Verdict>) -> Option<Lead> {
+    fn follow(&self, Candidate { shape, cap: first }: Candidate, most: u64, unsure: &mut Vec<Verdict>) -> Option<Lead> {
         let caps = self.space.caps(shape);
         let mut known = vec![None; caps];
         let mut standing =
-            |cap: usize| *known[cap].get_or_insert_with(|| self.standing(Candidate { shape, cap }, self.budget));
+            |cap: usize| *known[cap].get_or_insert_with(|| self.standing(Candidate { shape, cap }, most));
         let mut reaches = |cap| standing(cap).0 == Standing::Reaches;
         let reaching = if reaches(caps - 1) { first_where(first..caps - 1, reaches) } else { caps };
         if reaching > first && standing(reaching - 1).0 == Standing::Unsure {
@@ -135,7 +146,7 @@ impl Judge<'_> {
     /// The lead, once it is shown to reach the target.
     fn shown(&self, lead: &Lead) -> Option<Verdict> {
         lead.shown_by
-            .map_or_else(|| self.follow(lead.verdict.candidate, &mut Vec::new()), |_| Some(*lead))
+            .map_or_else(|| self.follow(lead.verdict.candidate, self.budget, &mut Vec::new()), |_| Some(*lead))
             .map(|lead| lead.verdict)
     }
 
@@ -184,7 +195,7 @@ impl Judge<'_> {
 
     /// The same shape without the attempts that add nothing to speak of.
     fn leanest(&self, verdict: Verdict) -> Candidate {
-        let (shape, failure) = (verdict.candidate.shape, 1.0 - verdict.success());
+        let (shape, failure) = (verdict.candidate.shape, 1.0 - self.ranked(verdict.candidate).success());
         let cap = first_where(0..verdict.candidate.cap, |cap| {
             1.0 - self.ranked(Candidate { shape, cap }).success() <= failure * 1.001
         });

@@ -5,7 +5,7 @@ use super::returns::{self, Knee};
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style, thinned};
 use crate::findings::table::{Column, Table, Unit};
 use crate::stats::times::Times;
-use crate::study::curves::{self, Curves, SUCCESS, named_rows, span};
+use crate::study::curves::{self, Curves, LEAST_DRAWN, SUCCESS, named_rows, span};
 use crate::study::estimate::{best_success, place, success_in_words};
 use crate::text::{duration, percent};
 
@@ -41,6 +41,7 @@ fn failure(curves: &Curves) -> Chart {
     let rows = curves.groups.iter().flat_map(|group| &group.rows);
     let (least, most) = span(rows.map(|&row| failure_of(curves.table, row)).filter(|&failure| failure > 0.0));
     let title = match least <= most {
+        true if least < LEAST_DRAWN => format!("What still fails runs from {} down to next to nothing", percent(most)),
         true => format!("What still fails runs from {} down to {}", percent(most), percent(least)),
         false => "No request fails".into(),
     };
@@ -54,8 +55,7 @@ fn promise_title(table: &Table, row: usize) -> String {
 }
 
 fn promised_failure(table: &Table, row: usize) -> Option<f64> {
-    // Further nines would flatten the rest of the chart, and are lost to rounding in a success rate.
-    Some(1.0 - table.number("success_independent", row)?).filter(|&failure| failure > 1e-13)
+    Some(1.0 - table.number("success_independent", row)?).filter(|&failure| failure > LEAST_DRAWN)
 }
 
 fn promised(curves: &Curves) -> Option<Chart> {
@@ -205,11 +205,16 @@ pub fn time<'a>(table: &Table, rows: impl Iterator<Item = (usize, &'a Times)>) -
     let times = || series.iter().flat_map(|series| &series.points).map(|point| point.x);
     let ((first, last), (first_above_zero, _)) = (span(times()), span(times().filter(|&time| time > 0.0)));
     let scale = curves::scale_for([first_above_zero, last].into_iter(), Scale::FromZero);
+    let among = if table.len() > 1 { " in the rows drawn" } else { "" };
     let title = match span(p99s.into_iter()) {
         _ if first >= last => return None,
-        (least, most) if least == most => format!("99% of requests end within {}", duration(most)),
+        (least, most) if least == most => format!("99% of requests end within {}{among}", duration(most)),
         (least, most) => {
-            format!("99% of requests end within {}, and in the quickest row within {}", duration(most), duration(least))
+            format!(
+                "99% of requests end within {}{among}, and in the quickest within {}",
+                duration(most),
+                duration(least)
+            )
         }
     };
     for series in &mut series {

@@ -5,6 +5,7 @@ mod remarks;
 mod returns;
 pub mod rows;
 
+pub use remarks::side_effects;
 pub use returns::range_of_success;
 
 use super::Study;

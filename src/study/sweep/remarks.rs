@@ -8,10 +8,12 @@ use crate::text::{self, duration, percent};
 
 pub fn remarks(table: &Table) -> Vec<String> {
     let rows = Rows(table);
-    [rows.broken_promise(), rows.unreachable_attempts(), rows.duplicates(), rows.tight_timeout()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [rows.broken_promise(), rows.unreachable_attempts()].into_iter().flatten().chain(side_effects(table)).collect()
+}
+
+/// The harm that a policy does even where it succeeds.
+pub fn side_effects(table: &Table) -> impl Iterator<Item = String> + use<> {
+    [Rows(table).duplicates(), Rows(table).tight_timeout()].into_iter().flatten()
 }
 
 pub fn notes(table: &Table) -> Vec<String> {
@@ -54,9 +56,9 @@ impl Rows<'_> {
         } else if number("deadline_rate") > failure / 2.0 {
             "the deadline ends requests that have attempts left. Shorten the waits or extend the deadline".into()
         } else if number("outage_share") > 0.0 {
-            let (wait, length) = (duration(number("worst_wait_s")), duration(number("outage_length_s")));
+            let (wait, length) = (text::bound(number("worst_wait_s")), duration(number("outage_length_s")));
             format!(
-                "all its attempts can fall inside one outage, as they wait {wait} at most and an outage lasts {length} on average. Make the waits outlast an outage"
+                "all its attempts can fall inside one outage, as the worst wait is {wait} and an outage lasts {length} on average. Make the waits outlast an outage"
             )
         } else if is_set("history") {
             "all its attempts can fall inside one recorded outage. Make the waits outlast it".into()

@@ -1,39 +1,36 @@
 //! Where further attempts stop paying.
 
+use crate::findings::inputs::Group;
 use crate::findings::table::Table;
 use crate::study::curves::{Curves, SUCCESS};
 use crate::study::estimate::{best_success, place, success_in_words};
 use crate::text;
 use serde_json::json;
 
-/// An attempt that adds less success than this is past the knee.
-const WORTH_AN_ATTEMPT: f64 = 0.01;
+/// Attempts that add less success than this, all together, are past the knee.
+const WORTH_MORE_ATTEMPTS: f64 = 0.01;
 
-/// The attempt cap on one curve after which every further attempt gains under a point.
+/// The attempt cap on one curve that comes within a point of its largest cap.
 pub struct Knee {
     pub curve: String,
-    /// `None` if even the curve's largest cap still gains more.
+    /// `None` if no smaller cap does.
     pub attempts: Option<u64>,
     /// The row of the knee, or else of the largest cap.
     pub row: usize,
+    largest: String,
 }
 
 /// One for each charted curve; none unless `attempts` varies.
 pub fn knees(table: &Table) -> Vec<Knee> {
     let Some(attempts) = table.varying_inputs().find(|input| input.name == "attempts") else { return Vec::new() };
-    let cap = |row| attempts.cell(row).number().unwrap_or(f64::INFINITY);
-    let gains_little = |pair: &[usize]| {
-        let added = if cap(pair[1]).is_finite() { cap(pair[1]) - cap(pair[0]) } else { 1.0 };
-        (best_success(table, pair[1]) - best_success(table, pair[0])) / added < WORTH_AN_ATTEMPT
+    let knee = |curve: Group| {
+        let (&last, smaller) = curve.rows.split_last().filter(|(_, smaller)| !smaller.is_empty())?;
+        let near =
+            smaller.iter().find(|&&row| best_success(table, last) - best_success(table, row) < WORTH_MORE_ATTEMPTS);
+        let cap = near.and_then(|&row| attempts.cell(row).count());
+        Some(Knee { curve: curve.label, attempts: cap, row: *near.unwrap_or(&last), largest: attempts.show(last) })
     };
-    let curves = Curves::whole(table, attempts, SUCCESS).groups.into_iter().filter(|curve| curve.rows.len() > 1);
-    curves
-        .map(|curve| {
-            let flat = curve.rows.windows(2).rev().take_while(|pair| gains_little(pair)).count();
-            let row = curve.rows[curve.rows.len() - 1 - flat];
-            Knee { curve: curve.label, attempts: attempts.cell(row).count().filter(|_| flat > 0), row }
-        })
-        .collect()
+    Curves::whole(table, attempts, SUCCESS).groups.into_iter().filter_map(knee).collect()
 }
 
 pub fn summary(knees: &[Knee]) -> serde_json::Value {
@@ -43,9 +40,9 @@ pub fn summary(knees: &[Knee]) -> serde_json::Value {
 pub fn headline(table: &Table, knees: &[Knee]) -> String {
     let figure = |name, row| table.column(name).map(|column| column.show(row)).unwrap_or_default();
     let outcome = |row| {
-        let (success, calls, wait) =
-            (success_in_words(table, row), figure("mean_calls", row), figure("worst_wait_s", row));
-        format!("{success} of requests succeed, for {calls} calls each and a worst wait of {wait}")
+        let (success, calls) = (success_in_words(table, row), figure("mean_calls", row));
+        let wait = text::bound(table.number("worst_wait_s", row).unwrap_or_default());
+        format!("{success} of requests succeed; mean calls are {calls}, and the worst wait is {wait}")
     };
     match knees {
         [] if table.len() == 1 => format!("With this policy {}.", outcome(0)),
@@ -53,11 +50,18 @@ pub fn headline(table: &Table, knees: &[Knee]) -> String {
         [only] => format!("{}. With {}, {}.", title(knees), figure("attempts", only.row), outcome(only.row)),
         _ if are_alike(knees) => format!("{}. {}", title(knees), range_of_success(table, "Success")),
         _ => {
-            let each = knees.iter().map(|knee| match knee.attempts {
-                Some(attempts) => format!("{} at {}", text::counted(attempts, "attempt"), knee.curve),
-                None => format!("more than {} at {}", figure("attempts", knee.row), knee.curve),
-            });
-            format!("Returns diminish, to under one point an attempt, after {}.", each.collect::<Vec<_>>().join("; "))
+            let each = knees
+                .iter()
+                .filter_map(|knee| Some(format!("{} at {}", text::counted(knee.attempts?, "attempt"), knee.curve)));
+            let rising: Vec<_> =
+                knees.iter().filter(|knee| knee.attempts.is_none()).map(|knee| knee.curve.as_str()).collect();
+            let rising = if rising.is_empty() {
+                String::new()
+            } else {
+                format!(" They have not yet at {}.", rising.join("; or "))
+            };
+            let (each, largest) = (each.collect::<Vec<_>>().join("; "), &knees[0].largest);
+            format!("Returns diminish after {each}: going on to {largest} adds under one point.{rising}")
         }
     }
 }
@@ -68,11 +72,12 @@ fn are_alike(knees: &[Knee]) -> bool {
 
 /// The finding in a few words: the latest knee.
 pub fn title(knees: &[Knee]) -> String {
+    let largest = &knees[0].largest;
     match knees.iter().filter_map(|knee| Some((knee.attempts?, &knee.curve))).max_by_key(|(attempts, _)| *attempts) {
-        None => "Even the last attempt here gains over one point".into(),
+        None => format!("Even the last step, to {largest} attempts, adds over one point"),
         Some((attempts, curve)) => {
             let at = if are_alike(knees) { String::new() } else { format!(" at {curve}") };
-            format!("After {}{at}, each further one gains under one point", text::counted(attempts, "attempt"))
+            format!("After {}{at}, going on to {largest} adds under one point", text::counted(attempts, "attempt"))
         }
     }
 }

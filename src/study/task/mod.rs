@@ -58,7 +58,7 @@ fn explain(grid: &Grid, table: Table) -> Result<Findings> {
     findings.headline = match table.len() {
         0 => return Ok(Findings { headline: "This shard has no rows.".into(), ..findings }),
         1 => format!(
-            "The chance that the whole task is truly done is {}, for {} calls and {} on average.",
+            "The chance that the whole task is truly done is {}; mean calls are {}, and the mean time is {}.",
             success_in_words(table, 0),
             figure("mean_calls"),
             figure("mean_time_s"),
