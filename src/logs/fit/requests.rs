@@ -139,9 +139,11 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     // a few that stand out among many that do not.
     let is_most_seen = 2.0 * lengths.len() as f64 >= scales.span * share.value / length.value;
     // The chain expects as many brief, unseen outages as exponential lengths have. A long tail may come without them.
-    if spread > 1.0 && is_most_seen {
-        let count = lengths.len() as f64;
-        let seen = Estimate::of_mean_length(lengths.iter().sum::<f64>() / count, spread / count, confidence);
+    // Lengths that happen to lack their tail look neither long nor widely spread, so only a spread that is two
+    // standard errors below 1 rules a tail out.
+    let count = lengths.len() as f64;
+    if spread + 4.0 / count.sqrt() > 1.0 && is_most_seen {
+        let seen = Estimate::of_mean_length(lengths.iter().sum::<f64>() / count, spread.max(1.0) / count, confidence);
         length.high = length.high.max(seen.high);
     }
     let length_p99 = unusual_p99(&mut lengths, length.value).filter(|_| spread > 1.0 && is_most_seen);

@@ -142,7 +142,7 @@ fn independent_failures_do_not_become_outages() {
 }
 
 #[test]
-#[ignore = "takes a minute; prints the coverage and the false alarms with --nocapture"]
+#[ignore = "slow; prints the coverage and the false alarms with --nocapture"]
 fn at_length() {
     let alarms = WITHOUT_OUTAGES.map(|truth| false_alarms(&truth, 50_000..53_000));
     println!("false alarms in 3,000 logs each: {alarms:?}");
