@@ -8,6 +8,7 @@ pub struct History {
     span: f64,
     /// For each of many equal slices of the span, the edges in earlier slices. It narrows a search to a few edges.
     guide: Vec<u32>,
+    slices_per_second: f64,
 }
 
 impl History {
@@ -15,7 +16,8 @@ impl History {
     pub fn new(outages: impl IntoIterator<Item = (f64, f64)>, span: f64) -> Self {
         let lasting = outages.into_iter().filter(|(start, end)| end > start);
         let edges: Vec<f64> = lasting.flat_map(|(start, end)| [start, end]).collect();
-        let mut history = Self { guide: vec![0; (edges.len() * 16).clamp(64, 1 << 20)], edges, span };
+        let slices = (edges.len() * 64).clamp(64, 1 << 20);
+        let mut history = Self { guide: vec![0; slices + 2], slices_per_second: slices as f64 / span, edges, span };
         for slice in 0..history.guide.len() {
             history.guide[slice] = history.edges.partition_point(|&edge| history.slice_of(edge) < slice) as u32;
         }
@@ -32,7 +34,7 @@ impl History {
     }
 
     /// Whether the service is down at `time`, and for how long that stays so at least.
-    #[inline]
+    #[inline(always)]
     pub fn state_at(&self, time: f64) -> (bool, f64) {
         let time = if time < self.span { time } else { time % self.span };
         let slice = self.slice_of(time);
@@ -43,8 +45,7 @@ impl History {
 
     #[inline]
     fn slice_of(&self, time: f64) -> usize {
-        let last = self.guide.len() - 2;
-        ((time * (last as f64 / self.span)) as usize).min(last)
+        ((time * self.slices_per_second) as u32 as usize).min(self.guide.len() - 2)
     }
 }
 

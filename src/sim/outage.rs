@@ -2,6 +2,7 @@
 
 use super::dice::Dice;
 use super::maths;
+use crate::model::history::History;
 use crate::model::service::{LogNormal, Outages, RandomOutages};
 
 /// A stretch in which the service stays up or down. Times count from the start of the trial.
@@ -17,25 +18,30 @@ impl Phase {
     pub const ALWAYS_UP: Self = Self { down: false, until: f64::INFINITY, origin: 0.0 };
 
     /// The phase at a random moment.
+    #[inline(always)]
     pub fn first(outages: &Outages, dice: &mut Dice) -> Self {
         match outages {
             Outages::Random(random) => Self::settled(random, 0.0, dice),
-            Outages::Recorded(history) => {
-                Self { origin: dice.uniform() * history.span(), ..Self::ALWAYS_UP }.following(0.0, outages, dice)
-            }
+            Outages::Recorded(history) => Self::recorded(history, dice.uniform() * history.span(), 0.0),
         }
     }
 
     /// The phase that holds `now`, which is at or after the end of this one.
-    #[inline]
+    #[inline(always)]
     pub fn following(self, now: f64, outages: &Outages, dice: &mut Dice) -> Self {
-        let random = match outages {
-            Outages::Random(random) => random,
-            Outages::Recorded(history) => {
-                let (down, left) = history.state_at(self.origin + now);
-                return Self { down, until: now + left, ..self };
-            }
-        };
+        match outages {
+            Outages::Random(random) => self.drawn_up_to(now, random, dice),
+            Outages::Recorded(history) => Self::recorded(history, self.origin, now),
+        }
+    }
+
+    #[inline(always)]
+    fn recorded(history: &History, origin: f64, now: f64) -> Self {
+        let (down, left) = history.state_at(origin + now);
+        Self { down, until: now + left, origin }
+    }
+
+    fn drawn_up_to(self, now: f64, random: &RandomOutages, dice: &mut Dice) -> Self {
         let mut phase = self;
         for passed in 0_u32.. {
             let gap = now - phase.until;

@@ -56,9 +56,9 @@ impl<'a> Timeline<'a> {
             None => {}
             Some(Outages::Random(outages)) => draws.mark(outages.share, states, self.down),
             Some(recorded) => {
-                for (trial, state) in states.iter_mut().enumerate() {
+                for ((state, until), origin) in states.iter_mut().zip(&mut self.until[..]).zip(&mut self.origin[..]) {
                     let phase = Phase::first(recorded, &mut draws.dice);
-                    (self.until[trial], self.origin[trial]) = (phase.until, phase.origin);
+                    (*until, *origin) = (phase.until, phase.origin);
                     *state |= bits_if(phase.down, self.down);
                 }
             }

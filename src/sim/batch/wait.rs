@@ -2,7 +2,7 @@
 
 use super::state::{FAILED, LATE, OUTCOME};
 use super::{Batch, Side, add};
-use crate::model::greater;
+use crate::model::lesser;
 use crate::sim::draws::Draws;
 use crate::sim::simd::{bits_if, sum, vectorised};
 
@@ -44,22 +44,20 @@ impl Batch<'_> {
     fn heed_hints(&mut self, side: Side, count: usize) {
         let (timeline, hints) = (&self.timelines[side as usize], self.policy.hints);
         let Some(full) = timeline.service.hint.map(|hint| hint.seconds) else { return };
-        let trials = self.scratch.seconds[..count].iter_mut().zip(&mut self.scratch.marks[..]);
-        vectorised!(
-            for (((wait, mark), now), barred_until) in trials.zip(&self.now[..]).zip(&timeline.barred_until[..]) {
+        let (waits, marks) = (&mut self.scratch.seconds[..count], &mut self.scratch.marks[..count]);
+        let (now, barred_until) = (&self.now[..count], &timeline.barred_until[..count]);
+        vectorised!({
+            // Copies, which no store in the loop can be suspected of changing.
+            let (hints, full) = (hints, full);
+            for (((wait, mark), now), barred_until) in waits.iter_mut().zip(marks).zip(now).zip(barred_until) {
                 // The subtraction may miss a fresh hint, or one just passed, in the last digits.
-                let left = greater(barred_until - now, 0.0);
-                let hint = if left > full * (1.0 - 1e-7) {
-                    full
-                } else if left < full * 1e-7 {
-                    0.0
-                } else {
-                    left
-                };
-                *wait = if hints.stops(hint) { 0.0 } else { hints.wait(*wait, hint) };
+                let left = barred_until - now;
+                let left = if left > full * 1e-7 { left } else { 0.0 };
+                let hint = if left > full * (1.0 - 1e-7) { full } else { left };
+                *wait = lesser(hints.wait(*wait, hint), if hints.stops(hint) { 0.0 } else { f64::INFINITY });
                 *mark = bits_if(hints.stops(hint), GIVES_UP);
             }
-        )
+        })
     }
 
     fn heed_deadline(&mut self, count: usize) {
