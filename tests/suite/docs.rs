@@ -101,11 +101,10 @@ fn the_stored_reports_are_current() {
         stdout(&format!("{command} configs/{name}.toml --out '{}'", out.display()));
         // A PNG is the same chart as its SVG, and too large to keep in git.
         files(out, ".png").iter().for_each(|png| fs::remove_file(png).unwrap());
+        // The hidden list of files has the PNGs' checksums, which are no promise across platforms.
         let contents = |folder| {
-            files(folder, "")
-                .iter()
-                .map(|path| (path.file_name().unwrap().to_owned(), fs::read(path).unwrap()))
-                .collect::<Vec<_>>()
+            let visible = files(folder, "").into_iter().filter(|path| path.extension().is_some());
+            visible.map(|path| (path.file_name().unwrap().to_owned(), fs::read(path).unwrap())).collect::<Vec<_>>()
         };
         assert!(contents(out) == contents(&stored), "reports/{name} is stale; set UPDATE=1");
     });
