@@ -38,10 +38,10 @@ pub fn fails(folder: &Path, script: &str, words: &str) {
     assert!(message.contains(words), "{script}: `{message}` lacks `{words}`");
 }
 
-/// Whether a program that a test drives is installed. Under CI it must be.
+/// Whether a program that a test drives is installed. `.ci/run` installs them all, and insists.
 fn is_installed(program: &str) -> bool {
     let is_found = std::process::Command::new(program).arg("--version").output().is_ok();
-    assert!(is_found || std::env::var_os("CI").is_none(), "{program} is not on PATH");
+    assert!(is_found || std::env::var_os("SKIP_NO_TESTS").is_none(), "{program} is not on PATH");
     if !is_found {
         eprintln!("skipped: {program} is not on PATH");
     }
