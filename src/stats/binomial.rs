@@ -3,7 +3,7 @@
 //! statrs's versions drift or hang from 10⁷ trials. Here the probability of one count comes from
 //! Loader's saddle-point form, and a tail is summed outward from it in about √n steps.
 
-use super::normal;
+use super::{from_log_odds, normal};
 use libm::{exp, log, log1p};
 use std::f64::consts::TAU;
 
@@ -33,7 +33,7 @@ impl Chance {
     }
 
     fn from_log_odds(log_odds: f64) -> Self {
-        Self { yes: 1.0 / (1.0 + exp(-log_odds)), no: 1.0 / (1.0 + exp(log_odds)) }
+        Self { yes: from_log_odds(log_odds), no: from_log_odds(-log_odds) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Estimates with their intervals.
 
-use super::{binomial, normal};
+use super::{binomial, from_log_odds, log_odds, normal};
 use libm::{exp, lgamma, log, pow};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -8,14 +8,6 @@ pub struct Estimate {
     pub value: f64,
     pub low: f64,
     pub high: f64,
-}
-
-pub fn log_odds(share: f64) -> f64 {
-    log(share / (1.0 - share))
-}
-
-pub fn from_log_odds(log_odds: f64) -> f64 {
-    1.0 / (1.0 + exp(-log_odds))
 }
 
 impl Estimate {

@@ -17,3 +17,11 @@ pub fn tidy(value: f64) -> f64 {
     let short = (value * scale).round() / scale;
     if (short - value).abs() <= 4e-12 * value { short } else { value }
 }
+
+pub fn log_odds(share: f64) -> f64 {
+    libm::log(share / (1.0 - share))
+}
+
+pub fn from_log_odds(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds))
+}

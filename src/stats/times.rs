@@ -31,6 +31,8 @@ fn key_of(seconds: f64) -> u64 {
 }
 
 impl Times {
+    /// The quantiles of the time columns.
+    pub const REPORTED: [f64; 3] = [0.5, 0.99, 0.999];
     /// Counts a duration that occurs `count` times, keeping its exact value.
     #[inline]
     pub fn add_exact(&mut self, seconds: f64, count: u64) {

@@ -9,6 +9,7 @@ use crate::sim::dice::Seed;
 use crate::sim::trials::Trials;
 use crate::stats::binomial::{self, Chance};
 use crate::stats::times::Times;
+use crate::study::runs::Line;
 use crate::text;
 use rayon::prelude::*;
 
@@ -34,7 +35,7 @@ impl Estimate {
             interval: binomial::interval(successes, trials, confidence),
             exact,
             mean_calls: calls as f64 / trials as f64,
-            times: times.quantiles([0.5, 0.99, 0.999]).unwrap_or_default(),
+            times: times.quantiles(Times::REPORTED).unwrap_or_default(),
         }
     }
 
@@ -104,15 +105,9 @@ pub fn best_success(table: &Table, row: usize) -> f64 {
     table.number("success_exact", row).or_else(|| table.number("success_rate", row)).unwrap_or_default()
 }
 
-/// A row's success in words. If no trial failed, or none succeeded, that is a bound and no rate.
+/// A row's exact success in words, or else its simulated success.
 pub fn success_in_words(table: &Table, row: usize) -> String {
-    let share = |name| text::percent(table.number(name, row).unwrap_or_default());
-    match (table.number("success_exact", row), table.number("success_rate", row)) {
-        (Some(_), _) => share("success_exact"),
-        (None, Some(1.0)) => format!("at least {}", share("success_low")),
-        (None, Some(0.0)) => format!("at most {}", share("success_high")),
-        (None, _) => share("success_rate"),
-    }
+    table.number("success_exact", row).map_or_else(|| Line::new(table, row).rate_in_words("success"), text::percent)
 }
 
 /// Says whether simulation and theory agree, and where there were too few trials to tell.

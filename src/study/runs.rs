@@ -67,6 +67,16 @@ impl<'t> Line<'t> {
         self.table.column(column).and_then(|column| column.cell(self.row).text()).unwrap_or_default()
     }
 
+    /// The rate in the columns with this stem. If no request failed, or none succeeded, that is a bound and no rate.
+    pub fn rate_in_words(&self, stem: &str) -> String {
+        let [rate, low, high] = ["rate", "low", "high"].map(|part| self.optional(&format!("{stem}_{part}")));
+        match (rate.unwrap_or(0.0), low.zip(high)) {
+            (1.0, Some((low, _))) => format!("at least {}", text::percent(low)),
+            (0.0, Some((_, high))) => format!("at most {}", text::percent(high)),
+            (rate, _) => text::percent(rate),
+        }
+    }
+
     /// The inputs that set it apart.
     pub fn name(&self) -> String {
         self.table.describe(self.row, &[])

@@ -1,9 +1,10 @@
 //! Whether failures cluster, and the two-state chain that best explains it if they do.
 
-use crate::stats::estimate::{Estimate, from_log_odds, log_odds};
+use crate::stats::estimate::Estimate;
 use crate::stats::newton::{self, Peak};
 use crate::stats::two_state::{Chain, Ends, Trace};
 use crate::stats::{binomial, normal};
+use crate::stats::{from_log_odds, log_odds};
 use libm::{exp, log, pow};
 
 /// The log-likelihood that a chain must gain over independent failures. The usual χ² does not apply, as the length

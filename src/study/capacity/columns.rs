@@ -13,6 +13,7 @@ use crate::scenario::keys::goal;
 use crate::scenario::value::Value;
 use crate::sim::events::tally::{Counts, Ending};
 use crate::stats::binomial;
+use crate::stats::times::Times;
 
 /// One row's results.
 pub struct Measured {
@@ -88,7 +89,7 @@ impl Measured {
             shed: ratio(&|run| (run.shed_calls as f64, run.calls as f64)),
             wasted: ratio(&|run| (run.wasted_work, run.work)),
             mean_time: ratio(&|run| (run.time, run.requests as f64)),
-            times: runs.times.quantiles([0.5, 0.99, 0.999]),
+            times: runs.times.quantiles(Times::REPORTED),
             is_at_risk: workers.is_some() || fleet.server.slowdown > 0.0 || collapses > 0,
         }
     }

@@ -1,7 +1,7 @@
 //! What the rows say of the target, in sentences.
 
 use super::plan::Scope;
-use super::words::{rate_in_words, times};
+use super::words::times;
 use crate::findings::table::Table;
 use crate::model::fleet::MOST_WORKERS;
 use crate::study::runs::{Line, amount, lines};
@@ -73,7 +73,7 @@ fn no_plan(line: Line, target: f64) -> String {
         }
         None => format!(
             "With unlimited workers, success is {}: raise attempts or timeout, or lower target",
-            rate_in_words(line, stem)
+            line.rate_in_words(stem)
         ),
     };
     format!("No number of workers reaches {goal}. {reason}.")

@@ -68,7 +68,7 @@ fn outcome(line: Line) -> String {
     let success = match (line.get("success_rate"), line.optional("success_low")) {
         (1.0, None) => "no request is seen to fail".into(),
         (0.0, None) => "no request is seen to succeed".into(),
-        _ => format!("{} of requests succeed", rate_in_words(line, "success")),
+        _ => format!("{} of requests succeed", line.rate_in_words("success")),
     };
     let load = format!(
         "A request makes {} on average, and {success}. Load peaks at {} a second, {}× the rate of {}.",
@@ -82,16 +82,6 @@ fn outcome(line: Line) -> String {
 
 fn calls(line: Line) -> String {
     amount(line.get("mean_calls"), "call")
-}
-
-/// The rate in the columns with this stem, from several runs. If no request failed, or none succeeded, that is a bound and no rate.
-pub fn rate_in_words(line: Line, stem: &str) -> String {
-    let [rate, low, high] = ["rate", "low", "high"].map(|part| line.optional(&format!("{stem}_{part}")));
-    match (rate.unwrap_or(0.0), low.zip(high)) {
-        (1.0, Some((low, _))) => format!("at least {}", percent(low)),
-        (0.0, Some((_, high))) => format!("at most {}", percent(high)),
-        (rate, _) => percent(rate),
-    }
 }
 
 /// A share of a row's runs as a count: `3 of 40 runs`, `all 40 runs`.

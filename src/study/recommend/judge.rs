@@ -5,6 +5,7 @@ use super::space::{Candidate, Space};
 use crate::exact::request;
 use crate::findings::table::Table;
 use crate::progress::Progress;
+use crate::scenario::keys::task::STEPS;
 use crate::sim::dice::Seed;
 use crate::sim::trials::Trials;
 use crate::stats::binomial::{self, Chance};
@@ -57,8 +58,8 @@ impl Judge<'_> {
 
     /// So many trials for a single request, fewer for a long task, and never more than the budget.
     pub fn scaled(&self, trials: u64) -> u64 {
-        let steps = self.space.case(self.space.row(Candidate { shape: 0, cap: 0 }).index).task.steps;
-        (trials.saturating_mul(10) / u64::from(steps)).clamp(100, trials).min(self.budget)
+        let steps = self.space.grid.first().count(&STEPS).unwrap_or(1);
+        (trials.saturating_mul(10) / steps).clamp(100, trials).min(self.budget)
     }
 
     pub fn exact(&self, case: &Case) -> Option<Chance> {

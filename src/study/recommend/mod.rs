@@ -184,7 +184,7 @@ fn table(judge: &Judge, roles: &[&str], verdicts: &[Verdict]) -> Table {
 
 fn caveats(judge: &Judge, first: &Verdict) -> impl Iterator<Item = String> {
     let (space, row) = (judge.space, judge.space.row(first.candidate));
-    let moot = space.left_out.contains(&&BASE_DELAY) && judge.delays_are_moot() && row.limit(&ATTEMPTS) > 1.0;
+    let moot = space.left_out.contains(&&BASE_DELAY) && space.delays_are_moot && row.limit(&ATTEMPTS) > 1.0;
     let base = match row.value(&BASE_DELAY) == default_value(&BASE_DELAY) {
         true => "the base stays at its default",
         false => "the base is the nearest to the default that the time limits allow",

@@ -105,18 +105,6 @@ impl Judge<'_> {
         self.verdict(candidate, self.seed(), self.scaled(RANKING_TRIALS))
     }
 
-    /// Whether the model gives no reason to prefer one delay to another.
-    pub fn delays_are_moot(&self) -> bool {
-        self.space.rows(Candidate { shape: 0, cap: 0 }).all(|row| {
-            let case = self.space.case(row);
-            case.task
-                .fallback
-                .iter()
-                .chain([&case.request.service])
-                .all(|service| service.is_steady() && service.hint.is_none())
-        })
-    }
-
     /// The shape's fewest attempts that a few trials do not rule out.
     fn first_lead(&self, shape: usize) -> Option<Lead> {
         let (caps, trials) = (self.space.caps(shape), self.scaled(QUICK_TRIALS));
@@ -234,7 +222,7 @@ impl Judge<'_> {
         let rank = |verdict: &Verdict| {
             let row = self.space.row(verdict.candidate);
             let moot = |key, amount: f64| {
-                if self.space.left_out.contains(&key) && self.delays_are_moot() { amount } else { 0.0 }
+                if self.space.left_out.contains(&key) && self.space.delays_are_moot { amount } else { 0.0 }
             };
             let default_base = default_value(&BASE_DELAY).number().unwrap_or_default();
             let base = row.number(&BASE_DELAY);

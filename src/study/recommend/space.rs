@@ -29,6 +29,8 @@ pub struct Space {
     pub grid: Grid,
     pub shapes: Vec<Shape>,
     pub is_task: bool,
+    /// The model gives no reason to prefer one delay to another.
+    pub delays_are_moot: bool,
     /// The keys that were left out and are searched.
     pub left_out: Vec<&'static Key>,
 }
@@ -58,12 +60,14 @@ impl Space {
             axis.slot.scope == Scope::Fallback
                 || (of_tasks && axis.values.iter().any(|value| value != default_value(key)))
         });
-        let mut space = Self { shapes: shapes(&grid), grid, is_task, left_out };
+        let mut space = Self { shapes: shapes(&grid), grid, is_task, delays_are_moot: true, left_out };
         if space.left_out.contains(&&MAX_DELAY) {
             space.drop_caps_below_the_base();
         }
         for row in space.shapes.iter().flat_map(|shape| &shape.doubts) {
-            Case::new(space.grid.row(*row))?;
+            let case = Case::new(space.grid.row(*row))?;
+            let mut services = case.task.fallback.iter().chain([&case.request.service]);
+            space.delays_are_moot &= services.all(|service| service.is_steady() && service.hint.is_none());
         }
         if let Some(library) = library {
             space.keep_what_fits(library)?;
