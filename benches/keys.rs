@@ -9,8 +9,15 @@ const OUTAGES: &str = "outage_share=0.1 outage_length=20";
 
 fn keys(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("per call");
-    group.sample_size(10).warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
-    let history = concat!("history=", env!("CARGO_MANIFEST_DIR"), "/configs/requests.csv");
+    group
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(200))
+        .measurement_time(Duration::from_secs(1));
+    let history = concat!(
+        "history=",
+        env!("CARGO_MANIFEST_DIR"),
+        "/configs/requests.csv"
+    );
     let everything = format!(
         "{OUTAGES} outage_length_p99=100 jitter=decorrelated latency=0.8 latency_p99=6 failure_latency=0.1 timeout=10 \
          deadline=30 hang_share=0.1 retry_after=2 retry_after_share=0.5 permanent_rate=0.01 lost_reply_share=0.1"
@@ -29,20 +36,31 @@ fn keys(criterion: &mut Criterion) {
         ("busy_hours", "busy_hours=09:00-18:00 busy_failure_rate=0.5"),
         ("outages", OUTAGES),
         ("short outages", "outage_share=0.1 outage_length=0.01"),
-        ("long-tailed outages", &format!("{OUTAGES} outage_length_p99=100")),
-        ("short long-tailed outages", "outage_share=0.1 outage_length=0.1 outage_length_p99=0.5"),
+        (
+            "long-tailed outages",
+            &format!("{OUTAGES} outage_length_p99=100"),
+        ),
+        (
+            "short long-tailed outages",
+            "outage_share=0.1 outage_length=0.1 outage_length_p99=0.5",
+        ),
         ("history", history),
         ("everything", &everything),
     ] {
-        let usual =
-            Scenario::new().with("failure_rate", 0.3).with("attempts", 6).with("trials", TRIALS).with("threads", 1);
+        let usual = Scenario::new()
+            .with("failure_rate", 0.3)
+            .with("attempts", 6)
+            .with("trials", TRIALS)
+            .with("threads", 1);
         let scenario = keys
             .split_whitespace()
             .filter_map(|pair| pair.split_once('='))
             .fold(usual, |all, (key, value)| all.with(key, value));
         let run = || Command::Sweep.run(&scenario).expect("a valid scenario");
         let calls = run().table.number("mean_calls", 0).unwrap_or(1.0) * TRIALS as f64;
-        group.throughput(Throughput::Elements(calls as u64)).bench_function(name, |bencher| bencher.iter(run));
+        group
+            .throughput(Throughput::Elements(calls as u64))
+            .bench_function(name, |bencher| bencher.iter(run));
     }
 }
 

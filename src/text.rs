@@ -44,7 +44,11 @@ pub fn duration(seconds: f64) -> String {
 
 /// An upper bound on a duration, for a sentence.
 pub fn bound(seconds: f64) -> String {
-    if seconds.is_finite() { duration(seconds) } else { "unbounded".into() }
+    if seconds.is_finite() {
+        duration(seconds)
+    } else {
+        "unbounded".into()
+    }
 }
 
 /// A number to four significant digits, or whole above 1,000.
@@ -68,7 +72,11 @@ pub fn count(value: u64) -> String {
 
 /// `1 attempt`, `3 attempts`.
 pub fn counted(value: u64, noun: &str) -> String {
-    format!("{} {noun}{}", count(value), if value == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        count(value),
+        if value == 1 { "" } else { "s" }
+    )
 }
 
 /// `a, b and c`, with the given last joining word.
@@ -93,7 +101,11 @@ pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
 
 /// Users' text, made safe and short enough to stand in a one-line message.
 pub fn excerpt(text: &str) -> String {
-    let mut shown: String = text.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let mut shown: String = text
+        .chars()
+        .take(60)
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect();
     if text.chars().nth(60).is_some() {
         shown.push('…');
     }
@@ -116,9 +128,15 @@ mod tests {
     #[test]
     fn figures_read_as_people_write_them() {
         let shares = [0.0, 1.0, 0.936, 0.99997354, 0.0262, 3.2e-6].map(percent);
-        assert_eq!(shares, ["0%", "100%", "93.6%", "99.9974%", "2.62%", "0.00032%"]);
+        assert_eq!(
+            shares,
+            ["0%", "100%", "93.6%", "99.9974%", "2.62%", "0.00032%"]
+        );
         let durations = [0.0, 0.025, 1.5, 91.5, 726.0, 14_400.0, 270_000.0].map(duration);
-        assert_eq!(durations, ["0s", "25ms", "1.5s", "91.5s", "12m6s", "4h", "3d3h"]);
+        assert_eq!(
+            durations,
+            ["0s", "25ms", "1.5s", "91.5s", "12m6s", "4h", "3d3h"]
+        );
         assert_eq!(count(1_002_003), "1,002,003");
     }
 

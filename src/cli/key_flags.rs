@@ -11,7 +11,9 @@ use std::ffi::OsStr;
 
 pub fn declare(uses: &Uses) -> impl Iterator<Item = Arg> {
     uses.slots().into_iter().map(|slot| {
-        let arg = Arg::new(slot.name()).value_name(value_name(slot.key.kind)).help(help(slot, uses));
+        let arg = Arg::new(slot.name())
+            .value_name(value_name(slot.key.kind))
+            .help(help(slot, uses));
         let arg = match slot.key.kind {
             Kind::Path => arg.value_hint(ValueHint::FilePath),
             Kind::Choice(_) | Kind::Preset => arg.value_parser(Suggesting(slot.key.kind.choices())),
@@ -20,11 +22,20 @@ pub fn declare(uses: &Uses) -> impl Iterator<Item = Arg> {
         if uses.operand == Some(slot.key) {
             return arg.value_name(slot.name().to_uppercase()).required(true);
         }
-        let arg = arg.long(slot.flag()).help_heading(format!("[{}]", slot.table()));
-        let arg = if slot.name() == slot.flag() { arg } else { arg.alias(slot.name()) };
+        let arg = arg
+            .long(slot.flag())
+            .help_heading(format!("[{}]", slot.table()));
+        let arg = if slot.name() == slot.flag() {
+            arg
+        } else {
+            arg.alias(slot.name())
+        };
         let arg = arg.hide_possible_values(slot.key.kind == Kind::Preset);
         match slot.key.kind {
-            Kind::Flag => arg.num_args(0..=1).require_equals(true).default_missing_value("true"),
+            Kind::Flag => arg
+                .num_args(0..=1)
+                .require_equals(true)
+                .default_missing_value("true"),
             // So that `-1s` gets the key's own message.
             _ => arg.allow_hyphen_values(true),
         }
@@ -35,7 +46,12 @@ pub fn declare(uses: &Uses) -> impl Iterator<Item = Arg> {
 pub fn given(uses: &Uses, matches: &ArgMatches) -> Vec<(String, String)> {
     uses.slots()
         .iter()
-        .filter_map(|slot| Some((slot.name(), matches.get_one::<String>(&slot.name())?.clone())))
+        .filter_map(|slot| {
+            Some((
+                slot.name(),
+                matches.get_one::<String>(&slot.name())?.clone(),
+            ))
+        })
         .collect()
 }
 
@@ -44,7 +60,11 @@ pub fn check_values(uses: &Uses, words: &[String]) -> Result<()> {
     let slots = uses.slots();
     for (flag, next) in words.iter().zip(words.iter().skip(1)) {
         let name = flag.strip_prefix("--").map(plain_name);
-        match slots.iter().find(|slot| Some(slot.name()) == name).map(|slot| slot.key.kind == Kind::Flag) {
+        match slots
+            .iter()
+            .find(|slot| Some(slot.name()) == name)
+            .map(|slot| slot.key.kind == Kind::Flag)
+        {
             Some(true) if units::flag(next).is_ok() => bail!("write {flag}={next}, with no space"),
             Some(false) if next.starts_with("--") => bail!("{flag} needs a value"),
             _ => {}
@@ -55,18 +75,37 @@ pub fn check_values(uses: &Uses, words: &[String]) -> Result<()> {
 
 /// The library's message for a flag that it knows better than the parser does: `--retries`, or another command's key.
 pub fn explain(error: &clap::Error, uses: &'static Uses, words: &[String]) -> Option<Error> {
-    let unknown =
-        error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument)?.to_string();
+    let unknown = error
+        .get(ContextKind::InvalidArg)
+        .filter(|_| error.kind() == ErrorKind::UnknownArgument)?
+        .to_string();
     let name = plain_name(unknown.strip_prefix("--")?);
-    let value = words.iter().flat_map(|word| word.split('=')).skip_while(|word| *word != unknown).nth(1);
+    let value = words
+        .iter()
+        .flat_map(|word| word.split('='))
+        .skip_while(|word| *word != unknown)
+        .nth(1);
     let is_about_attempts = name.ends_with("tries") || name == "max_attempts";
-    let is_key = keys::all().any(|key| key.name == name) && uses.slots().iter().all(|slot| slot.name() != name);
-    (is_about_attempts || is_key).then(|| Scenario::new().with(&name, value.unwrap_or_default()).grid(uses).err())?
+    let is_key = keys::all().any(|key| key.name == name)
+        && uses.slots().iter().all(|slot| slot.name() != name);
+    (is_about_attempts || is_key).then(|| {
+        Scenario::new()
+            .with(&name, value.unwrap_or_default())
+            .grid(uses)
+            .err()
+    })?
 }
 
 fn help(slot: Slot, uses: &Uses) -> String {
     match (slot.scope, uses.default_of(slot.key)) {
-        (Scope::Fallback, _) => format!("As --{}, for the fallback", Slot { scope: Scope::Main, ..slot }.flag()),
+        (Scope::Fallback, _) => format!(
+            "As --{}, for the fallback",
+            Slot {
+                scope: Scope::Main,
+                ..slot
+            }
+            .flag()
+        ),
         _ if uses.operand == Some(slot.key) => slot.key.help().into(),
         (_, "none") => slot.key.help().into(),
         (_, REQUIRED) => format!("{} [required]", slot.key.help()),
@@ -99,7 +138,12 @@ struct Suggesting(Vec<&'static str>);
 impl TypedValueParser for Suggesting {
     type Value = String;
 
-    fn parse_ref(&self, command: &clap::Command, arg: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&Arg>,
+        value: &OsStr,
+    ) -> Result<String, clap::Error> {
         StringValueParser::new().parse_ref(command, arg, value)
     }
 

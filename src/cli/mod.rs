@@ -39,7 +39,11 @@ fn dispatch(name: &str, matches: &ArgMatches) -> Result<ExitCode> {
         "presets" => output::print(|out| reference::write_presets(format(), out)),
         "keys" => output::print(|out| reference::write_keys(format(), out)),
         "schema" => output::print(|out| writeln!(out, "{:#}", schema::schema())),
-        "init" => starter::create(matches.get_one::<PathBuf>("file").expect("it has a default")),
+        "init" => starter::create(
+            matches
+                .get_one::<PathBuf>("file")
+                .expect("it has a default"),
+        ),
         "completions" => output::print(|out| out.write_all(&args::completions(matches))),
         "man" => output::print(args::write_manual),
         _ => unreachable!("{name} is not declared"),
@@ -48,38 +52,68 @@ fn dispatch(name: &str, matches: &ArgMatches) -> Result<ExitCode> {
 }
 
 fn answer(command: Command, matches: &ArgMatches) -> Result<ExitCode> {
-    let file = matches.try_get_one::<PathBuf>(args::SCENARIO).ok().flatten();
+    let file = matches
+        .try_get_one::<PathBuf>(args::SCENARIO)
+        .ok()
+        .flatten();
     let flags = key_flags::given(&command.study().uses, matches);
-    let scenario = file.map(Scenario::from_file).transpose()?.unwrap_or_default();
-    let scenario = flags.iter().fold(scenario, |scenario, (key, value)| scenario.with(key, value));
+    let scenario = file
+        .map(Scenario::from_file)
+        .transpose()?
+        .unwrap_or_default();
+    let scenario = flags
+        .iter()
+        .fold(scenario, |scenario, (key, value)| scenario.with(key, value));
     let is_whole_input = flags.iter().all(|(key, _)| key == run::THREADS.name);
     let output = Output::prepare(matches, file.filter(|_| is_whole_input))?;
     let findings = progress::watched(|progress| command.run_watched(&scenario, progress))?;
     limit_threads(matches);
-    output.deliver(&findings, command == Command::Export && args::format(matches) == Format::Table)?;
+    output.deliver(
+        &findings,
+        command == Command::Export && args::format(matches) == Format::Table,
+    )?;
     Ok(ExitCode::from(u8::from(findings.goal_missed)))
 }
 
 /// Formatting and drawing use no more threads than the flag allows the simulation.
 fn limit_threads(matches: &ArgMatches) {
-    let flag = matches.try_get_one::<String>(run::THREADS.name).ok().flatten();
+    let flag = matches
+        .try_get_one::<String>(run::THREADS.name)
+        .ok()
+        .flatten();
     if let Some(threads) = flag.and_then(|text| run::THREADS.read(text).ok()?.count()) {
         // If the pool has been started, it serves as it is.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global();
+        let _ = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads as usize)
+            .build_global();
     }
 }
 
 fn redraw(matches: &ArgMatches) -> Result<()> {
     let output = Output::prepare(matches, None)?;
-    let files: Vec<_> = matches.get_many::<PathBuf>("files").into_iter().flatten().collect();
+    let files: Vec<_> = matches
+        .get_many::<PathBuf>("files")
+        .into_iter()
+        .flatten()
+        .collect();
     let saved: Vec<_> = files.par_iter().map(|file| load(file)).collect();
-    output.deliver(&study::merge(saved.into_iter().collect::<Result<_>>()?)?, false)
+    output.deliver(
+        &study::merge(saved.into_iter().collect::<Result<_>>()?)?,
+        false,
+    )
 }
 
 /// A saved result, and what to call it.
 fn load(path: &Path) -> Result<(String, Findings)> {
-    let path = if path.is_dir() { path.join(report::JSON_FILE) } else { path.into() };
-    let file = std::fs::File::open(&path).map_err(|error| Error::new(format!("cannot read it: {error}")));
-    let findings = file.and_then(report::read).map_err(|error| error.at(path.display()))?;
+    let path = if path.is_dir() {
+        path.join(report::JSON_FILE)
+    } else {
+        path.into()
+    };
+    let file =
+        std::fs::File::open(&path).map_err(|error| Error::new(format!("cannot read it: {error}")));
+    let findings = file
+        .and_then(report::read)
+        .map_err(|error| error.at(path.display()))?;
     Ok((path.display().to_string(), findings))
 }

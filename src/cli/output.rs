@@ -25,11 +25,18 @@ impl<'a> Output<'a> {
     pub fn prepare(matches: &'a ArgMatches, sole_input: Option<&PathBuf>) -> Result<Self> {
         let folder = matches.get_one::<PathBuf>(args::OUT).map(|path| {
             let real = |path: &PathBuf| path.canonicalize().ok();
-            let keeps_scenario = sole_input.is_some_and(|input| real(input) == real(&path.join(report::SCENARIO_FILE)));
-            Folder { path, keeps_scenario }
+            let keeps_scenario = sole_input
+                .is_some_and(|input| real(input) == real(&path.join(report::SCENARIO_FILE)));
+            Folder {
+                path,
+                keeps_scenario,
+            }
         });
         folder.as_ref().map(Folder::check).transpose()?;
-        Ok(Self { format: args::format(matches), folder })
+        Ok(Self {
+            format: args::format(matches),
+            folder,
+        })
     }
 
     /// With `listing_alone`, standard output can be saved as source code, and the words go to standard error.
@@ -38,22 +45,44 @@ impl<'a> Output<'a> {
         match (&findings.listing, self.format) {
             (Some(listing), _) if listing_alone => {
                 print(|out| out.write_all(printable_lines(&listing.text).as_bytes()))?;
-                let screen = Screen { styled: is_styled(&io::stderr()), ..screen() };
+                let screen = Screen {
+                    styled: is_styled(&io::stderr()),
+                    ..screen()
+                };
                 tell(|out| {
-                    writeln!(out).and(screen.write_headline(findings, out)).and(screen.write_remarks(findings, out))
+                    writeln!(out)
+                        .and(screen.write_headline(findings, out))
+                        .and(screen.write_remarks(findings, out))
                 });
             }
             (_, Format::Toml) if findings.scenario.is_empty() => {
-                bail!("{}", findings.notes.last().map_or("there is no scenario to write", String::as_str))
+                bail!(
+                    "{}",
+                    findings
+                        .notes
+                        .last()
+                        .map_or("there is no scenario to write", String::as_str)
+                )
             }
             (_, Format::Table) => print(|out| screen().write(findings, out))?,
             (_, format) => print(|out| report::write(findings, format, out))?,
         }
-        tell(|out| findings.notes.iter().try_for_each(|note| writeln!(out, "note: {}", printable(note))));
+        tell(|out| {
+            findings
+                .notes
+                .iter()
+                .try_for_each(|note| writeln!(out, "note: {}", printable(note)))
+        });
         if let Some(folder) = &self.folder {
             deferring_signals(|stop| folder.write(findings, stop))?;
             let page = folder.path.join(report::PAGE_FILE);
-            tell(|out| writeln!(out, "Wrote {} and the files beside it.", printable(&page.display().to_string())));
+            tell(|out| {
+                writeln!(
+                    out,
+                    "Wrote {} and the files beside it.",
+                    printable(&page.display().to_string())
+                )
+            });
         }
         Ok(())
     }
@@ -61,10 +90,17 @@ impl<'a> Output<'a> {
 
 /// Standard output as a table should fit it.
 pub fn screen() -> Screen {
-    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
-    let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    let asked = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok())
+        .filter(|&columns| columns > 0);
+    let measured =
+        || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
     let width = asked.or_else(measured).unwrap_or(Screen::default().width);
-    Screen { width: width.clamp(NARROWEST_SCREEN, 1000), styled: is_styled(&io::stdout()) }
+    Screen {
+        width: width.clamp(NARROWEST_SCREEN, 1000),
+        styled: is_styled(&io::stdout()),
+    }
 }
 
 fn is_styled(stream: &impl anstream::stream::RawStream) -> bool {
@@ -75,7 +111,9 @@ fn is_styled(stream: &impl anstream::stream::RawStream) -> bool {
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => bail!("cannot write to standard output: {error}"),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            bail!("cannot write to standard output: {error}")
+        }
         _ => Ok(()),
     }
 }
@@ -91,7 +129,10 @@ pub fn complain(error: &Error) {
 
 /// Turns Ctrl-C into a request to stop, so that `work` can clean up; then ends as the signal would have.
 fn deferring_signals(work: impl FnOnce(&AtomicBool) -> Result<()>) -> Result<()> {
-    let (stop, caught) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
+    let (stop, caught) = (
+        Arc::new(AtomicBool::new(false)),
+        Arc::new(AtomicUsize::new(0)),
+    );
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)
             .and_then(|_| signal_hook::flag::register(signal, stop.clone()))

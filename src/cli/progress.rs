@@ -29,8 +29,11 @@ fn show(progress: &Progress, ended: &Receiver<()>) {
         return;
     }
     let position = || (progress.share_done() * STEPS as f64) as u64;
-    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left").expect("a valid template");
-    let bar = ProgressBar::new(STEPS).with_style(style).with_position(position());
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left")
+        .expect("a valid template");
+    let bar = ProgressBar::new(STEPS)
+        .with_style(style)
+        .with_position(position());
     // What was done before the bar appeared took no time, as far as it knows.
     bar.tick();
     bar.reset_eta();

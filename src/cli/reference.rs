@@ -31,23 +31,42 @@ pub fn write_keys(format: Format, out: &mut dyn Write) -> io::Result<()> {
             ABOUT_KEYS.trim_end()
         )?;
     } else {
-        ABOUT_KEYS.replace("\n  ", " ").lines().try_for_each(|line| output::screen().write_paragraph(line, out))?;
+        ABOUT_KEYS
+            .replace("\n  ", " ")
+            .lines()
+            .try_for_each(|line| output::screen().write_paragraph(line, out))?;
     }
     let all: Vec<_> = keys::all().collect();
     let sections = all.chunk_by(|a, b| a.section == b.section);
-    sections.map(section_table).try_for_each(|table| write_table(&table, format, out))
+    sections
+        .map(section_table)
+        .try_for_each(|table| write_table(&table, format, out))
 }
 
 fn section_table(keys: &[&'static Key]) -> Table {
-    let users = Command::ALL.map(|command| &command.study().uses).into_iter();
+    let users = Command::ALL
+        .map(|command| &command.study().uses)
+        .into_iter();
     let users = users.filter(|uses| uses.slots().iter().any(|slot| keys.contains(&slot.key)));
-    let title = format!("`[{}]`, for {}", keys[0].section.name(), text::list(users.map(|uses| uses.command), "and"));
+    let title = format!(
+        "`[{}]`, for {}",
+        keys[0].section.name(),
+        text::list(users.map(|uses| uses.command), "and")
+    );
     let mut table = Table::new(title, keys.len());
     let mut add = |label, cell: fn(&'static Key) -> String| {
-        table.add(label, label, Unit::Plain, Role::Main, keys.iter().map(|key| cell(key)));
+        table.add(
+            label,
+            label,
+            Unit::Plain,
+            Role::Main,
+            keys.iter().map(|key| cell(key)),
+        );
     };
     add("key", |key| key.name.into());
-    add("takes", |key| key_flags::value_name(key.kind).to_lowercase());
+    add("takes", |key| {
+        key_flags::value_name(key.kind).to_lowercase()
+    });
     add("default", |key| key.default.into());
     add("meaning", meaning);
     table
@@ -56,9 +75,14 @@ fn section_table(keys: &[&'static Key]) -> Table {
 fn meaning(key: &Key) -> String {
     let mut meaning = key.help().to_owned();
     if let Kind::Choice(choices) = key.kind
-        && !choices.iter().all(|choice| meaning.contains(&format!("`{choice}`")))
+        && !choices
+            .iter()
+            .all(|choice| meaning.contains(&format!("`{choice}`")))
     {
-        meaning += &format!(" One of {}.", text::list(choices.iter().map(|choice| format!("`{choice}`")), "or"));
+        meaning += &format!(
+            " One of {}.",
+            text::list(choices.iter().map(|choice| format!("`{choice}`")), "or")
+        );
     }
     for uses in Command::ALL.map(|command| &command.study().uses) {
         if uses.default_of(key) != key.default {
@@ -69,14 +93,45 @@ fn meaning(key: &Key) -> String {
 }
 
 pub fn write_presets(format: Format, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = Table::new("Presets: `retrylab schedule --preset NAME` shows all that one sets", PRESETS.len());
-    table.add("preset", "preset", Unit::Plain, Role::Main, PRESETS.iter().map(|preset| preset.name));
-    for key in [&policy::ATTEMPTS, &policy::BASE_DELAY, &policy::MAX_DELAY, &policy::JITTER] {
-        let value =
-            |preset: &Preset| preset.policy.iter().find(|(name, _)| *name == key.name).map_or(key.default, |set| set.1);
-        table.add(key.name, &key.name.replace('_', " "), Unit::Plain, Role::Main, PRESETS.iter().map(value));
+    let mut table = Table::new(
+        "Presets: `retrylab schedule --preset NAME` shows all that one sets",
+        PRESETS.len(),
+    );
+    table.add(
+        "preset",
+        "preset",
+        Unit::Plain,
+        Role::Main,
+        PRESETS.iter().map(|preset| preset.name),
+    );
+    for key in [
+        &policy::ATTEMPTS,
+        &policy::BASE_DELAY,
+        &policy::MAX_DELAY,
+        &policy::JITTER,
+    ] {
+        let value = |preset: &Preset| {
+            preset
+                .policy
+                .iter()
+                .find(|(name, _)| *name == key.name)
+                .map_or(key.default, |set| set.1)
+        };
+        table.add(
+            key.name,
+            &key.name.replace('_', " "),
+            Unit::Plain,
+            Role::Main,
+            PRESETS.iter().map(value),
+        );
     }
-    table.add("version", "describes", Unit::Plain, Role::Main, PRESETS.iter().map(|preset| preset.version));
+    table.add(
+        "version",
+        "describes",
+        Unit::Plain,
+        Role::Main,
+        PRESETS.iter().map(|preset| preset.version),
+    );
     write_table(&table, format, out)
 }
 

@@ -7,9 +7,14 @@ use serde_json::{Map, Value as Json, json};
 pub fn schema() -> Json {
     let all: Vec<_> = keys::all().collect();
     let sections = all.chunk_by(|a, b| a.section == b.section);
-    let mut tables: Map<_, _> = sections.map(|keys| (keys[0].section.name(), table(keys))).collect();
+    let mut tables: Map<_, _> = sections
+        .map(|keys| (keys[0].section.name(), table(keys)))
+        .collect();
     tables.insert("fallback".into(), table(service::ALL));
-    tables.insert("tier".into(), json!({ "type": "array", "items": table(policy::ALL) }));
+    tables.insert(
+        "tier".into(),
+        json!({ "type": "array", "items": table(policy::ALL) }),
+    );
     json!({
         // The draft that TOML editors support most widely.
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -21,7 +26,10 @@ pub fn schema() -> Json {
 }
 
 fn table(keys: &[&Key]) -> Json {
-    let properties: Map<_, _> = keys.iter().map(|key| (key.name.to_owned(), property(key))).collect();
+    let properties: Map<_, _> = keys
+        .iter()
+        .map(|key| (key.name.to_owned(), property(key)))
+        .collect();
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
@@ -32,29 +40,48 @@ fn property(key: &Key) -> Json {
     }
     let mut property = json!({ "description": key.help(), "anyOf": forms });
     if key.default != REQUIRED {
-        property["default"] = serde_json::from_str(key.default).unwrap_or_else(|_| key.default.into());
+        property["default"] =
+            serde_json::from_str(key.default).unwrap_or_else(|_| key.default.into());
     }
     property
 }
 
 /// The ways to write one value. A string may hold a unit, a list or a range, which only retrylab can check.
 fn forms(key: &Key) -> Vec<Json> {
-    let number = |least: Json, most: Json| json!({ "type": "number", "minimum": least, "maximum": most });
+    let number =
+        |least: Json, most: Json| json!({ "type": "number", "minimum": least, "maximum": most });
     let string = json!({ "type": "string" });
     match key.kind {
         Kind::Share | Kind::OpenShare => vec![number(0.into(), 1.into()), string],
-        Kind::Duration | Kind::Period | Kind::Cap => vec![json!({ "type": "number", "minimum": 0 }), string],
+        Kind::Duration | Kind::Period | Kind::Cap => {
+            vec![json!({ "type": "number", "minimum": 0 }), string]
+        }
         Kind::Number(least, most) => vec![number(least.into(), most.into()), string],
         Kind::Count(least, most) => vec![number(least.into(), most.into()), string],
-        Kind::Limit(least, most) => vec![number(least.into(), most.into()), json!({ "enum": ["unlimited"] }), string],
+        Kind::Limit(least, most) => vec![
+            number(least.into(), most.into()),
+            json!({ "enum": ["unlimited"] }),
+            string,
+        ],
         Kind::Flag => vec![json!({ "type": "boolean" })],
         Kind::Choice(_) | Kind::Preset => {
-            let words: Vec<_> = key.kind.choices().into_iter().chain(key.is_optional().then_some("none")).collect();
-            let list = key.takes_list().then(|| json!({ "type": "string", "pattern": "," }));
+            let words: Vec<_> = key
+                .kind
+                .choices()
+                .into_iter()
+                .chain(key.is_optional().then_some("none"))
+                .collect();
+            let list = key
+                .takes_list()
+                .then(|| json!({ "type": "string", "pattern": "," }));
             [json!({ "enum": words })].into_iter().chain(list).collect()
         }
         Kind::Jitter => {
-            vec![json!({ "enum": ["none", "full", "equal", "decorrelated"] }), number(0.into(), 1.into()), string]
+            vec![
+                json!({ "enum": ["none", "full", "equal", "decorrelated"] }),
+                number(0.into(), 1.into()),
+                string,
+            ]
         }
         Kind::Statuses | Kind::Text => vec![json!({ "type": ["string", "number"] })],
         Kind::TimeOfDay | Kind::Hours | Kind::Shard | Kind::Path => vec![string],

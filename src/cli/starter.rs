@@ -11,8 +11,10 @@ const STARTER: &str = include_str!("../../templates/starter.toml");
 
 pub fn create(path: &Path) -> Result<()> {
     let name = path.display().to_string();
-    let written = File::create_new(path)
-        .and_then(|mut file| file.write_all(STARTER.as_bytes()).inspect_err(|_| _ = fs::remove_file(path)));
+    let written = File::create_new(path).and_then(|mut file| {
+        file.write_all(STARTER.as_bytes())
+            .inspect_err(|_| _ = fs::remove_file(path))
+    });
     match written {
         Ok(()) => {}
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
@@ -22,7 +24,13 @@ pub fn create(path: &Path) -> Result<()> {
     }
     let word = shlex::try_quote(&name).unwrap_or_default();
     output::tell(|out| {
-        writeln!(out, "{}", printable(&format!("Wrote {name}. Edit it, then run: retrylab sweep {word}")))
+        writeln!(
+            out,
+            "{}",
+            printable(&format!(
+                "Wrote {name}. Edit it, then run: retrylab sweep {word}"
+            ))
+        )
     });
     Ok(())
 }

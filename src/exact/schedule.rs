@@ -44,7 +44,10 @@ pub struct PileUp {
 }
 
 pub fn counts(policy: &Policy) -> Counts {
-    Counts { fewest: calls(policy, 0.0, &Wait::greatest), most: calls(policy, 0.0, &Wait::least) }
+    Counts {
+        fewest: calls(policy, 0.0, &Wait::greatest),
+        most: calls(policy, 0.0, &Wait::least),
+    }
 }
 
 /// The calls that are made if each fails after `call_time`, and `pick` chooses every wait.
@@ -77,7 +80,11 @@ fn further_calls(deadline: Deadline, waited: f64, wait: f64) -> f64 {
         deadline.next(before, before, wait).go_on
     };
     let about = ((deadline.limit - waited) / wait).round();
-    [about + 1.0, about].into_iter().find(|&call| is_made(call)).unwrap_or(about - 1.0).max(0.0)
+    [about + 1.0, about]
+        .into_iter()
+        .find(|&call| is_made(call))
+        .unwrap_or(about - 1.0)
+        .max(0.0)
 }
 
 /// How many attempts a schedule lists: all that can be made, or the first of those without end.
@@ -86,7 +93,9 @@ pub fn listed(policy: &Policy, counts: Counts) -> u32 {
         Some(f64::INFINITY) => match calls(policy, 0.0, &mean) {
             Some(f64::INFINITY) => FIRST_ATTEMPTS.into(),
             // A deadline ends it all the same: go well past the attempt at which it usually does.
-            usual => usual.map_or(f64::INFINITY, |usual| (usual + 3.0 * usual.sqrt() + 2.0).ceil()),
+            usual => usual.map_or(f64::INFINITY, |usual| {
+                (usual + 3.0 * usual.sqrt() + 2.0).ceil()
+            }),
         },
         most => most.unwrap_or(f64::INFINITY),
     };
@@ -95,14 +104,24 @@ pub fn listed(policy: &Policy, counts: Counts) -> u32 {
 
 /// The first `count` attempts, all of which the deadline must be able to allow.
 pub fn attempts(policy: &Policy, count: u32) -> Vec<Attempt> {
-    let nothing = Spread { least: 0.0, mean: Some(0.0), greatest: 0.0 };
-    let first = Attempt { wait: nothing, total: nothing, is_certain: true };
+    let nothing = Spread {
+        least: 0.0,
+        mean: Some(0.0),
+        greatest: 0.0,
+    };
+    let first = Attempt {
+        wait: nothing,
+        total: nothing,
+        is_certain: true,
+    };
     let mut failures = 0;
     let following = |last: &Attempt| {
         failures += 1;
         Some(after(policy, failures, last))
     };
-    std::iter::successors(Some(first), following).take(count as usize).collect()
+    std::iter::successors(Some(first), following)
+        .take(count as usize)
+        .collect()
 }
 
 fn after(policy: &Policy, failures: u32, last: &Attempt) -> Attempt {
@@ -114,22 +133,55 @@ fn after(policy: &Policy, failures: u32, last: &Attempt) -> Attempt {
     if is_certain && latest.pause == greatest {
         let mean = free_mean(backoff, failures, widest, last.wait);
         let total_mean = before.mean.zip(mean).map(|(before, mean)| before + mean);
-        let total = Spread { least: before.least + least, mean: total_mean, greatest: before.greatest + greatest };
-        return Attempt { wait: Spread { least, mean, greatest }, total, is_certain };
+        let total = Spread {
+            least: before.least + least,
+            mean: total_mean,
+            greatest: before.greatest + greatest,
+        };
+        return Attempt {
+            wait: Spread {
+                least,
+                mean,
+                greatest,
+            },
+            total,
+            is_certain,
+        };
     }
 
     let (limit, is_chained) = (deadline.limit, backoff.follows_previous(failures));
-    let fitting = |failures, room| if is_chained { longest_within(backoff, failures, limit) } else { room };
+    let fitting = |failures, room| {
+        if is_chained {
+            longest_within(backoff, failures, limit)
+        } else {
+            room
+        }
+    };
     let (wait, total) = match deadline.rule {
         DeadlineRule::AfterFailure => {
             let previous = last.wait.greatest.min(fitting(failures - 1, limit));
             let greatest = backoff.wait(failures, previous).greatest();
-            ((least, greatest), (before.least + least, before.greatest.min(limit) + greatest))
+            (
+                (least, greatest),
+                (before.least + least, before.greatest.min(limit) + greatest),
+            )
         }
         rule => {
-            let shortest = if rule == DeadlineRule::Truncate { least.min(limit - before.greatest) } else { least };
-            let longest = greatest.min(limit - before.least).min(fitting(failures, limit).max(least));
-            ((shortest, longest), ((before.least + least).min(limit), (before.greatest + greatest).min(limit)))
+            let shortest = if rule == DeadlineRule::Truncate {
+                least.min(limit - before.greatest)
+            } else {
+                least
+            };
+            let longest = greatest
+                .min(limit - before.least)
+                .min(fitting(failures, limit).max(least));
+            (
+                (shortest, longest),
+                (
+                    (before.least + least).min(limit),
+                    (before.greatest + greatest).min(limit),
+                ),
+            )
         }
     };
     let spread = |(least, greatest): (f64, f64)| Spread {
@@ -137,22 +189,35 @@ fn after(policy: &Policy, failures: u32, last: &Attempt) -> Attempt {
         mean: (greatest <= least).then_some(least),
         greatest: greatest.max(least),
     };
-    Attempt { wait: spread(wait), total: spread(total), is_certain }
+    Attempt {
+        wait: spread(wait),
+        total: spread(total),
+        is_certain,
+    }
 }
 
 /// The mean of a wait that no deadline touches.
 fn free_mean(backoff: &Backoff, failures: u32, widest: Wait, previous: Spread) -> Option<f64> {
-    let stands_alone = !backoff.follows_previous(failures) || previous.least == previous.greatest || widest.is_fixed();
+    let stands_alone = !backoff.follows_previous(failures)
+        || previous.least == previous.greatest
+        || widest.is_fixed();
     match stands_alone {
         true => Some(mean(&widest)),
         // Out of the cap's reach, a decorrelated wait is linear in the one before.
-        false => previous.mean.filter(|_| cut_chance(&widest) == 0.0).map(|usual| mean(&backoff.wait(failures, usual))),
+        false => previous
+            .mean
+            .filter(|_| cut_chance(&widest) == 0.0)
+            .map(|usual| mean(&backoff.wait(failures, usual))),
     }
 }
 
 fn mean(wait: &Wait) -> f64 {
     let (least, greatest) = (wait.least(), wait.greatest());
-    if least == greatest { least } else { greatest.min(least + (greatest - least) * (1.0 + cut_chance(wait)) / 2.0) }
+    if least == greatest {
+        least
+    } else {
+        greatest.min(least + (greatest - least) * (1.0 + cut_chance(wait)) / 2.0)
+    }
 }
 
 fn cut_chance(wait: &Wait) -> f64 {
@@ -161,9 +226,20 @@ fn cut_chance(wait: &Wait) -> f64 {
 
 pub fn pile_up(backoff: &Backoff, count: u32) -> Option<PileUp> {
     let has_jitter = backoff.is_random();
-    let waits = backoff.widest_waits().take(if has_jitter { count as usize - 1 } else { 0 });
-    let chances = waits.map(|wait| if wait.cap > 0.0 { cut_chance(&wait) } else { 0.0 });
+    let waits = backoff
+        .widest_waits()
+        .take(if has_jitter { count as usize - 1 } else { 0 });
+    let chances = waits.map(|wait| {
+        if wait.cap > 0.0 {
+            cut_chance(&wait)
+        } else {
+            0.0
+        }
+    });
     let mut piled = (2..).zip(chances).filter(|(_, chance)| *chance > 0.0);
     let (from, chance) = piled.next()?;
-    Some(PileUp { from, chance: piled.last().map_or(chance, |last| last.1) })
+    Some(PileUp {
+        from,
+        chance: piled.last().map_or(chance, |last| last.1),
+    })
 }

@@ -119,8 +119,18 @@ pub enum Mark {
 }
 
 impl Chart {
-    pub(crate) fn new(name: &str, title: impl Into<String>, subtitle: impl Into<String>, panels: Vec<Panel>) -> Self {
-        Self { name: name.into(), title: title.into(), subtitle: subtitle.into(), panels }
+    pub(crate) fn new(
+        name: &str,
+        title: impl Into<String>,
+        subtitle: impl Into<String>,
+        panels: Vec<Panel>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            title: title.into(),
+            subtitle: subtitle.into(),
+            panels,
+        }
     }
 }
 
@@ -129,23 +139,31 @@ impl Panel {
         Self {
             x,
             y,
-            series: series.into_iter().filter(|series| !series.points.is_empty()).collect(),
+            series: series
+                .into_iter()
+                .filter(|series| !series.points.is_empty())
+                .collect(),
             marks: Vec::new(),
         }
     }
 
     pub(crate) fn marked(mut self, marks: impl IntoIterator<Item = Mark>) -> Self {
-        self.marks.extend(marks.into_iter().filter(|mark| match *mark {
-            Mark::Spot(_, a, b) | Mark::Span(_, a, b) => a.is_finite() && b.is_finite(),
-            Mark::Level(_, at) | Mark::Moment(_, at) => at.is_finite(),
-        }));
+        self.marks
+            .extend(marks.into_iter().filter(|mark| match *mark {
+                Mark::Spot(_, a, b) | Mark::Span(_, a, b) => a.is_finite() && b.is_finite(),
+                Mark::Level(_, at) | Mark::Moment(_, at) => at.is_finite(),
+            }));
         self
     }
 }
 
 impl Axis {
     pub(crate) fn new(label: impl Into<String>, unit: Unit, scale: Scale) -> Self {
-        Self { label: label.into(), unit, scale }
+        Self {
+            label: label.into(),
+            unit,
+            scale,
+        }
     }
 }
 
@@ -157,19 +175,32 @@ impl Series {
         style: Style,
         points: impl IntoIterator<Item = Point>,
     ) -> Self {
-        let is_finite =
-            |point: &Point| (point.x + point.y + point.interval.map_or(0.0, |(low, high)| high - low)).is_finite();
-        Self { label: label.into(), colour, style, points: points.into_iter().filter(is_finite).collect() }
+        let is_finite = |point: &Point| {
+            (point.x + point.y + point.interval.map_or(0.0, |(low, high)| high - low)).is_finite()
+        };
+        Self {
+            label: label.into(),
+            colour,
+            style,
+            points: points.into_iter().filter(is_finite).collect(),
+        }
     }
 }
 
 impl Point {
     pub(crate) fn new(x: f64, y: f64) -> Self {
-        Self { x, y, interval: None }
+        Self {
+            x,
+            y,
+            interval: None,
+        }
     }
 
     pub(crate) fn within(self, low: f64, high: f64) -> Self {
-        Self { interval: Some((low, high)), ..self }
+        Self {
+            interval: Some((low, high)),
+            ..self
+        }
     }
 }
 
@@ -181,5 +212,10 @@ pub(crate) fn thinned<T>(items: Vec<T>, most: usize) -> Vec<T> {
         kept += usize::from(keep);
         keep
     };
-    items.into_iter().enumerate().filter(is_kept).map(|(_, item)| item).collect()
+    items
+        .into_iter()
+        .enumerate()
+        .filter(is_kept)
+        .map(|(_, item)| item)
+        .collect()
 }

@@ -17,25 +17,45 @@ pub(crate) struct Group {
 
 impl Table {
     /// A column for each service, policy, task and fleet key, with a row for each of these rows of the grid.
-    pub(crate) fn of_inputs(grid: &Grid, indices: impl ExactSizeIterator<Item = usize> + Clone) -> Self {
+    pub(crate) fn of_inputs(
+        grid: &Grid,
+        indices: impl ExactSizeIterator<Item = usize> + Clone,
+    ) -> Self {
         let mut table = Self::new("", indices.len());
-        for axis in grid.axes.iter().filter(|axis| axis.slot.key.section.spans_grid()) {
+        for axis in grid
+            .axes
+            .iter()
+            .filter(|axis| axis.slot.key.section.spans_grid())
+        {
             let unit = match axis.slot.key.kind {
                 Kind::Share | Kind::OpenShare => Unit::Share,
                 kind if kind.is_duration() => Unit::Seconds,
                 _ => Unit::Plain,
             };
-            let role = if is_worth_a_mention(axis) { Role::Input } else { Role::QuietInput };
-            let is_multiple = axis.slot.key == &policy::MAX_DELAY && axis.values.iter().any(|cap| cap.text().is_some());
+            let role = if is_worth_a_mention(axis) {
+                Role::Input
+            } else {
+                Role::QuietInput
+            };
+            let is_multiple = axis.slot.key == &policy::MAX_DELAY
+                && axis.values.iter().any(|cap| cap.text().is_some());
             let cell = |index| match &axis.values[axis.position(index)] {
-                _ if is_multiple => grid.row(index).scoped(axis.slot.scope).and_then(|row| row.max_delay()).into(),
+                _ if is_multiple => grid
+                    .row(index)
+                    .scoped(axis.slot.scope)
+                    .and_then(|row| row.max_delay())
+                    .into(),
                 // A file's folder differs from one machine to the next.
                 Value::Text(path) if axis.slot.key.kind == Kind::Path => {
                     path.rsplit(std::path::is_separator).next().into()
                 }
                 value => value.clone(),
             };
-            let rows = if axis.values.len() > 1 || is_multiple { usize::MAX } else { 1 };
+            let rows = if axis.values.len() > 1 || is_multiple {
+                usize::MAX
+            } else {
+                1
+            };
             table.add(
                 &axis.slot.column(),
                 &axis.slot.name().replace('_', " "),
@@ -49,13 +69,20 @@ impl Table {
 
     /// The inputs by which people tell the rows apart.
     pub(crate) fn varying_inputs(&self) -> impl Iterator<Item = &Column> {
-        self.columns().iter().filter(|column| column.role == Role::Input && column.varies())
+        self.columns()
+            .iter()
+            .filter(|column| column.role == Role::Input && column.varies())
     }
 
     /// `failure rate 40%, attempts 3`: what sets a row apart, leaving out the named columns.
     pub(crate) fn describe(&self, row: usize, except: &[&str]) -> String {
-        let named = self.varying_inputs().filter(|column| !except.contains(&column.name.as_str()));
-        named.map(|column| format!("{} {}", column.label, column.show(row))).collect::<Vec<_>>().join(", ")
+        let named = self
+            .varying_inputs()
+            .filter(|column| !except.contains(&column.name.as_str()));
+        named
+            .map(|column| format!("{} {}", column.label, column.show(row)))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// The rows, in groups that differ only in the named columns, in order of first appearance.
@@ -65,16 +92,29 @@ impl Table {
 
     /// The rows of [`Self::groups`], for when there may be too many to name them all.
     pub(crate) fn unnamed_groups(&self, except: &[&str]) -> Vec<Vec<usize>> {
-        let telling: Vec<_> = self.varying_inputs().filter(|column| !except.contains(&column.name.as_str())).collect();
+        let telling: Vec<_> = self
+            .varying_inputs()
+            .filter(|column| !except.contains(&column.name.as_str()))
+            .collect();
         let (mut places, mut groups, mut place) = (FxHashMap::default(), Vec::new(), 0);
         for row in 0..self.len() {
-            if row == 0 || telling.iter().any(|column| column.cell(row) != column.cell(row - 1)) {
+            if row == 0
+                || telling
+                    .iter()
+                    .any(|column| column.cell(row) != column.cell(row - 1))
+            {
                 let cells = telling.iter().map(|column| column.cell(row));
                 // The hash mixes low bits best, and round numbers differ only in their high ones.
                 let key = cells.map(|cell| {
-                    (cell.number().map(|number| number.to_bits().swap_bytes()), cell.text(), *cell == Value::Flag(true))
+                    (
+                        cell.number().map(|number| number.to_bits().swap_bytes()),
+                        cell.text(),
+                        *cell == Value::Flag(true),
+                    )
                 });
-                place = *places.entry(key.collect::<Vec<_>>()).or_insert(groups.len());
+                place = *places
+                    .entry(key.collect::<Vec<_>>())
+                    .or_insert(groups.len());
                 groups.resize_with(groups.len().max(place + 1), Vec::new);
             }
             groups[place].push(row);
@@ -83,16 +123,31 @@ impl Table {
     }
 
     pub(crate) fn named_groups(&self, groups: Vec<Vec<usize>>, except: &[&str]) -> Vec<Group> {
-        groups.into_iter().map(|rows| Group { label: self.describe(rows[0], except), rows }).collect()
+        groups
+            .into_iter()
+            .map(|rows| Group {
+                label: self.describe(rows[0], except),
+                rows,
+            })
+            .collect()
     }
 }
 
 fn is_worth_a_mention(axis: &Axis) -> bool {
     let key = axis.slot.key;
-    let is_basic = [&service::FAILURE_RATE, &policy::ATTEMPTS, &policy::BASE_DELAY, &policy::BACKOFF, &policy::JITTER]
-        .contains(&key);
+    let is_basic = [
+        &service::FAILURE_RATE,
+        &policy::ATTEMPTS,
+        &policy::BASE_DELAY,
+        &policy::BACKOFF,
+        &policy::JITTER,
+    ]
+    .contains(&key);
     match &axis.values[..] {
-        [value] => (is_basic && axis.slot.scope == Scope::Main) || value != crate::scenario::keys::default_value(key),
+        [value] => {
+            (is_basic && axis.slot.scope == Scope::Main)
+                || value != crate::scenario::keys::default_value(key)
+        }
         _ => axis.source != Source::Preset,
     }
 }

@@ -72,6 +72,7 @@ impl Findings {
 
     /// Adds a figure to the summary.
     pub(crate) fn summarise(&mut self, name: &str, value: impl Into<Value>) {
-        self.summary.insert(name.into(), serde_json::json!(value.into()));
+        self.summary
+            .insert(name.into(), serde_json::json!(value.into()));
     }
 }

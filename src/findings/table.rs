@@ -92,7 +92,9 @@ impl Column {
             Value::None if self.is_input() => "none".into(),
             Value::Number(f64::INFINITY) if self.is_input() => "unlimited".into(),
             // An input that someone typed is shown in full, so that rows with nearly the same one stay apart.
-            Value::Number(share) if self.is_input() && self.unit == Unit::Share && share.to_string().len() < 12 => {
+            Value::Number(share)
+                if self.is_input() && self.unit == Unit::Share && share.to_string().len() < 12 =>
+            {
                 format!("{}%", crate::scenario::units::without_drift(share * 100.0))
             }
             value => self.unit.show(value),
@@ -107,7 +109,11 @@ impl Column {
 
 impl Table {
     pub(crate) fn new(title: impl Into<String>, len: usize) -> Self {
-        Self { title: title.into(), columns: Vec::new(), len }
+        Self {
+            title: title.into(),
+            columns: Vec::new(),
+            len,
+        }
     }
 
     /// Adds a column. `cells` has one value for each row, or just one for all.
@@ -119,7 +125,13 @@ impl Table {
         role: Role,
         cells: impl IntoIterator<Item = impl Into<Value>>,
     ) {
-        self.add_values(name, label, unit, role, &mut cells.into_iter().map(Into::into));
+        self.add_values(
+            name,
+            label,
+            unit,
+            role,
+            &mut cells.into_iter().map(Into::into),
+        );
     }
 
     /// Not generic, so that it is compiled once and not for each of some hundred columns.
@@ -140,8 +152,19 @@ impl Table {
             cells.resize(alike - 1, cells[0].clone());
             cells.extend(std::iter::once(other).chain(rest));
         }
-        debug_assert!(cells.len() == 1 || cells.len() == self.len, "{name} has {} of {} rows", cells.len(), self.len);
-        self.columns.push(Column { name: name.into(), label: label.into(), unit, role, cells });
+        debug_assert!(
+            cells.len() == 1 || cells.len() == self.len,
+            "{name} has {} of {} rows",
+            cells.len(),
+            self.len
+        );
+        self.columns.push(Column {
+            name: name.into(),
+            label: label.into(),
+            unit,
+            role,
+            cells,
+        });
     }
 
     pub(crate) fn set_role(&mut self, names: &[&str], role: Role) {
@@ -156,8 +179,10 @@ impl Table {
         let rows: Vec<_> = (0..self.len).filter(|&row| keep(row)).collect();
         let mut table = Self::new(&self.title, rows.len());
         for column in &self.columns {
-            let cells =
-                rows.iter().take(if column.varies() { usize::MAX } else { 1 }).map(|&row| column.cell(row).clone());
+            let cells = rows
+                .iter()
+                .take(if column.varies() { usize::MAX } else { 1 })
+                .map(|&row| column.cell(row).clone());
             table.add(&column.name, &column.label, column.unit, column.role, cells);
         }
         table
@@ -165,8 +190,13 @@ impl Table {
 
     /// The first row with the greatest score, if that is above 0.
     pub(crate) fn greatest(&self, score: impl Fn(usize) -> f64) -> Option<usize> {
-        let scored = (0..self.len).rev().map(|row| (score(row), row)).filter(|(score, _)| *score > 0.0);
-        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
+        let scored = (0..self.len)
+            .rev()
+            .map(|row| (score(row), row))
+            .filter(|(score, _)| *score > 0.0);
+        scored
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, row)| row)
     }
 
     /// The number of rows.
@@ -191,6 +221,9 @@ impl Table {
 
     /// The number in a cell; `None` if it is empty or there is no such cell.
     pub fn number(&self, name: &str, row: usize) -> Option<f64> {
-        self.column(name).filter(|_| row < self.len)?.cell(row).number()
+        self.column(name)
+            .filter(|_| row < self.len)?
+            .cell(row)
+            .number()
     }
 }

@@ -49,11 +49,18 @@ macro_rules! family {
 const AWS_STATUSES: (&str, &str) = ("retry_on", "429,500,502,503,504");
 const GRPC_NOTE: &str = "gRPC has no default policy; this one makes 4 attempts from 0.1s, capped at 1s, on UNAVAILABLE (503). \
                          gRPC's limit is 5: more attempts silently become 5.";
-const KUBERNETES_NOTE: &str = "the first restart is immediate, so the first real wait is twice base_delay.";
+const KUBERNETES_NOTE: &str =
+    "the first restart is immediate, so the first real wait is twice base_delay.";
 
 impl Preset {
     const fn new(name: &'static str, version: &'static str, policy: Settings) -> Self {
-        Self { name, version, policy, bucket: &[], note: "" }
+        Self {
+            name,
+            version,
+            policy,
+            bucket: &[],
+            note: "",
+        }
     }
 
     const fn noting(self, note: &'static str) -> Self {
@@ -150,7 +157,9 @@ mod tests {
     fn every_setting_is_a_valid_value_of_a_key() {
         for preset in PRESETS {
             for (name, value) in preset.policy.iter().chain(preset.bucket) {
-                let key = keys::all().find(|key| key.name == *name).unwrap_or_else(|| panic!("no key {name}"));
+                let key = keys::all()
+                    .find(|key| key.name == *name)
+                    .unwrap_or_else(|| panic!("no key {name}"));
                 assert!(key.read(value).is_ok(), "{}: {name} = {value}", preset.name);
             }
         }

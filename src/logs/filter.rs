@@ -27,18 +27,37 @@ pub fn conditions(spec: &str, table: &Table, first_slot: usize) -> Result<Vec<Co
         let mut value = item;
         if let Some((name, rest)) = item.split_once('=') {
             let Some(column) = table.find(name) else {
-                bail!("there is no column {}; {}", text::excerpt(name), table.listing());
+                bail!(
+                    "there is no column {}; {}",
+                    text::excerpt(name),
+                    table.listing()
+                );
             };
-            current = conditions.iter().position(|own| own.column == column).or(Some(conditions.len()));
+            current = conditions
+                .iter()
+                .position(|own| own.column == column)
+                .or(Some(conditions.len()));
             if current == Some(conditions.len()) {
-                let (slot, is_secret) = (first_slot + conditions.len(), names::is_secret(&table.names[column]));
-                conditions.push(Condition { column, slot, is_secret, ..Condition::default() });
+                let (slot, is_secret) = (
+                    first_slot + conditions.len(),
+                    names::is_secret(&table.names[column]),
+                );
+                conditions.push(Condition {
+                    column,
+                    slot,
+                    is_secret,
+                    ..Condition::default()
+                });
             }
             value = rest;
         }
-        let Some(current) = current else { bail!("expected COLUMN=VALUE, such as impact=maintenance") };
+        let Some(current) = current else {
+            bail!("expected COLUMN=VALUE, such as impact=maintenance")
+        };
         conditions[current].patterns.push(value.trim().into());
-        conditions[current].lines.extend(groups::line_in(value.trim()));
+        conditions[current]
+            .lines
+            .extend(groups::line_in(value.trim()));
     }
     Ok(conditions)
 }
@@ -49,11 +68,13 @@ impl Condition {
     pub fn holds(&mut self, line: u64, cells: &Cells) -> bool {
         let cell = cells[self.slot].unwrap_or_default();
         if self.lines.contains(&line) {
-            self.keys.push(groups::key_of(groups::without_query(cell), self.is_secret).0);
+            self.keys
+                .push(groups::key_of(groups::without_query(cell), self.is_secret).0);
             self.by_cell.clear();
         }
         self.patterns.iter().any(|pattern| matches(pattern, cell))
-            || !(self.keys.is_empty() && groups::is_plain(cell)) && self.holds_for_group(groups::without_query(cell))
+            || !(self.keys.is_empty() && groups::is_plain(cell))
+                && self.holds_for_group(groups::without_query(cell))
     }
 
     fn holds_for_group(&mut self, cell: &[u8]) -> bool {
@@ -63,8 +84,9 @@ impl Condition {
         let (key, is_withheld) = groups::key_of(cell, self.is_secret);
         let name = groups::name_of(&key);
         // No `*` stands for the name of the empty group.
-        let is_named =
-            |pattern: &String| matches(pattern, name.as_bytes()) && !(key.is_empty() && pattern.contains('*'));
+        let is_named = |pattern: &String| {
+            matches(pattern, name.as_bytes()) && !(key.is_empty() && pattern.contains('*'))
+        };
         let holds = self.keys.contains(&key) || !is_withheld && self.patterns.iter().any(is_named);
         if self.by_cell.len() < groups::MOST_REMEMBERED && cell.len() < 256 {
             self.by_cell.insert(cell.to_vec(), holds);
@@ -76,10 +98,13 @@ impl Condition {
 /// Letter case does not matter, and `*` at either end of a pattern stands for any text.
 #[inline]
 fn matches(pattern: &str, cell: &[u8]) -> bool {
-    let is = |part: Option<&[u8]>, text: &[u8]| part.is_some_and(|part| part.eq_ignore_ascii_case(text));
+    let is =
+        |part: Option<&[u8]>, text: &[u8]| part.is_some_and(|part| part.eq_ignore_ascii_case(text));
     match pattern.as_bytes() {
         [b'*'] => !cell.is_empty(),
-        [b'*', text @ .., b'*'] => (0..=cell.len()).any(|at| is(cell.get(at..at + text.len()), text)),
+        [b'*', text @ .., b'*'] => {
+            (0..=cell.len()).any(|at| is(cell.get(at..at + text.len()), text))
+        }
         [text @ .., b'*'] => is(cell.get(..text.len()), text),
         [b'*', text @ ..] => is(cell.get(cell.len().saturating_sub(text.len())..), text),
         text => is(Some(cell), text),

@@ -9,7 +9,9 @@ const MOST_GROUPS: usize = 50_000;
 /// Cells that differ only in an id are cleaned afresh once this many are remembered.
 pub const MOST_REMEMBERED: usize = 20_000;
 const LONGEST_NAME: usize = 120;
-const TOKEN_STARTS: [&str; 10] = ["sk-", "sk_", "pk_", "ghp_", "gho_", "xoxb-", "AKIA", "AIza", "eyJ", "hf_"];
+const TOKEN_STARTS: [&str; 10] = [
+    "sk-", "sk_", "pk_", "ghp_", "gho_", "xoxb-", "AKIA", "AIza", "eyJ", "hf_",
+];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Group {
@@ -30,7 +32,10 @@ pub struct Groups {
 
 impl Groups {
     pub fn new(is_secret: bool) -> Self {
-        Self { is_secret, ..Self::default() }
+        Self {
+            is_secret,
+            ..Self::default()
+        }
     }
 
     #[inline]
@@ -53,10 +58,20 @@ impl Groups {
     fn add(&mut self, key: String, first_line: u64, is_withheld: bool) -> Result<u16> {
         if self.all.len() == MOST_GROUPS {
             let limit = text::count(MOST_GROUPS as u64);
-            bail!("--group-by gives over {limit} groups, the limit; choose a column with fewer values");
+            bail!(
+                "--group-by gives over {limit} groups, the limit; choose a column with fewer values"
+            );
         }
-        let name = if is_withheld { format!("(as on line {first_line})") } else { name_of(&key) };
-        self.all.push(Group { name, first_line, is_withheld });
+        let name = if is_withheld {
+            format!("(as on line {first_line})")
+        } else {
+            name_of(&key)
+        };
+        self.all.push(Group {
+            name,
+            first_line,
+            is_withheld,
+        });
         let place = (self.all.len() - 1) as u16;
         self.by_key.insert(key, place);
         Ok(place)
@@ -65,7 +80,9 @@ impl Groups {
 
 #[inline]
 pub fn without_query(cell: &[u8]) -> &[u8] {
-    memchr::memchr(b'?', cell).filter(|_| cell.contains(&b'/')).map_or(cell, |query| &cell[..query])
+    memchr::memchr(b'?', cell)
+        .filter(|_| cell.contains(&b'/'))
+        .map_or(cell, |query| &cell[..query])
 }
 
 /// What the cells of one group have in common, and whether it must be withheld.
@@ -74,7 +91,11 @@ pub fn key_of(cell: &[u8], is_secret: bool) -> (String, bool) {
     match shown(&text).filter(|_| !is_secret || cell.is_empty()) {
         Some(name) => (name, false),
         // Callers are told apart by address, not by the port of each connection.
-        None => (text.parse::<SocketAddr>().map_or(text.into(), |socket| socket.ip().to_string()), true),
+        None => (
+            text.parse::<SocketAddr>()
+                .map_or(text.into(), |socket| socket.ip().to_string()),
+            true,
+        ),
     }
 }
 
@@ -88,26 +109,37 @@ pub fn name_of(key: &str) -> String {
 
 /// The line in the name of a group that is withheld.
 pub fn line_in(name: &str) -> Option<u64> {
-    name.strip_prefix("(as on line ")?.strip_suffix(')')?.parse().ok()
+    name.strip_prefix("(as on line ")?
+        .strip_suffix(')')?
+        .parse()
+        .ok()
 }
 
 /// Whether a cell is sure to be its group's name as it stands, unless it is withheld.
 #[inline]
 pub fn is_plain(cell: &[u8]) -> bool {
-    (1..=LONGEST_NAME).contains(&cell.len()) && cell.iter().all(|&byte| byte.is_ascii_graphic() && byte != b'/')
+    (1..=LONGEST_NAME).contains(&cell.len())
+        && cell
+            .iter()
+            .all(|&byte| byte.is_ascii_graphic() && byte != b'/')
 }
 
 /// A cell as a group's name; `None` if it is, or holds, an address or a token.
 fn shown(cell: &str) -> Option<String> {
     let mut name = String::with_capacity(cell.len());
-    for word in cell.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()) {
+    for word in cell
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+    {
         if !name.is_empty() {
             name.push(' ');
         }
         if word.starts_with('/') || word.contains("://") {
             push_endpoint(&mut name, word);
         } else if is_private(word)
-            || ["bearer", "basic"].iter().any(|scheme| cell.len() > word.len() && word.eq_ignore_ascii_case(scheme))
+            || ["bearer", "basic"]
+                .iter()
+                .any(|scheme| cell.len() > word.len() && word.eq_ignore_ascii_case(scheme))
         {
             return None;
         } else {
@@ -119,7 +151,11 @@ fn shown(cell: &str) -> Option<String> {
 
 /// A URL's host and path, without credentials or parameters, and with `:id` for each id.
 fn push_endpoint(name: &mut String, url: &str) {
-    let url = if url.starts_with('/') { url } else { url.split_once("://").map_or(url, |(_, rest)| rest) };
+    let url = if url.starts_with('/') {
+        url
+    } else {
+        url.split_once("://").map_or(url, |(_, rest)| rest)
+    };
     let (host, path) = url.split_at(url.find('/').unwrap_or(url.len()));
     let host = host.rsplit('@').next().unwrap_or_default();
     let host = host.split(['?', '#']).next().unwrap_or_default();
@@ -128,7 +164,11 @@ fn push_endpoint(name: &mut String, url: &str) {
     for segment in path.split('/').skip(1) {
         let is_number = !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_digit());
         name.push('/');
-        name.push_str(if is_number || is_private(segment) { ":id" } else { segment });
+        name.push_str(if is_number || is_private(segment) {
+            ":id"
+        } else {
+            segment
+        });
     }
 }
 
@@ -138,34 +178,49 @@ pub fn is_private(word: &str) -> bool {
         return false;
     }
     let is_mail = |at: &str| {
-        word.split_once(at).is_some_and(|(user, host)| !user.is_empty() && (host.contains('.') || user.contains(':')))
+        word.split_once(at).is_some_and(|(user, host)| {
+            !user.is_empty() && (host.contains('.') || user.contains(':'))
+        })
     };
-    let has_parameter = word
-        .split_once('=')
-        .is_some_and(|(key, _)| key.ends_with(|c: char| c.is_alphanumeric()) && !key.starts_with('='));
+    let has_parameter = word.split_once('=').is_some_and(|(key, _)| {
+        key.ends_with(|c: char| c.is_alphanumeric()) && !key.starts_with('=')
+    });
     let is_long = word.len() >= 12;
     let has_address = || {
         let mut runs = word.split(|c: char| !c.is_ascii_digit() && c != '.');
         let mut wide_runs = word.split(|c: char| !c.is_ascii_hexdigit() && c != ':');
         runs.any(|run| run.len() >= 7 && run.trim_matches('.').parse::<IpAddr>().is_ok())
             || wide_runs.any(|run| {
-                run.len() >= 3 && run.contains(|c: char| c.is_ascii_digit()) && run.parse::<IpAddr>().is_ok()
+                run.len() >= 3
+                    && run.contains(|c: char| c.is_ascii_digit())
+                    && run.parse::<IpAddr>().is_ok()
             })
     };
-    let is_uuid = || word.split(|c: char| !c.is_ascii_hexdigit() && c != '-').any(|run| run.len() >= 36);
+    let is_uuid = || {
+        word.split(|c: char| !c.is_ascii_hexdigit() && c != '-')
+            .any(|run| run.len() >= 36)
+    };
     has_parameter
         || word.contains(['@', '%']) && (is_mail("@") || is_mail("%40"))
         || word.contains(['.', ':']) && has_address()
         || is_long && (TOKEN_STARTS.iter().any(|start| word.starts_with(start)) || is_uuid())
-        || is_long && word.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
+        || is_long
+            && word
+                .split(|c: char| !c.is_ascii_alphanumeric())
+                .any(is_random)
 }
 
 /// Words change between letters, capitals and digits far less often than random text does.
 fn is_random(run: &str) -> bool {
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let is_hump = |pair: &[u8]| pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase();
-    let changes =
-        || run.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1]) && !is_hump(pair)).count();
+    let changes = || {
+        run.as_bytes()
+            .windows(2)
+            .filter(|pair| class(&pair[0]) != class(&pair[1]) && !is_hump(pair))
+            .count()
+    };
     let digits = || run.bytes().filter(u8::is_ascii_digit).count();
-    run.len() >= 12 && (changes() * 4 > run.len() || digits() >= 10 || run.len() >= 16 && digits() >= 4)
+    run.len() >= 12
+        && (changes() * 4 > run.len() || digits() >= 10 || run.len() >= 16 && digits() >= 4)
 }

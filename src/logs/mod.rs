@@ -54,11 +54,18 @@ pub enum Choice<'a> {
 impl Options<'_> {
     /// An error whose remedy is a flag where there are flags, and else an edit to the file.
     fn refuse(&self, problem: impl std::fmt::Display, flag: &str, edit: &str) -> Error {
-        Error::new(format!("{problem}; {}", if self.has_flags { flag } else { edit }))
+        Error::new(format!(
+            "{problem}; {}",
+            if self.has_flags { flag } else { edit }
+        ))
     }
 }
 
 /// The timeline that a log or incident list records.
 pub fn history(path: &Path) -> Result<History> {
-    timeline::of(read(path, &Options::default(), &crate::Progress::default())?)
+    timeline::of(read(
+        path,
+        &Options::default(),
+        &crate::Progress::default(),
+    )?)
 }

@@ -24,8 +24,15 @@ pub const END: Ranks = &[
     "closed closedat",
 ];
 /// Parts of column names and statuses that only a list of incidents has.
-pub const INCIDENT_WORDS: [&str; 7] =
-    ["incident", "outage", "downtime", "impact", "resolved", "maintenance", "postmortem"];
+pub const INCIDENT_WORDS: [&str; 7] = [
+    "incident",
+    "outage",
+    "downtime",
+    "impact",
+    "resolved",
+    "maintenance",
+    "postmortem",
+];
 pub const STATUS: Ranks = &[
     "status statuscode httpstatus httpstatuscode responsecode responsestatus responsestatuscode httpcode scstatus \
      httpresponsecode httpresponsestatuscode respcode respstatus elbstatuscode edgeresponsestatus downstreamstatus",
@@ -49,7 +56,10 @@ pub const LATENCY: Ranks = &[
 
 /// Lower-case letters and digits alone: `Status Code` and `status_code` are both `statuscode`.
 pub fn plain(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// A name's words, split at punctuation and at the humps of `camelCase`.
@@ -63,20 +73,32 @@ fn words(name: &str) -> Vec<String> {
         follows_lower = c.is_lowercase();
         spaced.extend(c.to_lowercase());
     }
-    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
+    spaced
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 /// The name without the unit or zone at its end, and that unit: `Latency (ms)` is `latency` in milliseconds.
 fn stem(name: &str) -> (String, Option<Unit>) {
     let mut words = words(name);
-    let unit = words.last().and_then(|word| Unit::named(word)).filter(|_| words.len() > 1);
+    let unit = words
+        .last()
+        .and_then(|word| Unit::named(word))
+        .filter(|_| words.len() > 1);
     words.truncate(words.len() - usize::from(unit.is_some()));
     while words.len() > 1
-        && words.pop_if(|word| ["in", "utc", "gmt", "iso", "unix", "epoch"].contains(&word.as_str())).is_some()
+        && words
+            .pop_if(|word| ["in", "utc", "gmt", "iso", "unix", "epoch"].contains(&word.as_str()))
+            .is_some()
     {}
     let stem = words.concat();
     // Capitals, as in `LATENCYMS`, hide the hump.
-    match stem.strip_suffix("ms").filter(|rest| unit.is_none() && position(LATENCY, rest).is_some()) {
+    match stem
+        .strip_suffix("ms")
+        .filter(|rest| unit.is_none() && position(LATENCY, rest).is_some())
+    {
         Some(rest) => (rest.into(), Unit::named("ms")),
         None => (stem, unit),
     }
@@ -86,11 +108,15 @@ fn stem(name: &str) -> (String, Option<Unit>) {
 pub fn unit(name: &str) -> Option<Unit> {
     // nginx's variables are in seconds.
     let is_nginx = ["request_time", "upstream_response_time"].contains(&name);
-    stem(name).1.or_else(|| Unit::named("s").filter(|_| is_nginx))
+    stem(name)
+        .1
+        .or_else(|| Unit::named("s").filter(|_| is_nginx))
 }
 
 fn position(ranks: Ranks, stem: &str) -> Option<usize> {
-    ranks.iter().position(|names| names.split(' ').any(|name| name == stem))
+    ranks
+        .iter()
+        .position(|names| names.split(' ').any(|name| name == stem))
 }
 
 /// How usual the name is; lower is likelier. A nested field goes by its last key, after all whole names.
@@ -101,13 +127,19 @@ pub fn rank(ranks: Ranks, name: &str) -> Option<usize> {
 
 pub fn is_usual(name: &str) -> bool {
     let stem = stem(name).0;
-    [TIME, START, END, STATUS, SUCCESS, ERROR, LATENCY].into_iter().any(|ranks| position(ranks, &stem).is_some())
+    [TIME, START, END, STATUS, SUCCESS, ERROR, LATENCY]
+        .into_iter()
+        .any(|ranks| position(ranks, &stem).is_some())
 }
 
 /// Whether the column's values are credentials, going by its name.
 pub fn is_secret(name: &str) -> bool {
     let secrets = "key apikey token secret password passwd auth authorization cookie session sessionid jwt credential";
-    words(name).iter().any(|word| secrets.split(' ').any(|secret| secret == word.trim_end_matches('s')))
+    words(name).iter().any(|word| {
+        secrets
+            .split(' ')
+            .any(|secret| secret == word.trim_end_matches('s'))
+    })
 }
 
 /// Whether it reads as a column's name, and not as data that stands in a name's place.

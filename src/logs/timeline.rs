@@ -16,7 +16,9 @@ pub fn seconds(nanoseconds: i64) -> f64 {
 pub fn of(log: Log) -> Result<History> {
     match log.rows {
         Rows::Requests(_) if !log.has_times => {
-            bail!("the log has no times, so it records no timeline; name their column `time`, or use `retrylab fit`")
+            bail!(
+                "the log has no times, so it records no timeline; name their column `time`, or use `retrylab fit`"
+            )
         }
         Rows::Requests(mut requests) => {
             requests.retain(|request| !request.fate.is_other());
@@ -24,7 +26,9 @@ pub fn of(log: Log) -> Result<History> {
         }
         Rows::Incidents(incidents) => match &merged(&incidents)[..] {
             windows @ [(first, _), .., (_, last)] => {
-                let outages = windows.iter().map(|(start, end)| (seconds(start - first), seconds(end - first)));
+                let outages = windows
+                    .iter()
+                    .map(|(start, end)| (seconds(start - first), seconds(end - first)));
                 Ok(History::new(outages, seconds(last - first)))
             }
             _ => bail!(
@@ -65,20 +69,33 @@ pub struct Pace {
 impl Pace {
     /// `None` without two different times.
     pub fn of(requests: &[Request]) -> Option<Self> {
-        let mut gaps: Vec<_> =
-            requests.windows(2).map(|pair| pair[1].time - pair[0].time).filter(|&gap| gap > 0).collect();
+        let mut gaps: Vec<_> = requests
+            .windows(2)
+            .map(|pair| pair[1].time - pair[0].time)
+            .filter(|&gap| gap > 0)
+            .collect();
         let (tick, count) = (*gaps.iter().min()?, gaps.len());
         let median_gap = *gaps.select_nth_unstable((count - 1) / 2).1;
-        let recurring = count.checked_sub(RECURRING).map_or(0, |rank| *gaps.select_nth_unstable(rank).1);
-        let longest_gap = median_gap.saturating_mul(20).max(recurring.saturating_mul(2).min(LONGEST_PAUSE));
-        Some(Self { tick, median_gap, longest_gap })
+        let recurring = count
+            .checked_sub(RECURRING)
+            .map_or(0, |rank| *gaps.select_nth_unstable(rank).1);
+        let longest_gap = median_gap
+            .saturating_mul(20)
+            .max(recurring.saturating_mul(2).min(LONGEST_PAUSE));
+        Some(Self {
+            tick,
+            median_gap,
+            longest_gap,
+        })
     }
 }
 
 /// Each request's fate holds until the next. Silences are cut out: filling them with either fate would invent data.
 fn of_requests(requests: &[Request]) -> Result<History> {
     let Some(pace) = Pace::of(requests) else {
-        bail!("the log needs successes or failures at two different times, at least, to record a timeline");
+        bail!(
+            "the log needs successes or failures at two different times, at least, to record a timeline"
+        );
     };
     let (mut outages, mut down_since, mut now, mut passed) = (Vec::new(), None, 0_i64, 0);
     for tick in ticks(requests) {
@@ -92,7 +109,10 @@ fn of_requests(requests: &[Request]) -> Result<History> {
         }
         passed += tick.len();
         let gap = requests.get(passed).map(|next| next.time - tick[0].time);
-        now = now.saturating_add(gap.filter(|&gap| gap <= pace.longest_gap).unwrap_or(pace.median_gap));
+        now = now.saturating_add(
+            gap.filter(|&gap| gap <= pace.longest_gap)
+                .unwrap_or(pace.median_gap),
+        );
     }
     outages.extend(down_since.map(|start| (start, seconds(now))));
     Ok(History::new(outages, seconds(now)))
@@ -106,7 +126,13 @@ mod tests {
     fn history(calls: impl IntoIterator<Item = (i64, bool)>) -> History {
         let request = |(second, fails): (i64, bool)| {
             let fate = if fails { Fate::NoStatus } else { Fate::Success };
-            Request { time: second * SECOND, latency: f64::NAN, place: 0, group: 0, fate }
+            Request {
+                time: second * SECOND,
+                latency: f64::NAN,
+                place: 0,
+                group: 0,
+                fate,
+            }
         };
         of_requests(&calls.into_iter().map(request).collect::<Vec<_>>()).unwrap()
     }
@@ -119,19 +145,31 @@ mod tests {
 
     #[test]
     fn requests_under_one_timestamp_share_its_tick() {
-        let got = history([(0, false), (1, false), (1, true), (1, false), (1, false), (2, false)]);
+        let got = history([
+            (0, false),
+            (1, false),
+            (1, true),
+            (1, false),
+            (1, false),
+            (2, false),
+        ]);
         assert_eq!(got, History::new([(1.25, 1.5)], 3.0));
     }
 
     #[test]
     fn a_failure_before_a_silence_is_no_long_outage() {
         let day = |start: i64| (0..100).map(move |second| (start + second, second == 99));
-        assert_eq!(history(day(0).chain(day(86_400))), History::new([(99.0, 100.0), (199.0, 200.0)], 200.0));
+        assert_eq!(
+            history(day(0).chain(day(86_400))),
+            History::new([(99.0, 100.0), (199.0, 200.0)], 200.0)
+        );
     }
 
     #[test]
     fn pauses_between_rounds_of_probes_keep_their_length() {
-        let calls = (0..20).flat_map(|round| (0..5).map(move |second| (60 * round + second, round == 3 || round == 4)));
+        let calls = (0..20).flat_map(|round| {
+            (0..5).map(move |second| (60 * round + second, round == 3 || round == 4))
+        });
         assert_eq!(history(calls), History::new([(180.0, 300.0)], 1145.0));
     }
 }

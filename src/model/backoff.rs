@@ -20,9 +20,18 @@ pub enum Jitter {
 }
 
 impl Jitter {
-    pub const NONE: Self = Self::Uniform { low: 1.0, high: 1.0 };
-    pub const FULL: Self = Self::Uniform { low: 0.0, high: 1.0 };
-    pub const EQUAL: Self = Self::Uniform { low: 0.5, high: 1.0 };
+    pub const NONE: Self = Self::Uniform {
+        low: 1.0,
+        high: 1.0,
+    };
+    pub const FULL: Self = Self::Uniform {
+        low: 0.0,
+        high: 1.0,
+    };
+    pub const EQUAL: Self = Self::Uniform {
+        low: 0.5,
+        high: 1.0,
+    };
 }
 
 /// Whether the cap limits the nominal wait, the drawn wait or both.
@@ -70,8 +79,15 @@ impl Backoff {
             CapOrder::AfterJitter => (f64::INFINITY, self.cap),
             CapOrder::Both => (self.cap, self.cap),
         };
-        let nominal = lesser(before, greater(self.floor, scaled(self.base, self.growth.after(failures))));
-        Wait::between(greater(self.floor, scaled(low, nominal)), scaled(high, nominal) + self.jitter_add, after)
+        let nominal = lesser(
+            before,
+            greater(self.floor, scaled(self.base, self.growth.after(failures))),
+        );
+        Wait::between(
+            greater(self.floor, scaled(low, nominal)),
+            scaled(high, nominal) + self.jitter_add,
+            after,
+        )
     }
 
     /// Whether the wait after this failure depends on the one before.
@@ -141,7 +157,11 @@ fn scaled(by: f64, value: f64) -> f64 {
 impl Wait {
     #[inline(always)]
     fn between(low: f64, high: f64, cap: f64) -> Self {
-        Self { low, span: if high > low { high - low } else { 0.0 }, cap }
+        Self {
+            low,
+            span: if high > low { high - low } else { 0.0 },
+            cap,
+        }
     }
 
     /// The wait for a uniform draw strictly between 0 and 1.

@@ -69,11 +69,26 @@ impl Deadline {
     pub fn next(&self, elapsed: f64, waited: f64, wait: f64) -> Next {
         use DeadlineRule::*;
         let looks_ahead = !matches!(self.rule, AfterFailure | Truncate);
-        let (spent, slack) = if self.rule == TotalWait { (waited, TIE) } else { (elapsed, -TIE) };
+        let (spent, slack) = if self.rule == TotalWait {
+            (waited, TIE)
+        } else {
+            (elapsed, -TIE)
+        };
         let reached = spent + if looks_ahead { wait } else { 0.0 };
         let go_on = (reached < self.limit * (1.0 + slack)) | !self.is_set();
         let shortened = matches!(self.rule, Interrupt | Truncate) & self.is_set();
-        let pause = if shortened { lesser(wait, greater(self.limit - elapsed, 0.0)) } else { wait };
-        Next { pause: if go_on | (self.rule == Interrupt) { pause } else { 0.0 }, go_on }
+        let pause = if shortened {
+            lesser(wait, greater(self.limit - elapsed, 0.0))
+        } else {
+            wait
+        };
+        Next {
+            pause: if go_on | (self.rule == Interrupt) {
+                pause
+            } else {
+                0.0
+            },
+            go_on,
+        }
     }
 }

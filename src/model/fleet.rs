@@ -125,28 +125,53 @@ impl Fleet {
 
     /// From the start of the first scripted event to the end of the last.
     pub fn trouble(&self) -> Option<Span> {
-        let spans = self.incident.map(|incident| incident.span).into_iter().chain(self.spike.map(|spike| spike.span));
-        spans.reduce(|a, b| Span { from: a.from.min(b.from), until: a.until.max(b.until) })
+        let spans = self
+            .incident
+            .map(|incident| incident.span)
+            .into_iter()
+            .chain(self.spike.map(|spike| spike.span));
+        spans.reduce(|a, b| Span {
+            from: a.from.min(b.from),
+            until: a.until.max(b.until),
+        })
     }
 
     /// The same fleet without its scripted events.
     pub fn untroubled(&self) -> Self {
-        Self { incident: None, spike: None, ..self.clone() }
+        Self {
+            incident: None,
+            spike: None,
+            ..self.clone()
+        }
     }
 
     /// The same fleet with neither scripted events nor any limit on its capacity.
     pub fn healthy(&self) -> Self {
-        let server = Server { exponential_latency: self.server.exponential_latency, ..Server::default() };
-        Self { server, ..self.untroubled() }
+        let server = Server {
+            exponential_latency: self.server.exponential_latency,
+            ..Server::default()
+        };
+        Self {
+            server,
+            ..self.untroubled()
+        }
     }
 
     pub fn with_workers(&self, workers: Option<u32>) -> Self {
-        Self { server: Server { workers, ..self.server }, ..self.clone() }
+        Self {
+            server: Server {
+                workers,
+                ..self.server
+            },
+            ..self.clone()
+        }
     }
 
     /// The mean number of requests in a run.
     pub fn requests(&self) -> f64 {
-        let extra = self.spike.map_or(0.0, |spike| (spike.factor - 1.0) * spike.span.length_before(self.duration));
+        let extra = self.spike.map_or(0.0, |spike| {
+            (spike.factor - 1.0) * spike.span.length_before(self.duration)
+        });
         self.rate * (self.duration + extra)
     }
 
@@ -182,14 +207,30 @@ impl Defences {
 
 impl Bucket {
     /// botocore's, from 1.44, for transient errors.
-    pub const AWS: Self = Self { rule: BucketRule::Aws, size: 500.0, refill: 1.0, cost: 14.0, timeout_cost: 14.0 };
+    pub const AWS: Self = Self {
+        rule: BucketRule::Aws,
+        size: 500.0,
+        refill: 1.0,
+        cost: 14.0,
+        timeout_cost: 14.0,
+    };
     /// The example in gRFC A6.
-    pub const GRPC: Self = Self { rule: BucketRule::Grpc, size: 10.0, refill: 0.1, cost: 1.0, timeout_cost: 1.0 };
+    pub const GRPC: Self = Self {
+        rule: BucketRule::Grpc,
+        size: 10.0,
+        refill: 0.1,
+        cost: 1.0,
+        timeout_cost: 1.0,
+    };
 }
 
 impl Breaker {
     /// Opens when `threshold` of the last `window` calls have failed, and at least one.
     pub fn new(threshold: f64, window: u32, cooldown: Option<f64>) -> Self {
-        Self { window, failures: (threshold * f64::from(window) - 1e-9).ceil().max(1.0) as u32, cooldown }
+        Self {
+            window,
+            failures: (threshold * f64::from(window) - 1e-9).ceil().max(1.0) as u32,
+            cooldown,
+        }
     }
 }

@@ -17,9 +17,17 @@ impl History {
         let lasting = outages.into_iter().filter(|(start, end)| end > start);
         let edges: Vec<f64> = lasting.flat_map(|(start, end)| [start, end]).collect();
         let slices = (edges.len() * 64).clamp(64, 1 << 20);
-        let mut history = Self { guide: vec![0; slices + 2], slices_per_second: slices as f64 / span, edges, span };
+        let mut history = Self {
+            guide: vec![0; slices + 2],
+            slices_per_second: slices as f64 / span,
+            edges,
+            span,
+        };
         for slice in 0..history.guide.len() {
-            history.guide[slice] = history.edges.partition_point(|&edge| history.slice_of(edge) < slice) as u32;
+            history.guide[slice] = history
+                .edges
+                .partition_point(|&edge| history.slice_of(edge) < slice)
+                as u32;
         }
         history
     }
@@ -30,17 +38,28 @@ impl History {
 
     /// The share of the time that the service was down.
     pub fn outage_share(&self) -> f64 {
-        self.edges.chunks(2).map(|outage| outage[1] - outage[0]).sum::<f64>() / self.span
+        self.edges
+            .chunks(2)
+            .map(|outage| outage[1] - outage[0])
+            .sum::<f64>()
+            / self.span
     }
 
     /// Whether the service is down at `time`, and for how long that stays so at least.
     #[inline(always)]
     pub fn state_at(&self, time: f64) -> (bool, f64) {
-        let time = if time < self.span { time } else { time % self.span };
+        let time = if time < self.span {
+            time
+        } else {
+            time % self.span
+        };
         let slice = self.slice_of(time);
         let (first, end) = (self.guide[slice] as usize, self.guide[slice + 1] as usize);
         let passed = first + self.edges[first..end].partition_point(|&edge| edge <= time);
-        (passed % 2 == 1, self.edges.get(passed).unwrap_or(&self.span) - time)
+        (
+            passed % 2 == 1,
+            self.edges.get(passed).unwrap_or(&self.span) - time,
+        )
     }
 
     #[inline]
@@ -56,7 +75,8 @@ mod tests {
     #[test]
     fn the_record_repeats() {
         let history = History::new([(0.0, 1.0), (5.0, 5.0), (7.0, 7.25), (9.0, 10.0)], 10.0);
-        let states = [0.0, 1.0, 5.0, 7.0, 7.25, 9.5, 10.0, 27.125].map(|time| history.state_at(time));
+        let states =
+            [0.0, 1.0, 5.0, 7.0, 7.25, 9.5, 10.0, 27.125].map(|time| history.state_at(time));
         let want = [
             (true, 1.0),
             (false, 6.0),

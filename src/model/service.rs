@@ -73,8 +73,9 @@ impl Service {
     /// The long-run chance that a call fails in a retryable way, timeouts aside.
     pub fn long_run_failure_rate(&self) -> f64 {
         let mix = |usual: f64, other: f64, share: f64| usual + (other - usual) * share;
-        let calm =
-            self.busy.map_or(self.failure_rate, |busy| mix(self.failure_rate, busy.failure_rate, busy.length / DAY));
+        let calm = self.busy.map_or(self.failure_rate, |busy| {
+            mix(self.failure_rate, busy.failure_rate, busy.length / DAY)
+        });
         mix(calm, self.outage_failure_rate, self.outage_share())
     }
 
@@ -117,13 +118,19 @@ impl BusyHours {
 impl LogNormal {
     /// For a 99th percentile at or above a median that is above 0.
     pub fn from_median(median: f64, p99: f64) -> Self {
-        Self { median, sigma: log(p99 / median) / Z99 }
+        Self {
+            median,
+            sigma: log(p99 / median) / Z99,
+        }
     }
 
     /// The narrower of the two with this mean and 99th percentile, if there is any.
     pub fn from_mean(mean: f64, p99: f64) -> Option<Self> {
         let sigma = Z99 - (Z99 * Z99 - 2.0 * log(p99 / mean)).sqrt();
-        (sigma >= 0.0).then(|| Self { median: mean * exp(-sigma * sigma / 2.0), sigma })
+        (sigma >= 0.0).then(|| Self {
+            median: mean * exp(-sigma * sigma / 2.0),
+            sigma,
+        })
     }
 
     pub fn mean(&self) -> f64 {

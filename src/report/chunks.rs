@@ -15,12 +15,17 @@ pub fn write(
 ) -> io::Result<()> {
     let mut buffers = vec![Vec::new(); rows.div_ceil(CHUNK).min(CHUNKS_AT_ONCE)];
     for first in (0..rows).step_by(CHUNK * CHUNKS_AT_ONCE) {
-        buffers.par_iter_mut().enumerate().try_for_each(|(index, buffer)| {
-            let start = rows.min(first + index * CHUNK);
-            buffer.clear();
-            format(start..rows.min(start + CHUNK), buffer)
-        })?;
-        buffers.iter().try_for_each(|buffer| out.write_all(buffer))?;
+        buffers
+            .par_iter_mut()
+            .enumerate()
+            .try_for_each(|(index, buffer)| {
+                let start = rows.min(first + index * CHUNK);
+                buffer.clear();
+                format(start..rows.min(start + CHUNK), buffer)
+            })?;
+        buffers
+            .iter()
+            .try_for_each(|buffer| out.write_all(buffer))?;
     }
     Ok(())
 }

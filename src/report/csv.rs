@@ -35,7 +35,11 @@ struct Field<'a> {
 
 impl<'a> Field<'a> {
     fn new(column: &'a Column) -> Self {
-        Self { column, value: None, text: Vec::new() }
+        Self {
+            column,
+            value: None,
+            text: Vec::new(),
+        }
     }
 
     fn at(&mut self, row: usize) -> io::Result<&[u8]> {
@@ -60,7 +64,11 @@ fn write_cell(value: &Value, out: &mut Vec<u8>) -> io::Result<()> {
         }
         Value::Text(text) => {
             // A spreadsheet would run such text as a formula.
-            let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+            let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) {
+                "'"
+            } else {
+                ""
+            };
             write!(out, "{guard}{}", printable_lines(text))
         }
         _ => write!(out, "{value}"),

@@ -16,7 +16,11 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{{\n  \"version\": {},", compact(&findings.version)?)?;
     writeln!(out, "  \"command\": {},", compact(&findings.command)?)?;
     writeln!(out, "  \"scenario\": {},", indented(&findings.scenario)?)?;
-    write!(out, "  \"summary\": {},\n  \"rows\": [", indented(&summary)?)?;
+    write!(
+        out,
+        "  \"summary\": {},\n  \"rows\": [",
+        indented(&summary)?
+    )?;
     write_rows(&findings.table, out)?;
     writeln!(out, "\n  ],\n  \"notes\": {},", indented(&findings.notes)?)?;
     writeln!(out, "  \"report\": {}\n}}", compact(&Extras::of(findings))?)
@@ -29,7 +33,11 @@ fn write_rows(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     // All that stands between two cells that vary is the same in every row.
     let (mut varying, mut fixed) = (Vec::<(String, &Column)>::new(), String::from("\n    {"));
     for (index, column) in table.columns().iter().enumerate() {
-        fixed += &format!("{}{}:", if index == 0 { "" } else { "," }, compact(&column.name)?);
+        fixed += &format!(
+            "{}{}:",
+            if index == 0 { "" } else { "," },
+            compact(&column.name)?
+        );
         if column.varies() {
             varying.push((std::mem::take(&mut fixed), column));
         } else {

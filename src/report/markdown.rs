@@ -23,7 +23,11 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         write_code(&listing.language, &listing.text, out)?;
     }
     write_list("\nAssumptions:\n", &findings.assumptions, out)?;
-    writeln!(out, "\nTo reproduce, with retrylab {}:", escaped(&findings.version))?;
+    writeln!(
+        out,
+        "\nTo reproduce, with retrylab {}:",
+        escaped(&findings.version)
+    )?;
     write_code("sh", &findings.reproduce, out)?;
     toml::needed_to_reproduce(findings)?.map_or(Ok(()), |scenario| {
         writeln!(out, "\nwhere `{}` is:", toml::FILE)?;
@@ -39,11 +43,18 @@ pub fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     if !table.title.is_empty() {
         writeln!(out, "\n### {}", escaped(&table.title))?;
     }
-    let line = |cell: &dyn Fn(&Field) -> String| fields.iter().map(cell).collect::<Vec<_>>().join(" | ");
+    let line =
+        |cell: &dyn Fn(&Field) -> String| fields.iter().map(cell).collect::<Vec<_>>().join(" | ");
     writeln!(out, "\n| {} |", line(&|field| escaped(&field.label())))?;
-    writeln!(out, "| {} |", line(&|field| if field.is_text { "---" } else { "--:" }.into()))?;
+    writeln!(
+        out,
+        "| {} |",
+        line(&|field| if field.is_text { "---" } else { "--:" }.into())
+    )?;
     chunks::write(table.len(), out, |mut rows, buffer| {
-        rows.try_for_each(|row| writeln!(buffer, "| {} |", line(&|field| escaped(&field.show(row)))))
+        rows.try_for_each(|row| {
+            writeln!(buffer, "| {} |", line(&|field| escaped(&field.show(row))))
+        })
     })
 }
 
@@ -51,14 +62,23 @@ fn write_list(lead: &str, items: &[String], out: &mut dyn Write) -> io::Result<(
     if !items.is_empty() {
         writeln!(out, "{lead}")?;
     }
-    items.iter().try_for_each(|item| writeln!(out, "- {}", escaped(item)))
+    items
+        .iter()
+        .try_for_each(|item| writeln!(out, "- {}", escaped(item)))
 }
 
 fn write_code(language: &str, code: &str, out: &mut dyn Write) -> io::Result<()> {
     let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    let language: String = language.chars().filter(char::is_ascii_alphanumeric).collect();
-    writeln!(out, "\n{fence}{language}\n{}\n{fence}", printable_lines(code).trim_end())
+    let language: String = language
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .collect();
+    writeln!(
+        out,
+        "\n{fence}{language}\n{}\n{fence}",
+        printable_lines(code).trim_end()
+    )
 }
 
 /// Text that renders as it stands. A span in backticks stays code, unless it could end a table's cell.
@@ -67,17 +87,28 @@ fn escaped(text: &str) -> String {
     let spans: Vec<_> = text.split('`').collect();
     let is_code = |span: &&str| !span.is_empty() && !span.contains(['|', '<']);
     let mut between = spans.iter().skip(1).take(spans.len().saturating_sub(2));
-    if spans.len() % 2 == 0 || !between.all(|span| !span.is_empty()) || !spans.iter().skip(1).step_by(2).all(is_code) {
+    if spans.len() % 2 == 0
+        || !between.all(|span| !span.is_empty())
+        || !spans.iter().skip(1).step_by(2).all(is_code)
+    {
         return plain(&text);
     }
-    let span = |(index, span): (usize, &&str)| if index % 2 == 0 { plain(span) } else { format!("`{span}`") };
+    let span = |(index, span): (usize, &&str)| {
+        if index % 2 == 0 {
+            plain(span)
+        } else {
+            format!("`{span}`")
+        }
+    };
     spans.iter().enumerate().map(span).collect()
 }
 
 fn plain(text: &str) -> String {
     // An underscore inside a word, as in a key's name, starts no emphasis.
-    let is_inner =
-        |at: usize| text[..at].ends_with(char::is_alphanumeric) && text[at + 1..].starts_with(char::is_alphanumeric);
+    let is_inner = |at: usize| {
+        text[..at].ends_with(char::is_alphanumeric)
+            && text[at + 1..].starts_with(char::is_alphanumeric)
+    };
     let spares_underscores = text.match_indices('_').all(|(at, _)| is_inner(at));
     let is_markup = |c| "\\`*[]<>|&~#$".contains(c) || c == '_' && !spares_underscores;
     replaced(text, is_markup, |c| format!("\\{c}")).unwrap_or_else(|| text.into())

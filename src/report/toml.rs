@@ -13,11 +13,15 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
 fn text(findings: &Findings) -> io::Result<String> {
     let tables = toml::to_string(&findings.scenario).map_err(io::Error::other)?;
     let (command, version) = (printable(&findings.command), printable(&findings.version));
-    Ok(format!("# Written by `retrylab {command}`, version {version}.\n\n{tables}"))
+    Ok(format!(
+        "# Written by `retrylab {command}`, version {version}.\n\n{tables}"
+    ))
 }
 
 /// The scenario file, if the command that reproduces the findings cannot do without it.
 pub fn needed_to_reproduce(findings: &Findings) -> io::Result<Option<String>> {
-    let needs_file = findings.reproduce.ends_with(&format!("{} {FILE}", findings.command));
+    let needs_file = findings
+        .reproduce
+        .ends_with(&format!("{} {FILE}", findings.command));
     needs_file.then(|| text(findings)).transpose()
 }

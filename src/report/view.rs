@@ -37,7 +37,9 @@ impl Field<'_> {
         let [low, high] = self.bounds?.map(|end| end.cell(row).number());
         match (self.column.cell(row).number()?, low?, high?) {
             (0.0, _, high) if high > 0.0 => Some(format!("<{}", text::percent(high))),
-            (1.0, low, _) if low < 1.0 => Some(format!(">{}", text::percent(low).trim_start_matches('>'))),
+            (1.0, low, _) if low < 1.0 => {
+                Some(format!(">{}", text::percent(low).trim_start_matches('>')))
+            }
             _ => None,
         }
     }
@@ -45,7 +47,9 @@ impl Field<'_> {
     /// Every column that what it shows depends on.
     #[cfg(feature = "charts")]
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
-        std::iter::once(self.column).chain(self.high).chain(self.bounds.into_iter().flatten())
+        std::iter::once(self.column)
+            .chain(self.high)
+            .chain(self.bounds.into_iter().flatten())
     }
 
     /// Whether it may be left out for lack of room.
@@ -56,27 +60,48 @@ impl Field<'_> {
 
 /// The columns worth showing: inputs that vary, and results that have a value.
 pub fn fields(table: &Table) -> Vec<Field<'_>> {
-    let (mut fields, mut columns) = (Vec::new(), table.columns().iter().filter(|_| !table.is_empty()));
+    let (mut fields, mut columns) = (
+        Vec::new(),
+        table.columns().iter().filter(|_| !table.is_empty()),
+    );
     while let Some(column) = columns.next() {
-        let high = if column.role == Role::Interval { columns.next() } else { None };
+        let high = if column.role == Role::Interval {
+            columns.next()
+        } else {
+            None
+        };
         let is_shown = match column.role {
             // Only the main table has a heading to take the inputs that do not vary.
             Role::Input => column.varies() || !table.title.is_empty(),
             Role::QuietInput | Role::Hidden => false,
-            Role::Main | Role::Extra | Role::Interval => column.varies() || *column.cell(0) != Value::None,
+            Role::Main | Role::Extra | Role::Interval => {
+                column.varies() || *column.cell(0) != Value::None
+            }
         };
         if is_shown {
             let is_text = (0..table.len()).any(|row| column.cell(row).text().is_some());
             let mut following = columns.clone();
             let low = following.next().filter(|next| next.role == Role::Interval);
             let is_rate = column.unit == Unit::Share && high.is_none() && !column.is_input();
-            let bounds = low.zip(following.next()).filter(|_| is_rate).map(Into::into);
-            fields.push(Field { column, high, bounds, is_text });
+            let bounds = low
+                .zip(following.next())
+                .filter(|_| is_rate)
+                .map(Into::into);
+            fields.push(Field {
+                column,
+                high,
+                bounds,
+                is_text,
+            });
         }
     }
     // The input that changes with every row stands last, beside the results that follow it.
-    let inputs = fields.iter().take_while(|field| field.column.is_input()).count();
-    let first_change = |column: &Column| (1..table.len()).find(|&row| column.cell(row) != column.cell(0));
+    let inputs = fields
+        .iter()
+        .take_while(|field| field.column.is_input())
+        .count();
+    let first_change =
+        |column: &Column| (1..table.len()).find(|&row| column.cell(row) != column.cell(0));
     fields[..inputs].sort_by_cached_key(|field| first_change(field.column) == Some(1));
     fields
 }
@@ -84,15 +109,26 @@ pub fn fields(table: &Table) -> Vec<Field<'_>> {
 /// What holds for every row: `failure rate 40%`, `1,000,000 trials`.
 pub fn settings(findings: &Findings) -> Vec<String> {
     let table = &findings.table;
-    let fixed = table.columns().iter().filter(|column| column.role == Role::Input && !column.varies());
-    let mut settings: Vec<_> =
-        fixed.filter(|_| !table.is_empty()).map(|column| format!("{} {}", column.label, column.show(0))).collect();
+    let fixed = table
+        .columns()
+        .iter()
+        .filter(|column| column.role == Role::Input && !column.varies());
+    let mut settings: Vec<_> = fixed
+        .filter(|_| !table.is_empty())
+        .map(|column| format!("{} {}", column.label, column.show(0)))
+        .collect();
     let run = |key| findings.scenario.get("run")?.get(key);
     let counted = |key, noun| Some(text::counted(run(key)?.as_u64()?, noun));
-    let named = |key| run(key).map(|value| format!("{key} {}", value.to_string().trim_matches('"')));
+    let named =
+        |key| run(key).map(|value| format!("{key} {}", value.to_string().trim_matches('"')));
     let sizes = [counted("trials", "trial"), counted("runs", "run")];
     if sizes.iter().any(Option::is_some) {
-        settings.extend(sizes.into_iter().chain(["seed", "shard"].map(named)).flatten());
+        settings.extend(
+            sizes
+                .into_iter()
+                .chain(["seed", "shard"].map(named))
+                .flatten(),
+        );
     }
     settings.iter().map(|setting| printable(setting)).collect()
 }
@@ -104,25 +140,35 @@ pub fn printable(text: &str) -> String {
 
 /// As [`printable`], but keeping line breaks and tabs.
 pub fn printable_lines(text: &str) -> String {
-    replaced(text, |c| acts(c) && !matches!(c, '\n' | '\t'), |c| c.escape_default().to_string())
-        .unwrap_or_else(|| text.into())
+    replaced(
+        text,
+        |c| acts(c) && !matches!(c, '\n' | '\t'),
+        |c| c.escape_default().to_string(),
+    )
+    .unwrap_or_else(|| text.into())
 }
 
 /// Control characters, those that reorder the text after them, and the two that XML forbids.
 fn acts(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// The text with each chosen character replaced; `None` if it has none.
-pub fn replaced(text: &str, is_chosen: impl Fn(char) -> bool, with: impl Fn(char) -> String) -> Option<String> {
+pub fn replaced(
+    text: &str,
+    is_chosen: impl Fn(char) -> bool,
+    with: impl Fn(char) -> String,
+) -> Option<String> {
     text.contains(&is_chosen).then(|| {
-        text.chars().fold(String::with_capacity(text.len()), |mut all, c| {
-            if is_chosen(c) {
-                all.push_str(&with(c))
-            } else {
-                all.push(c)
-            }
-            all
-        })
+        text.chars()
+            .fold(String::with_capacity(text.len()), |mut all, c| {
+                if is_chosen(c) {
+                    all.push_str(&with(c))
+                } else {
+                    all.push(c)
+                }
+                all
+            })
     })
 }

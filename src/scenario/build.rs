@@ -14,7 +14,10 @@ use crate::model::task::{Task, Watchdog};
 
 impl Row<'_> {
     pub fn policy(&self) -> Result<Policy> {
-        let attempts = [self.count(&ATTEMPTS), self.count(&ATTEMPTS_LIMIT)].into_iter().flatten().min();
+        let attempts = [self.count(&ATTEMPTS), self.count(&ATTEMPTS_LIMIT)]
+            .into_iter()
+            .flatten()
+            .min();
         Ok(Policy {
             attempts: attempts.map(|attempts| attempts as u32),
             backoff: self.backoff()?,
@@ -48,15 +51,23 @@ impl Row<'_> {
     /// `max_delay` in seconds, even where it is given as a multiple of the base.
     pub fn max_delay(&self) -> Option<f64> {
         match self.text(&MAX_DELAY).and_then(units::multiple) {
-            Some(multiple) => Some(units::without_drift(multiple.ok()? * self.number(&BASE_DELAY))),
+            Some(multiple) => Some(units::without_drift(
+                multiple.ok()? * self.number(&BASE_DELAY),
+            )),
             None => self.optional(&MAX_DELAY),
         }
     }
 
     fn backoff(&self) -> Result<Backoff> {
-        let (floor, cap) = (self.number(&MIN_DELAY), self.max_delay().unwrap_or(f64::INFINITY));
+        let (floor, cap) = (
+            self.number(&MIN_DELAY),
+            self.max_delay().unwrap_or(f64::INFINITY),
+        );
         if floor > cap {
-            return Err(self.error(&MIN_DELAY, "it is above max_delay; lower it, or raise the cap"));
+            return Err(self.error(
+                &MIN_DELAY,
+                "it is above max_delay; lower it, or raise the cap",
+            ));
         }
         Ok(Backoff {
             base: self.number(&BASE_DELAY),
@@ -64,7 +75,9 @@ impl Row<'_> {
                 "linear" => Growth::Linear,
                 "constant" => Growth::Constant,
                 "fibonacci" => Growth::Fibonacci,
-                _ => Growth::Exponential { factor: self.number(&FACTOR) },
+                _ => Growth::Exponential {
+                    factor: self.number(&FACTOR),
+                },
             },
             floor,
             cap,
@@ -93,8 +106,15 @@ impl Row<'_> {
                 "a hanging call would never end; set a timeout, or a deadline that cuts off calls",
             ));
         }
-        let hint = Hint { seconds: self.number(&RETRY_AFTER), share: self.number(&RETRY_AFTER_SHARE) };
-        let busy = self.text(&BUSY_HOURS).map(units::hours).transpose()?.zip(self.optional(&BUSY_FAILURE_RATE));
+        let hint = Hint {
+            seconds: self.number(&RETRY_AFTER),
+            share: self.number(&RETRY_AFTER_SHARE),
+        };
+        let busy = self
+            .text(&BUSY_HOURS)
+            .map(units::hours)
+            .transpose()?
+            .zip(self.optional(&BUSY_FAILURE_RATE));
         Ok(Service {
             failure_rate: self.number(&FAILURE_RATE),
             permanent_rate: self.number(&PERMANENT_RATE),
@@ -105,7 +125,11 @@ impl Row<'_> {
             hang_share,
             hint: (hint.seconds > 0.0 && hint.share > 0.0).then_some(hint),
             lost_reply_share: self.number(&LOST_REPLY_SHARE),
-            busy: busy.map(|((from, length), failure_rate)| BusyHours { from, length, failure_rate }),
+            busy: busy.map(|((from, length), failure_rate)| BusyHours {
+                from,
+                length,
+                failure_rate,
+            }),
             bad_output_rate: self.number(&BAD_OUTPUT_RATE),
             false_success_rate: self.number(&FALSE_SUCCESS_RATE),
         })
@@ -114,10 +138,13 @@ impl Row<'_> {
     fn latency(&self) -> Result<LogNormal> {
         match (self.number(&LATENCY), self.optional(&LATENCY_P99)) {
             (median, None) => Ok(LogNormal { median, sigma: 0.0 }),
-            (0.0, Some(_)) => Err(self.error(&LATENCY_P99, "it needs latency, the median, to be above 0")),
-            (median, Some(p99)) if p99 < median => {
-                Err(self.error(&LATENCY_P99, format!("it is below latency, the median; write {median}s or more")))
+            (0.0, Some(_)) => {
+                Err(self.error(&LATENCY_P99, "it needs latency, the median, to be above 0"))
             }
+            (median, Some(p99)) if p99 < median => Err(self.error(
+                &LATENCY_P99,
+                format!("it is below latency, the median; write {median}s or more"),
+            )),
             (median, Some(p99)) if p99 > 1e6 * median => {
                 Err(self.error(&LATENCY_P99, "it may be at most a million times latency"))
             }
@@ -132,7 +159,10 @@ impl Row<'_> {
                 .into_iter()
                 .find(|key| self.optional(key).is_some())
             {
-                Some(key) => Err(self.error(key, "history already says when the service is down; remove one of them")),
+                Some(key) => Err(self.error(
+                    key,
+                    "history already says when the service is down; remove one of them",
+                )),
                 None => Ok(Some(Outages::Recorded(history))),
             };
         }
@@ -149,7 +179,9 @@ impl Row<'_> {
                     "it must be below 1; for a service that is always down, set failure_rate = 1",
                 ));
             }
-            (_, None) => return Err(self.error(&OUTAGE_SHARE, "it needs outage_length as well, such as 20s")),
+            (_, None) => {
+                return Err(self.error(&OUTAGE_SHARE, "it needs outage_length as well, such as 20s"));
+            }
             (_, Some(length)) => length,
         };
         let long_tail = self.optional(&OUTAGE_LENGTH_P99).map(|p99| {
@@ -157,7 +189,11 @@ impl Row<'_> {
                 "a log-normal's 99th percentile is from 1 to 14.9 times its mean, outage_length; change one of them";
             LogNormal::from_mean(mean_length, p99).ok_or_else(|| self.error(&OUTAGE_LENGTH_P99, problem))
         });
-        Ok(Some(Outages::Random(RandomOutages { share, mean_length, long_tail: long_tail.transpose()? })))
+        Ok(Some(Outages::Random(RandomOutages {
+            share,
+            mean_length,
+            long_tail: long_tail.transpose()?,
+        })))
     }
 
     pub fn task(&self, policy: &Policy) -> Result<Task> {
@@ -166,14 +202,20 @@ impl Row<'_> {
             step_time: self.number(&STEP_TIME),
             reasks: self.number(&REASKS) as u32,
             verify: self.flag(&VERIFY),
-            fallback: self.scoped(Scope::Fallback).map(|row| row.service(policy)).transpose()?,
+            fallback: self
+                .scoped(Scope::Fallback)
+                .map(|row| row.service(policy))
+                .transpose()?,
             watchdog: self.watchdog(),
             start_time: self.text(&START_TIME).map(units::time_of_day).transpose()?,
         })
     }
 
     pub fn watchdog(&self) -> Watchdog {
-        Watchdog { kicks: self.number(&KICKS) as u32, interval: self.number(&KICK_INTERVAL) }
+        Watchdog {
+            kicks: self.number(&KICKS) as u32,
+            interval: self.number(&KICK_INTERVAL),
+        }
     }
 
     pub fn seed(&self) -> u64 {
@@ -192,7 +234,10 @@ impl Row<'_> {
     pub fn needs(&self, key: &Key, other: &Key, example: &str) -> Result<()> {
         let is_set = |key| *self.value(key) != super::value::Value::None;
         if is_set(key) && !is_set(other) && !self.varies(other) {
-            return Err(self.error(key, format!("it needs {} as well, such as {example}", other.name)));
+            return Err(self.error(
+                key,
+                format!("it needs {} as well, such as {example}", other.name),
+            ));
         }
         Ok(())
     }

@@ -8,7 +8,8 @@ use super::value::Value;
 use crate::error::Result;
 use crate::libraries::presets::PRESETS;
 use crate::model::fleet::{
-    Breaker, Bucket, Budget, Contention, Defences, Fleet, Incident, MOST_TIERS, Server, Span, Spike, Tier,
+    Breaker, Bucket, Budget, Contention, Defences, Fleet, Incident, MOST_TIERS, Server, Span,
+    Spike, Tier,
 };
 use crate::text;
 
@@ -42,9 +43,15 @@ impl Grid {
         if tables == 0 || counts.any(|count| count.count() > Some(tables as u64)) {
             return Ok(());
         }
-        let is_flag = |key: &Key| self.axis(key).is_some_and(|axis| axis.source == Source::Given { place: None });
-        let is_set =
-            |tier, key: &Key| self.axes.iter().any(|axis| axis.slot.scope == Scope::Tier(tier) && axis.slot.key == key);
+        let is_flag = |key: &Key| {
+            self.axis(key)
+                .is_some_and(|axis| axis.source == Source::Given { place: None })
+        };
+        let is_set = |tier, key: &Key| {
+            self.axes
+                .iter()
+                .any(|axis| axis.slot.scope == Scope::Tier(tier) && axis.slot.key == key)
+        };
         match policy::ALL.iter().find(|key| is_flag(key) && (0..tables).all(|tier| is_set(tier, key))) {
             Some(key) => Err(self.first().error(
                 key,
@@ -78,8 +85,14 @@ impl Row<'_> {
             service: self.service(&tiers[tiers.len() - 1].policy)?,
             tiers,
             server: self.server()?,
-            incident: incident.map(|span| Incident { span, failure_rate: self.number(&INCIDENT_FAILURE_RATE) }),
-            spike: self.span(&SPIKE_AT, &SPIKE_LENGTH)?.map(|span| Spike { span, factor: self.number(&SPIKE_FACTOR) }),
+            incident: incident.map(|span| Incident {
+                span,
+                failure_rate: self.number(&INCIDENT_FAILURE_RATE),
+            }),
+            spike: self.span(&SPIKE_AT, &SPIKE_LENGTH)?.map(|span| Spike {
+                span,
+                factor: self.number(&SPIKE_FACTOR),
+            }),
         })
     }
 
@@ -93,21 +106,30 @@ impl Row<'_> {
     }
 
     fn tier_tables(&self) -> usize {
-        (0..MOST_TIERS).take_while(|&tier| self.scoped(Scope::Tier(tier)).is_some()).count()
+        (0..MOST_TIERS)
+            .take_while(|&tier| self.scoped(Scope::Tier(tier)).is_some())
+            .count()
     }
 
     /// Layers beyond the `[[tier]]` tables follow `[policy]`.
     fn tiers(&self, grid: &Grid) -> Result<Vec<Tier>> {
         let (count, tables) = (self.number(&TIERS) as usize, self.tier_tables());
         if count < tables {
-            return Err(self.error(&TIERS, format!("there are {tables} [[tier]] tables; leave tiers out, or raise it")));
+            return Err(self.error(
+                &TIERS,
+                format!("there are {tables} [[tier]] tables; leave tiers out, or raise it"),
+            ));
         }
         let tier = |index| {
             let row = self.scoped(Scope::Tier(index)).unwrap_or(*self);
-            Ok(Tier { policy: row.policy()?, defences: row.defences(grid) })
+            Ok(Tier {
+                policy: row.policy()?,
+                defences: row.defences(grid),
+            })
         };
         let tiers: Vec<Tier> = (0..count).map(tier).collect::<Result<_>>()?;
-        if tiers.iter().all(|tier| tier.defences.bucket.is_none()) && !self.varies(&policy::PRESET) {
+        if tiers.iter().all(|tier| tier.defences.bucket.is_none()) && !self.varies(&policy::PRESET)
+        {
             for key in BUCKET.into_iter().filter(|key| grid.is_given(key)) {
                 self.needs(key, &TOKEN_BUCKET, "aws")?;
             }
@@ -116,27 +138,40 @@ impl Row<'_> {
     }
 
     fn defences(&self, grid: &Grid) -> Defences {
-        let cooldown = (self.text(&BREAKER_STOPS) == Some("calls")).then(|| self.number(&BREAKER_COOLDOWN));
+        let cooldown =
+            (self.text(&BREAKER_STOPS) == Some("calls")).then(|| self.number(&BREAKER_COOLDOWN));
         let window = self.number(&BREAKER_WINDOW) as u32;
         Defences {
-            budget: self.optional(&RETRY_BUDGET).map(|share| Budget { share, size: self.number(&BUCKET_SIZE) }),
+            budget: self.optional(&RETRY_BUDGET).map(|share| Budget {
+                share,
+                size: self.number(&BUCKET_SIZE),
+            }),
             bucket: self.bucket(grid),
-            breaker: self.optional(&BREAKER_THRESHOLD).map(|threshold| Breaker::new(threshold, window, cooldown)),
+            breaker: self
+                .optional(&BREAKER_THRESHOLD)
+                .map(|threshold| Breaker::new(threshold, window, cooldown)),
         }
     }
 
     /// Each tier has the bucket of its own preset, but for the keys that the user set.
     fn bucket(&self, grid: &Grid) -> Option<Bucket> {
-        let preset = PRESETS.iter().find(|preset| Some(preset.name) == self.text(&policy::PRESET));
+        let preset = PRESETS
+            .iter()
+            .find(|preset| Some(preset.name) == self.text(&policy::PRESET));
         let [rule, size, refill, cost, timeout_cost] = BUCKET.map(|key| {
-            let setting = preset.and_then(|preset| preset.bucket.iter().find(|(name, _)| *name == key.name));
+            let setting =
+                preset.and_then(|preset| preset.bucket.iter().find(|(name, _)| *name == key.name));
             match setting {
                 _ if grid.is_given(key) => self.value(key).clone(),
                 Some((_, value)) => key.read(value).unwrap_or_default(),
                 None => Value::None,
             }
         });
-        let library = if rule.text()? == "aws" { Bucket::AWS } else { Bucket::GRPC };
+        let library = if rule.text()? == "aws" {
+            Bucket::AWS
+        } else {
+            Bucket::GRPC
+        };
         let cost = cost.number().unwrap_or(library.cost);
         Some(Bucket {
             size: size.number().unwrap_or(library.size),
@@ -168,9 +203,15 @@ impl Row<'_> {
             (None, _) | (_, 0.0) => Ok(None),
             (Some(from), _) if from >= duration => {
                 let end = text::duration(duration);
-                Err(self.error(at, format!("the run is over after {end}; start earlier, or raise duration")))
+                Err(self.error(
+                    at,
+                    format!("the run is over after {end}; start earlier, or raise duration"),
+                ))
             }
-            (Some(from), length) => Ok(Some(Span { from, until: from + length })),
+            (Some(from), length) => Ok(Some(Span {
+                from,
+                until: from + length,
+            })),
         }
     }
 }

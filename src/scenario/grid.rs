@@ -59,7 +59,12 @@ pub struct Row<'g> {
 
 impl Axis {
     pub(super) fn new(slot: Slot, values: Vec<Value>, source: Source) -> Self {
-        Self { slot, values, source, stride: 1 }
+        Self {
+            slot,
+            values,
+            source,
+            stride: 1,
+        }
     }
 
     pub fn is_given(&self) -> bool {
@@ -73,12 +78,20 @@ impl Axis {
 
     /// Which of its values the row with this index has.
     pub fn position(&self, index: usize) -> usize {
-        if self.values.len() == 1 { 0 } else { index / self.stride % self.values.len() }
+        if self.values.len() == 1 {
+            0
+        } else {
+            index / self.stride % self.values.len()
+        }
     }
 
     /// Names the key, its value and where it was given, in front of what is wrong with it.
     pub(super) fn blame(&self, value: &str, problem: impl ToString) -> Error {
-        let error = Error::new(problem.to_string()).at(format_args!("{} = {}", self.slot.name(), text::excerpt(value)));
+        let error = Error::new(problem.to_string()).at(format_args!(
+            "{} = {}",
+            self.slot.name(),
+            text::excerpt(value)
+        ));
         match &self.source {
             Source::Given { place: Some(place) } => error.at(place),
             Source::Given { place: None } if self.slot.name() != self.slot.flag() => {
@@ -91,13 +104,28 @@ impl Axis {
 
 impl Grid {
     pub(super) fn new(uses: &'static Uses, axes: Vec<Axis>, notes: Vec<String>) -> Result<Self> {
-        let places =
-            axes.iter().enumerate().map(|(place, axis)| ((axis.slot.scope, address(axis.slot.key)), place)).collect();
-        let mut grid = Self { uses, axes, notes, len: 1, places, histories: Vec::new() };
+        let places = axes
+            .iter()
+            .enumerate()
+            .map(|(place, axis)| ((axis.slot.scope, address(axis.slot.key)), place))
+            .collect();
+        let mut grid = Self {
+            uses,
+            axes,
+            notes,
+            len: 1,
+            places,
+            histories: Vec::new(),
+        };
         grid.lay_out()?;
-        for axis in grid.axes.iter().filter(|axis| axis.slot.key == &service::HISTORY) {
+        for axis in grid
+            .axes
+            .iter()
+            .filter(|axis| axis.slot.key == &service::HISTORY)
+        {
             if let Some(path) = axis.values[0].text() {
-                let history = logs::history(path.as_ref()).map_err(|error| axis.blame(path, error))?;
+                let history =
+                    logs::history(path.as_ref()).map_err(|error| axis.blame(path, error))?;
                 grid.histories.push((axis.slot.scope, Arc::new(history)));
             }
         }
@@ -105,9 +133,17 @@ impl Grid {
     }
 
     /// The same grid with other values for one key.
-    pub fn with(&self, key: &Key, values: impl IntoIterator<Item = impl Into<Value>>) -> Result<Self> {
+    pub fn with(
+        &self,
+        key: &Key,
+        values: impl IntoIterator<Item = impl Into<Value>>,
+    ) -> Result<Self> {
         let mut grid = self.clone();
-        if let Some(axis) = grid.axes.iter_mut().find(|axis| axis.slot.scope == Scope::Main && axis.slot.key == key) {
+        if let Some(axis) = grid
+            .axes
+            .iter_mut()
+            .find(|axis| axis.slot.scope == Scope::Main && axis.slot.key == key)
+        {
             axis.values = values.into_iter().map(Into::into).collect();
             axis.source = Source::Given { place: None };
         }
@@ -125,10 +161,21 @@ impl Grid {
         let mut lists: Vec<_> = self.axes.iter_mut().filter(|axis| axis.is_list()).collect();
         let rows: f64 = lists.iter().map(|axis| axis.values.len() as f64).product();
         if rows > MOST_ROWS as f64 {
-            let sizes =
-                lists.iter().map(|axis| format!("{} {}", text::count(axis.values.len() as u64), axis.slot.name()));
-            let (sizes, limit) = (sizes.collect::<Vec<_>>().join(" × "), text::count(MOST_ROWS as u64));
-            bail!("the grid has {} rows ({sizes}), over the limit of {limit}; shorten a list", text::number(rows));
+            let sizes = lists.iter().map(|axis| {
+                format!(
+                    "{} {}",
+                    text::count(axis.values.len() as u64),
+                    axis.slot.name()
+                )
+            });
+            let (sizes, limit) = (
+                sizes.collect::<Vec<_>>().join(" × "),
+                text::count(MOST_ROWS as u64),
+            );
+            bail!(
+                "the grid has {} rows ({sizes}), over the limit of {limit}; shorten a list",
+                text::number(rows)
+            );
         }
         lists.sort_by_key(|axis| axis.slot.key == &policy::ATTEMPTS);
         self.len = 1;
@@ -138,8 +185,9 @@ impl Grid {
         }
         for index in 0..self.axes.len() {
             if self.axes[index].source == Source::Preset {
-                self.axes[index].stride =
-                    self.find(self.axes[index].slot.scope, &policy::PRESET).map_or(1, |preset| preset.stride);
+                self.axes[index].stride = self
+                    .find(self.axes[index].slot.scope, &policy::PRESET)
+                    .map_or(1, |preset| preset.stride);
             }
         }
         Ok(())
@@ -152,7 +200,11 @@ impl Grid {
 
     /// The indices of this shard's rows.
     pub fn range(&self) -> Range<usize> {
-        let (index, of) = self.first().text(&run::SHARD).and_then(|text| units::shard(text).ok()).unwrap_or((1, 1));
+        let (index, of) = self
+            .first()
+            .text(&run::SHARD)
+            .and_then(|text| units::shard(text).ok())
+            .unwrap_or((1, 1));
         let edge = |shard: u64| (self.len as u64 * shard).div_ceil(of) as usize;
         edge(index - 1)..edge(index)
     }
@@ -163,7 +215,11 @@ impl Grid {
     }
 
     pub fn row(&self, index: usize) -> Row<'_> {
-        Row { grid: self, index, scope: Scope::Main }
+        Row {
+            grid: self,
+            index,
+            scope: Scope::Main,
+        }
     }
 
     /// The first row, from which keys that take no list can be read.
@@ -187,7 +243,9 @@ impl Grid {
     }
 
     fn find(&self, scope: Scope, key: &Key) -> Option<&Axis> {
-        self.places.get(&(scope, address(key))).map(|&place| &self.axes[place])
+        self.places
+            .get(&(scope, address(key)))
+            .map(|&place| &self.axes[place])
     }
 }
 
@@ -199,12 +257,19 @@ fn address(key: &Key) -> usize {
 impl<'g> Row<'g> {
     /// The same row as `[fallback]` or a `[[tier]]` sees it, if the scenario has that table.
     pub fn scoped(&self, scope: Scope) -> Option<Self> {
-        self.grid.axes.iter().any(|axis| axis.slot.scope == scope).then_some(Self { scope, ..*self })
+        self.grid
+            .axes
+            .iter()
+            .any(|axis| axis.slot.scope == scope)
+            .then_some(Self { scope, ..*self })
     }
 
     /// The key's value; its default if the command does not use it.
     pub fn value(&self, key: &Key) -> &'g Value {
-        self.axis(key).map_or_else(|| super::keys::default_value(key), |axis| &axis.values[axis.position(self.index)])
+        self.axis(key).map_or_else(
+            || super::keys::default_value(key),
+            |axis| &axis.values[axis.position(self.index)],
+        )
     }
 
     /// `None` if the key is unset; infinite if it is unlimited.
@@ -248,10 +313,16 @@ impl<'g> Row<'g> {
     }
 
     pub(super) fn history(&self) -> Option<Arc<History>> {
-        self.grid.histories.iter().find(|(scope, _)| *scope == self.scope).map(|(_, history)| history.clone())
+        self.grid
+            .histories
+            .iter()
+            .find(|(scope, _)| *scope == self.scope)
+            .map(|(_, history)| history.clone())
     }
 
     fn axis(&self, key: &Key) -> Option<&'g Axis> {
-        self.grid.find(self.scope, key).or_else(|| self.grid.axis(key))
+        self.grid
+            .find(self.scope, key)
+            .or_else(|| self.grid.axis(key))
     }
 }

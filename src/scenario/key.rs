@@ -128,20 +128,37 @@ impl Section {
 
 impl Uses {
     /// A command that takes no key; a base for the others.
-    pub const NOTHING: Self =
-        Self { command: "", keys: &[], defaults: &[], fallback: false, tiers: false, operand: None };
+    pub const NOTHING: Self = Self {
+        command: "",
+        keys: &[],
+        defaults: &[],
+        fallback: false,
+        tiers: false,
+        operand: None,
+    };
 
     /// Every key that has a flag, in the order of the columns.
     pub fn slots(&self) -> Vec<Slot> {
         let used = super::keys::all().filter(|key| self.keys.iter().any(|keys| keys.contains(key)));
-        let mut slots: Vec<_> = used.map(|key| Slot { scope: Scope::Main, key }).collect();
+        let mut slots: Vec<_> = used
+            .map(|key| Slot {
+                scope: Scope::Main,
+                key,
+            })
+            .collect();
         let fallback = super::keys::service::ALL.iter().filter(|_| self.fallback);
-        slots.extend(fallback.map(|&key| Slot { scope: Scope::Fallback, key }));
+        slots.extend(fallback.map(|&key| Slot {
+            scope: Scope::Fallback,
+            key,
+        }));
         slots
     }
 
     pub fn default_of(&self, key: &Key) -> &'static str {
-        self.defaults.iter().find(|(own, _)| *own == key).map_or(key.default, |(_, default)| default)
+        self.defaults
+            .iter()
+            .find(|(own, _)| *own == key)
+            .map_or(key.default, |(_, default)| default)
     }
 }
 
@@ -161,7 +178,12 @@ impl Slot {
     }
 
     pub fn column(&self) -> String {
-        self.name() + if self.key.kind.is_duration() { "_s" } else { "" }
+        self.name()
+            + if self.key.kind.is_duration() {
+                "_s"
+            } else {
+                ""
+            }
     }
 
     /// The table of the scenario file that holds it.
@@ -242,15 +264,23 @@ impl Kind {
             Self::Limit(..) if matches!(word.as_str(), "unlimited" | "inf") => f64::INFINITY.into(),
             Self::Count(least, most) | Self::Limit(least, most) => match units::count(text)? {
                 count if (least..=most).contains(&count) => count.into(),
-                _ => bail!("it must be from {} to {}", text::count(least), text::count(most)),
+                _ => bail!(
+                    "it must be from {} to {}",
+                    text::count(least),
+                    text::count(most)
+                ),
             },
             Self::Flag => units::flag(text)?.into(),
             Self::Choice(_) | Self::Preset => choose(&word, &self.choices())?.into(),
             Self::Jitter => units::jitter_name(units::jitter(text)?).into(),
-            Self::Statuses => units::statuses(text).map(|_| word.replace(", ", ","))?.into(),
+            Self::Statuses => units::statuses(text)
+                .map(|_| word.replace(", ", ","))?
+                .into(),
             Self::TimeOfDay => units::time_of_day(text).map(|_| word)?.into(),
             Self::Hours => units::hours(text).map(|_| word)?.into(),
-            Self::Shard => units::shard(text).map(|(index, of)| format!("{index}/{of}"))?.into(),
+            Self::Shard => units::shard(text)
+                .map(|(index, of)| format!("{index}/{of}"))?
+                .into(),
             Self::Path | Self::Text => text.into(),
         })
     }
@@ -258,14 +288,24 @@ impl Kind {
 
 fn within(value: f64, least: f64, most: f64) -> Result<f64> {
     if !(least..=most).contains(&value) {
-        bail!("it must be from {} to {}", text::number(least), text::number(most));
+        bail!(
+            "it must be from {} to {}",
+            text::number(least),
+            text::number(most)
+        );
     }
     Ok(value)
 }
 
 fn choose(word: &str, choices: &[&'static str]) -> Result<&'static str> {
-    choices.iter().copied().find(|choice| plain_name(choice) == plain_name(word)).ok_or_else(|| {
-        let guess = text::nearest(word, choices).map(|near| format!("did you mean {near}? ")).unwrap_or_default();
-        Error::new(format!("{guess}expected {}", text::list(choices, "or")))
-    })
+    choices
+        .iter()
+        .copied()
+        .find(|choice| plain_name(choice) == plain_name(word))
+        .ok_or_else(|| {
+            let guess = text::nearest(word, choices)
+                .map(|near| format!("did you mean {near}? "))
+                .unwrap_or_default();
+            Error::new(format!("{guess}expected {}", text::list(choices, "or")))
+        })
 }

@@ -24,7 +24,12 @@ pub fn read(key: &Key, items: &[String]) -> Result<Vec<Value>> {
         };
     }
     let mut values = Vec::new();
-    for item in items.iter().flat_map(|item| item.split(',')).map(str::trim).filter(|item| !item.is_empty()) {
+    for item in items
+        .iter()
+        .flat_map(|item| item.split(','))
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+    {
         if !values.is_empty()
             && item.starts_with('0')
             && item[1..].starts_with(|c: char| c.is_ascii_digit())
@@ -49,13 +54,17 @@ fn is_grouped(text: &str) -> bool {
 }
 
 fn range(key: &Key, first: &str, rest: &str, values: &mut Vec<Value>) -> Result<()> {
-    let (last, step) = rest.split_once(':').map_or((rest, None), |(last, step)| (last, Some(step)));
+    let (last, step) = rest
+        .split_once(':')
+        .map_or((rest, None), |(last, step)| (last, Some(step)));
     let (first, last) = (key.read(first)?, key.read(last.trim_start_matches('='))?);
     let (Some(from), Some(to @ ..f64::INFINITY)) = (first.number(), last.number()) else {
         bail!("a range needs a number at each end; list other values with commas");
     };
     let step = match (step, key.kind) {
-        (None, Kind::Share | Kind::OpenShare) => bail!("a range of shares needs a step, as in 0.1..0.9:0.1"),
+        (None, Kind::Share | Kind::OpenShare) => {
+            bail!("a range of shares needs a step, as in 0.1..0.9:0.1")
+        }
         (None, _) => 1.0,
         (Some(step), Kind::Share | Kind::OpenShare) => units::share(step)?,
         (Some(step), kind) if kind.is_duration() => units::duration(step)?,
@@ -70,7 +79,10 @@ fn range(key: &Key, first: &str, rest: &str, values: &mut Vec<Value>) -> Result<
         bail!("this range needs a step, as in 100ms..500ms:100ms");
     }
     if steps + values.len() as f64 >= MOST_ROWS as f64 {
-        bail!("that is more than the limit of {} rows; use a larger step", text::count(MOST_ROWS as u64));
+        bail!(
+            "that is more than the limit of {} rows; use a larger step",
+            text::count(MOST_ROWS as u64)
+        );
     }
     values.extend((0..=steps as u64).map(|index| match first {
         Value::Count(from) => Value::Count(from + index * step as u64),
@@ -85,7 +97,10 @@ mod tests {
     use crate::scenario::keys::{policy, run, service};
 
     fn numbers(key: &Key, text: &str) -> Result<Vec<f64>> {
-        Ok(read(key, &[text.into()])?.iter().filter_map(Value::number).collect())
+        Ok(read(key, &[text.into()])?
+            .iter()
+            .filter_map(Value::number)
+            .collect())
     }
 
     #[test]
@@ -94,8 +109,14 @@ mod tests {
             numbers(&service::FAILURE_RATE, "0.1..0.9:0.1").unwrap(),
             [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
         );
-        assert_eq!(numbers(&policy::ATTEMPTS, "1..3, 8").unwrap(), [1.0, 2.0, 3.0, 8.0]);
-        assert_eq!(numbers(&policy::BASE_DELAY, "100ms..0.3s:100ms").unwrap(), [0.1, 0.2, 0.3]);
+        assert_eq!(
+            numbers(&policy::ATTEMPTS, "1..3, 8").unwrap(),
+            [1.0, 2.0, 3.0, 8.0]
+        );
+        assert_eq!(
+            numbers(&policy::BASE_DELAY, "100ms..0.3s:100ms").unwrap(),
+            [0.1, 0.2, 0.3]
+        );
     }
 
     #[test]

@@ -60,7 +60,11 @@ impl Scenario {
     /// The keys of `[fallback]` start with `fallback_`.
     #[must_use]
     pub fn with(mut self, key: &str, value: impl fmt::Display) -> Self {
-        self.entries.push(Entry { name: key::plain_name(key), items: vec![value.to_string()], origin: Origin::Flag });
+        self.entries.push(Entry {
+            name: key::plain_name(key),
+            items: vec![value.to_string()],
+            origin: Origin::Flag,
+        });
         self
     }
 }

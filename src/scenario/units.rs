@@ -25,10 +25,14 @@ pub fn number(text: &str) -> Result<f64> {
 
 /// `0.4` or `40%`, from 0 to 1.
 pub fn share(text: &str) -> Result<f64> {
-    let Ok(value) = proportion(text) else { bail!("expected a share from 0 to 1, such as 0.4 or 40%") };
+    let Ok(value) = proportion(text) else {
+        bail!("expected a share from 0 to 1, such as 0.4 or 40%")
+    };
     match value {
         ..=1.0 => Ok(value),
-        ..=100.0 if !text.contains('%') => bail!("a share runs from 0 to 1; for a percentage write {value}%"),
+        ..=100.0 if !text.contains('%') => {
+            bail!("a share runs from 0 to 1; for a percentage write {value}%")
+        }
         _ => bail!("a share runs from 0 to 1, or from 0% to 100%"),
     }
 }
@@ -50,7 +54,10 @@ pub fn duration(text: &str) -> Result<f64> {
         bail!("expected a duration, such as 500ms, 0.5s, 1m30s, 2h or 1d");
     };
     if seconds > LONGEST_DURATION || (seconds > 0.0 && seconds < 1e-9) {
-        bail!("a duration is 0, or from 1ns to {} seconds", text::number(LONGEST_DURATION));
+        bail!(
+            "a duration is 0, or from 1ns to {} seconds",
+            text::number(LONGEST_DURATION)
+        );
     }
     Ok(seconds)
 }
@@ -60,7 +67,10 @@ fn sum_of_parts(mut rest: &str) -> Option<f64> {
     while !rest.is_empty() {
         // No unit starts with `e`, which belongs to the number.
         let (amount, tail) = rest.split_at(rest.find(|c: char| c.is_alphabetic() && c != 'e')?);
-        let (unit, tail) = tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
+        let (unit, tail) = tail.split_at(
+            tail.find(|c: char| !c.is_alphabetic())
+                .unwrap_or(tail.len()),
+        );
         let seconds = match unit {
             "ns" => 1e-9,
             "us" | "µs" | "μs" => 1e-6,
@@ -93,7 +103,9 @@ pub fn count(text: &str) -> Result<u64> {
     match (text.trim().replace('_', "").parse(), amount(text)) {
         (Ok(exact), _) => Ok(exact),
         (_, Ok(value)) if value.fract() == 0.0 && value < u64::MAX as f64 => Ok(value as u64),
-        (_, Ok(value)) if value.fract() == 0.0 => bail!("it is too large: a count has at most 64 bits"),
+        (_, Ok(value)) if value.fract() == 0.0 => {
+            bail!("it is too large: a count has at most 64 bits")
+        }
         _ => bail!("expected a whole number that is not negative, such as 3, 1_000_000, 1e6 or 1M"),
     }
 }
@@ -113,7 +125,9 @@ pub fn multiple(text: &str) -> Option<Result<f64>> {
 
 /// A name, a share either side of the nominal wait (`20%`), or a band of it (`75%-100%`).
 pub fn jitter(text: &str) -> Result<Jitter> {
-    let band = text.split_once('-').and_then(|(low, high)| Some((proportion(low).ok()?, proportion(high).ok()?)));
+    let band = text
+        .split_once('-')
+        .and_then(|(low, high)| Some((proportion(low).ok()?, proportion(high).ok()?)));
     Ok(match (text.trim().to_lowercase().as_str(), band) {
         ("none" | "false", _) => Jitter::NONE,
         ("full", _) => Jitter::FULL,
@@ -122,13 +136,20 @@ pub fn jitter(text: &str) -> Result<Jitter> {
         (_, Some((low, high))) if low <= high && high <= 10.0 && text.matches('%').count() != 1 => {
             Jitter::Uniform { low, high }
         }
-        (_, Some(_)) => bail!("a band goes from low to high, up to 1000%, with a sign on both ends: 75%-100%"),
+        (_, Some(_)) => {
+            bail!("a band goes from low to high, up to 1000%, with a sign on both ends: 75%-100%")
+        }
         _ if proportion(text).is_err() => {
-            bail!("expected none, full, equal, decorrelated, a share such as 20%, or a band such as 75%-100%")
+            bail!(
+                "expected none, full, equal, decorrelated, a share such as 20%, or a band such as 75%-100%"
+            )
         }
         _ => {
             let share = share(text)?;
-            Jitter::Uniform { low: without_drift(1.0 - share), high: without_drift(1.0 + share) }
+            Jitter::Uniform {
+                low: without_drift(1.0 - share),
+                high: without_drift(1.0 + share),
+            }
         }
     })
 }
@@ -141,38 +162,62 @@ pub fn jitter_name(jitter: Jitter) -> String {
         Jitter::FULL => "full".into(),
         Jitter::EQUAL => "equal".into(),
         Jitter::Decorrelated => "decorrelated".into(),
-        Jitter::Uniform { low, high } if without_drift(low + high) == 2.0 => format!("{}%", percent(1.0 - low)),
+        Jitter::Uniform { low, high } if without_drift(low + high) == 2.0 => {
+            format!("{}%", percent(1.0 - low))
+        }
         Jitter::Uniform { low, high } => format!("{}%-{}%", percent(low), percent(high)),
     }
 }
 
 /// One HTTP status.
 pub fn status(text: &str) -> Result<u16> {
-    let status = text.trim().parse().ok().filter(|status| statuses::VALID.contains(status));
+    let status = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|status| statuses::VALID.contains(status));
     status.ok_or_else(|| {
-        Error::new(format!("`{}` is not a status; write a number from 100 to 599", text::excerpt(text.trim())))
+        Error::new(format!(
+            "`{}` is not a status; write a number from 100 to 599",
+            text::excerpt(text.trim())
+        ))
     })
 }
 
 /// `429,5xx`, `500-504` or `none`.
 pub fn statuses(text: &str) -> Result<Statuses> {
-    let items = text.split([',', ';', ' ']).filter(|item| !item.is_empty() && !item.eq_ignore_ascii_case("none"));
+    let items = text
+        .split([',', ';', ' '])
+        .filter(|item| !item.is_empty() && !item.eq_ignore_ascii_case("none"));
     items
-        .map(|item| match (item.to_lowercase().strip_suffix("xx"), item.split_once('-').or(item.split_once(".."))) {
-            (Some(class @ ("1" | "2" | "3" | "4" | "5")), _) => {
-                Ok(status(&format!("{class}00"))?..=status(&format!("{class}99"))?)
+        .map(|item| {
+            match (
+                item.to_lowercase().strip_suffix("xx"),
+                item.split_once('-').or(item.split_once("..")),
+            ) {
+                (Some(class @ ("1" | "2" | "3" | "4" | "5")), _) => {
+                    Ok(status(&format!("{class}00"))?..=status(&format!("{class}99"))?)
+                }
+                (_, Some((first, last))) if status(first)? <= status(last)? => {
+                    Ok(status(first)?..=status(last)?)
+                }
+                _ => status(item).map(|status| status..=status),
             }
-            (_, Some((first, last))) if status(first)? <= status(last)? => Ok(status(first)?..=status(last)?),
-            _ => status(item).map(|status| status..=status),
         })
         .collect()
 }
 
 /// `22:00` or `22:00:30`, as seconds after midnight.
 pub fn time_of_day(text: &str) -> Result<f64> {
-    let parts: Option<Vec<u32>> = text.trim().split(':').map(|part| part.parse().ok()).collect();
+    let parts: Option<Vec<u32>> = text
+        .trim()
+        .split(':')
+        .map(|part| part.parse().ok())
+        .collect();
     let (hours, minutes, seconds) = match parts.as_deref() {
-        Some(&[hours @ 0..24, minutes @ 0..60]) | Some(&[hours @ 24, minutes @ 0]) => (hours, minutes, 0),
+        Some(&[hours @ 0..24, minutes @ 0..60]) | Some(&[hours @ 24, minutes @ 0]) => {
+            (hours, minutes, 0)
+        }
         Some(&[hours @ 0..24, minutes @ 0..60, seconds @ 0..60]) => (hours, minutes, seconds),
         _ => bail!("expected a time of day on the 24-hour clock, such as 09:00 or 22:30"),
     };
@@ -181,17 +226,33 @@ pub fn time_of_day(text: &str) -> Result<f64> {
 
 /// `09:00-18:00`, as its start and its length. It may run past midnight.
 pub fn hours(text: &str) -> Result<(f64, f64)> {
-    let Some((from, to)) = text.split_once(['-', '–']) else { bail!("expected a daily window, such as 09:00-18:00") };
+    let Some((from, to)) = text.split_once(['-', '–']) else {
+        bail!("expected a daily window, such as 09:00-18:00")
+    };
     match (time_of_day(from)?, time_of_day(to)?) {
-        (from, to) if from == to => bail!("the window is empty; for the whole day write 00:00-24:00"),
-        (from, to) => Ok((from, if to > from { to - from } else { to + DAY - from })),
+        (from, to) if from == to => {
+            bail!("the window is empty; for the whole day write 00:00-24:00")
+        }
+        (from, to) => Ok((
+            from,
+            if to > from {
+                to - from
+            } else {
+                to + DAY - from
+            },
+        )),
     }
 }
 
 /// `2/8`: the second of eight.
 pub fn shard(text: &str) -> Result<(u64, u64)> {
-    match text.split_once('/').map(|(index, of)| (count(index), count(of))) {
-        Some((Ok(index), Ok(of))) if (1..=of).contains(&index) && of <= 1_000_000 => Ok((index, of)),
+    match text
+        .split_once('/')
+        .map(|(index, of)| (count(index), count(of)))
+    {
+        Some((Ok(index), Ok(of))) if (1..=of).contains(&index) && of <= 1_000_000 => {
+            Ok((index, of))
+        }
         _ => bail!("expected i/n with i from 1 to n, such as 2/8"),
     }
 }
@@ -218,25 +279,44 @@ mod tests {
         ] {
             assert_eq!(duration(text), Ok(seconds), "{text}");
         }
-        for text in ["", "s", "-1s", "1s-1s", "nan", "inf", "1m30", "3 weeks", "1e300", "1e-300"] {
+        for text in [
+            "", "s", "-1s", "1s-1s", "nan", "inf", "1m30", "3 weeks", "1e300", "1e-300",
+        ] {
             assert!(duration(text).is_err(), "{text}");
         }
     }
 
     #[test]
     fn shares_and_counts_are_exact() {
-        assert_eq!(["40%", "0.4", "99.9 %", "0.07%"].map(share), [0.4, 0.4, 0.999, 0.0007].map(Ok));
+        assert_eq!(
+            ["40%", "0.4", "99.9 %", "0.07%"].map(share),
+            [0.4, 0.4, 0.999, 0.0007].map(Ok)
+        );
         assert!(share("40").unwrap_err().to_string().contains("40%"));
         for text in ["1000000", "1_000_000", "1e6", "1M", "1000k"] {
             assert_eq!(count(text), Ok(1_000_000));
         }
         assert_eq!(count("18446744073709551615"), Ok(u64::MAX));
-        assert!(["18446744073709551616", "1.5", "-1", "nan"].iter().all(|text| count(text).is_err()));
+        assert!(
+            ["18446744073709551616", "1.5", "-1", "nan"]
+                .iter()
+                .all(|text| count(text).is_err())
+        );
     }
 
     #[test]
     fn every_jitter_reads_back_from_its_name() {
-        for name in ["none", "full", "equal", "decorrelated", "20%", "100%", "0.1%", "75%-100%", "100%-200%"] {
+        for name in [
+            "none",
+            "full",
+            "equal",
+            "decorrelated",
+            "20%",
+            "100%",
+            "0.1%",
+            "75%-100%",
+            "100%-200%",
+        ] {
             assert_eq!(jitter_name(jitter(name).unwrap()), name);
         }
         assert_eq!(jitter("1e-1"), jitter("10%"));

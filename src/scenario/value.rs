@@ -54,7 +54,9 @@ impl fmt::Display for Value {
             Self::None => Ok(()),
             Self::Flag(flag) => flag.fmt(f),
             Self::Count(count) => count.fmt(f),
-            Self::Number(number) if *number == 0.0 || (1e-5..1e16).contains(&number.abs()) => number.fmt(f),
+            Self::Number(number) if *number == 0.0 || (1e-5..1e16).contains(&number.abs()) => {
+                number.fmt(f)
+            }
             Self::Number(number) => write!(f, "{number:e}"),
             Self::Text(text) => text.fmt(f),
         }

@@ -19,8 +19,11 @@ pub struct Counting<'a> {
 impl<'a> Counting<'a> {
     /// `None` unless calls fail independently, in one way, and all take the same time.
     pub fn new(policy: &'a Policy, service: &Service) -> Option<Self> {
-        let one_way = service.permanent_rate + service.lost_reply_share == 0.0 && service.hint.is_none();
-        let latency = service.sole_duration().filter(|&latency| latency <= policy.timeout)?;
+        let one_way =
+            service.permanent_rate + service.lost_reply_share == 0.0 && service.hint.is_none();
+        let latency = service
+            .sole_duration()
+            .filter(|&latency| latency <= policy.timeout)?;
         (service.is_steady() && one_way && !policy.deadline.is_set()).then_some(Self {
             policy,
             failure_rate: service.failure_rate,
@@ -47,7 +50,9 @@ impl<'a> Counting<'a> {
             let going_on = self.attempt(attempt, alive, draws, tally);
             if going_on < alive {
                 tally.waited += waited * (alive - going_on) as f64;
-                tally.times.add_exact(waited + f64::from(attempt) * self.latency, alive - going_on);
+                tally
+                    .times
+                    .add_exact(waited + f64::from(attempt) * self.latency, alive - going_on);
             }
             if going_on == 0 {
                 break;
@@ -56,14 +61,27 @@ impl<'a> Counting<'a> {
         }
     }
 
-    fn run_jittered(&self, size: u64, draws: &mut Draws, tally: &mut Tally, [waited, previous]: &mut [Vec<f64>; 2]) {
+    fn run_jittered(
+        &self,
+        size: u64,
+        draws: &mut Draws,
+        tally: &mut Tally,
+        [waited, previous]: &mut [Vec<f64>; 2],
+    ) {
         let backoff = &self.policy.backoff;
         let retried = self.attempt(1, size, draws, tally) as usize;
         tally.times.add_exact(self.latency, size - retried as u64);
         waited.clear();
         waited.resize(retried, 0.0);
         previous.clear();
-        previous.resize(if backoff.follows_previous(2) { retried } else { 0 }, 0.0);
+        previous.resize(
+            if backoff.follows_previous(2) {
+                retried
+            } else {
+                0
+            },
+            0.0,
+        );
         let (mut alive, mut attempt) = (retried, 1);
         while alive > 0 {
             let (waited, wait) = (&mut waited[..alive], backoff.wait(attempt, 0.0));
@@ -95,7 +113,11 @@ impl Kernel for Counting<'_> {
     type Tally = Tally;
 
     fn batch_size(&self) -> u64 {
-        if self.policy.backoff.is_random() { 1 << 15 } else { 1 << 20 }
+        if self.policy.backoff.is_random() {
+            1 << 15
+        } else {
+            1 << 20
+        }
     }
 
     fn batches_per_job(&self) -> u64 {

@@ -73,7 +73,11 @@ impl Dice {
 
     #[inline]
     pub fn log_normal(&mut self, shape: LogNormal) -> f64 {
-        if shape.is_constant() { shape.median } else { shape.median * libm::exp(shape.sigma * self.normal()) }
+        if shape.is_constant() {
+            shape.median
+        } else {
+            shape.median * libm::exp(shape.sigma * self.normal())
+        }
     }
 }
 

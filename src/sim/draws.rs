@@ -24,7 +24,12 @@ impl Draws {
     pub fn new(seed: Seed, batch: u64) -> Self {
         let mut stream = seed.stream(batch);
         let generators = std::array::from_fn(|_| Xoshiro256PlusPlus::from_rng(&mut stream));
-        Self { block: [0; BLOCK], generators, used: BLOCK, dice: Dice::new(&mut stream) }
+        Self {
+            block: [0; BLOCK],
+            generators,
+            used: BLOCK,
+            dice: Dice::new(&mut stream),
+        }
     }
 
     /// Up to `BLOCK` fresh words.
@@ -40,7 +45,10 @@ impl Draws {
     /// The compiler runs the generators side by side in vector lanes, at ten times ChaCha8's speed.
     #[inline(never)]
     fn refill(&mut self) {
-        let (rows, generators) = (self.block.as_chunks_mut::<GENERATORS>().0, &mut self.generators);
+        let (rows, generators) = (
+            self.block.as_chunks_mut::<GENERATORS>().0,
+            &mut self.generators,
+        );
         vectorised!(for lane in 0..GENERATORS {
             let mut generator = generators[lane].clone();
             for row in &mut rows[..BLOCK / GENERATORS] {
@@ -80,7 +88,10 @@ impl Draws {
         let mut words = (bits / 64) as usize;
         while words > 0 {
             let block = self.words(words.min(BLOCK));
-            ones += block.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
+            ones += block
+                .iter()
+                .map(|word| u64::from(word.count_ones()))
+                .sum::<u64>();
             words -= block.len();
         }
         ones
@@ -107,7 +118,11 @@ impl Draws {
                     nearest = nearest.min(drawn ^ threshold);
                 }
                 if nearest == 0 {
-                    for (mark, _) in marks.iter_mut().zip(drawn).filter(|(_, drawn)| **drawn == threshold) {
+                    for (mark, _) in marks
+                        .iter_mut()
+                        .zip(drawn)
+                        .filter(|(_, drawn)| **drawn == threshold)
+                    {
                         *mark |= bits_if(dice.chance(rest), bit);
                     }
                     self.dice = dice;
@@ -167,16 +182,28 @@ mod tests {
 
     #[track_caller]
     fn assert_plausible(hits: u64, trials: u64, chance: f64) {
-        assert!(p_value(hits, trials, Chance::new(chance)) > 1e-4, "{hits} of {trials} at {chance}");
+        assert!(
+            p_value(hits, trials, Chance::new(chance)) > 1e-4,
+            "{hits} of {trials} at {chance}"
+        );
     }
 
     #[test]
     fn counts_have_the_right_chance_down_to_one_in_a_billion() {
         let mut draws = Draws::new(Seed::new(1), 0);
-        for (chance, trials) in [(0.37, 1 << 26), (0.5, 1 << 26), (0.999, 1 << 26), (1e-9, 1 << 34)] {
+        for (chance, trials) in [
+            (0.37, 1 << 26),
+            (0.5, 1 << 26),
+            (0.999, 1 << 26),
+            (1e-9, 1 << 34),
+        ] {
             assert_plausible(draws.count(trials, chance), trials, chance);
         }
-        assert_plausible((0..100_000).map(|_| draws.count(3, 0.2)).sum(), 300_000, 0.2);
+        assert_plausible(
+            (0..100_000).map(|_| draws.count(3, 0.2)).sum(),
+            300_000,
+            0.2,
+        );
     }
 
     #[test]
@@ -185,17 +212,33 @@ mod tests {
         for chance in [0.37, 4e-6, 1.0 - 4e-6] {
             let mut marks = vec![0; 30_000_001];
             draws.mark(chance, &mut marks, 1);
-            assert_plausible(marks.iter().map(|&mark| u64::from(mark)).sum(), marks.len() as u64, chance);
+            assert_plausible(
+                marks.iter().map(|&mark| u64::from(mark)).sum(),
+                marks.len() as u64,
+                chance,
+            );
         }
     }
 
     #[test]
     fn log_normal_and_exponential_tails_are_right() {
         let (mut draws, mut values) = (Draws::new(Seed::new(3), 0), vec![0.0; 10_000_001]);
-        let above = |values: &[f64], limit: f64| values.iter().filter(|&&value| value > limit).count() as u64;
-        draws.log_normals(LogNormal { median: 2.0, sigma: 0.5 }, &mut values);
+        let above = |values: &[f64], limit: f64| {
+            values.iter().filter(|&&value| value > limit).count() as u64
+        };
+        draws.log_normals(
+            LogNormal {
+                median: 2.0,
+                sigma: 0.5,
+            },
+            &mut values,
+        );
         for z in [-4.5, -2.0, -0.3, 0.0, 0.7, 1.0, 3.0, 4.5] {
-            assert_plausible(above(&values, 2.0 * libm::exp(0.5 * z)), 10_000_001, Normal::standard().sf(z));
+            assert_plausible(
+                above(&values, 2.0 * libm::exp(0.5 * z)),
+                10_000_001,
+                Normal::standard().sf(z),
+            );
         }
         draws.exponentials(&mut values);
         for limit in [1e-5, 0.1, 1.0, 5.0, 12.0] {

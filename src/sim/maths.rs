@@ -22,8 +22,21 @@ pub fn exp(x: f64) -> f64 {
     let x = lesser(greater(x, -700.0), 700.0);
     let rounded = x * LOG2_E + ROUNDER;
     let rest = x - (rounded - ROUNDER) * LN_2;
-    let series = [1.0, 1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
-    f64::from_bits(polynomial(rest, series).to_bits().wrapping_add(rounded.to_bits() << 52))
+    let series = [
+        1.0,
+        1.0,
+        1.0 / 2.0,
+        1.0 / 6.0,
+        1.0 / 24.0,
+        1.0 / 120.0,
+        1.0 / 720.0,
+        1.0 / 5040.0,
+    ];
+    f64::from_bits(
+        polynomial(rest, series)
+            .to_bits()
+            .wrapping_add(rounded.to_bits() << 52),
+    )
 }
 
 /// For a normal float above 0.
@@ -34,19 +47,45 @@ pub fn ln(x: f64) -> f64 {
     let exponent = f64::from_bits(ROUNDER.to_bits() | shifted >> 52) - (ROUNDER + 1023.0);
     let fraction = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
     let ratio = (fraction - 1.0) / (fraction + 1.0);
-    exponent * LN_2 + ratio * polynomial(ratio * ratio, [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0])
+    exponent * LN_2
+        + ratio
+            * polynomial(
+                ratio * ratio,
+                [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0],
+            )
 }
 
 /// A uniform point on the unit circle, from the low 20 of these bits.
 #[inline(always)]
 pub fn direction(bits: u64) -> (f64, f64) {
     let fraction = f64::from_bits(1.0_f64.to_bits() | (bits << 46) >> 12 | 1 << 33) - 1.5;
-    let (angle, square) = (fraction * FRAC_PI_2, fraction * fraction * (FRAC_PI_2 * FRAC_PI_2));
-    let sine = angle * polynomial(square, [1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0]);
-    let cosine = polynomial(square, [1.0, -1.0 / 2.0, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0]);
+    let (angle, square) = (
+        fraction * FRAC_PI_2,
+        fraction * fraction * (FRAC_PI_2 * FRAC_PI_2),
+    );
+    let sine = angle
+        * polynomial(
+            square,
+            [1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0],
+        );
+    let cosine = polynomial(
+        square,
+        [
+            1.0,
+            -1.0 / 2.0,
+            1.0 / 24.0,
+            -1.0 / 720.0,
+            1.0 / 40_320.0,
+            -1.0 / 3_628_800.0,
+        ],
+    );
     // The angle covers the quarter around the x axis; two more bits mirror it into the others.
     let cosine = f64::from_bits(cosine.to_bits() | (bits >> 18) << 63);
-    if bits & 1 << 19 == 0 { (cosine, sine) } else { (sine, cosine) }
+    if bits & 1 << 19 == 0 {
+        (cosine, sine)
+    } else {
+        (sine, cosine)
+    }
 }
 
 #[cfg(test)]
@@ -69,9 +108,16 @@ mod tests {
 
     #[test]
     fn directions_are_evenly_spread() {
-        let mut angles: Vec<f64> = (0..1 << 20).map(direction).map(|(x, y)| libm::atan2(y, x)).collect();
+        let mut angles: Vec<f64> = (0..1 << 20)
+            .map(direction)
+            .map(|(x, y)| libm::atan2(y, x))
+            .collect();
         angles.sort_by(f64::total_cmp);
         let step = std::f64::consts::TAU / f64::from(1 << 20);
-        assert!(angles.windows(2).all(|pair| (pair[1] - pair[0] - step).abs() < 1e-8));
+        assert!(
+            angles
+                .windows(2)
+                .all(|pair| (pair[1] - pair[0] - step).abs() < 1e-8)
+        );
     }
 }

@@ -43,8 +43,8 @@ impl Tally {
     }
 
     fn count_ends(&mut self, states: &[u8], on_last_attempt: bool) {
-        let [successes, blocked, late] =
-            [state::SUCCESS, state::BLOCKED, state::LATE].map(|end| state::count(states, state::OUTCOME, end));
+        let [successes, blocked, late] = [state::SUCCESS, state::BLOCKED, state::LATE]
+            .map(|end| state::count(states, state::OUTCOME, end));
         self.successes += successes;
         self.last_successes += if on_last_attempt { successes } else { 0 };
         self.blocked += blocked;
@@ -81,7 +81,11 @@ impl Kernel for Requests<'_> {
                 add_times(&mut tally.times, times, few_times);
             });
         }
-        Tally { calls: batch.calls, waited: batch.waited, ..tally }
+        Tally {
+            calls: batch.calls,
+            waited: batch.waited,
+            ..tally
+        }
     }
 
     fn merge(tally: &mut Tally, other: Tally) {
@@ -107,11 +111,28 @@ mod tests {
         let best = Level::new();
         let mut levels = vec![best, Level::baseline()];
         #[cfg(target_arch = "x86_64")]
-        levels.extend(best.as_avx2().map(Level::Avx2).into_iter().chain(best.as_sse4_2().map(Level::Sse4_2)));
-        let jittered = Scenario::new().with("failure_rate", 0.3).with("attempts", 6).with("jitter", "full");
-        let keys =
-            [("latency", 0.8), ("latency_p99", 6.0), ("deadline", 20.0), ("outage_share", 0.2), ("outage_length", 5.0)];
-        let realistic = keys.iter().fold(jittered.clone(), |scenario, (key, value)| scenario.with(key, value));
+        levels.extend(
+            best.as_avx2()
+                .map(Level::Avx2)
+                .into_iter()
+                .chain(best.as_sse4_2().map(Level::Sse4_2)),
+        );
+        let jittered = Scenario::new()
+            .with("failure_rate", 0.3)
+            .with("attempts", 6)
+            .with("jitter", "full");
+        let keys = [
+            ("latency", 0.8),
+            ("latency_p99", 6.0),
+            ("deadline", 20.0),
+            ("outage_share", 0.2),
+            ("outage_length", 5.0),
+        ];
+        let realistic = keys
+            .iter()
+            .fold(jittered.clone(), |scenario, (key, value)| {
+                scenario.with(key, value)
+            });
         for scenario in [jittered, realistic] {
             let grid = scenario.grid(&Command::Sweep.study().uses).unwrap();
             let policy = grid.first().policy().unwrap();
@@ -122,11 +143,25 @@ mod tests {
                 let tally = simulate(
                     &policy,
                     &service,
-                    Trials { count: 30_001, seed: Seed::new(7), progress: &Progress::default() },
+                    Trials {
+                        count: 30_001,
+                        seed: Seed::new(7),
+                        progress: &Progress::default(),
+                    },
                 );
-                (tally.successes, tally.calls, tally.waited.to_bits(), tally.times.cumulative())
+                (
+                    tally.successes,
+                    tally.calls,
+                    tally.waited.to_bits(),
+                    tally.times.cumulative(),
+                )
             });
-            assert!(results.collect::<Vec<_>>().windows(2).all(|pair| pair[0] == pair[1]));
+            assert!(
+                results
+                    .collect::<Vec<_>>()
+                    .windows(2)
+                    .all(|pair| pair[0] == pair[1])
+            );
         }
     }
 }

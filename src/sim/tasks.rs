@@ -46,7 +46,11 @@ fn checkpoints(steps: u32) -> impl Iterator<Item = u32> {
 }
 
 pub fn simulate(policy: &Policy, service: &Service, task: &Task, trials: Trials) -> Tally {
-    trials.run(&Tasks { policy, service, task })
+    trials.run(&Tasks {
+        policy,
+        service,
+        task,
+    })
 }
 
 struct Tasks<'a> {
@@ -56,8 +60,16 @@ struct Tasks<'a> {
 }
 
 impl Tasks<'_> {
-    fn run_batch(&self, batch: &mut Batch, quiet: &mut Option<Quiet>, size: usize, draws: &mut Draws) {
-        let Task { steps, step_time, .. } = *self.task;
+    fn run_batch(
+        &self,
+        batch: &mut Batch,
+        quiet: &mut Option<Quiet>,
+        size: usize,
+        draws: &mut Draws,
+    ) {
+        let Task {
+            steps, step_time, ..
+        } = *self.task;
         let mut alive = size;
         batch.start(size, draws);
         while alive > 0 {
@@ -90,7 +102,11 @@ impl Tasks<'_> {
         let mut stalled = self.try_services(batch, count, draws);
         for _ in 0..watchdog.kicks {
             // Refusals and bad outputs share this bit; failures that may be retried lack it.
-            let kicked = if stalled > 0 { batch.bring_forward(stalled, BLOCKED) } else { break };
+            let kicked = if stalled > 0 {
+                batch.bring_forward(stalled, BLOCKED)
+            } else {
+                break;
+            };
             batch.kicks += kicked as u64;
             batch.pause(kicked, watchdog.interval);
             stalled = self.try_services(batch, kicked, draws);
@@ -101,13 +117,22 @@ impl Tasks<'_> {
     fn try_services(&self, batch: &mut Batch, count: usize, draws: &mut Draws) -> usize {
         let unanswered = self.ask(batch, Side::Primary, self.service, count, draws);
         match &self.task.fallback {
-            Some(fallback) if unanswered > 0 => self.ask(batch, Side::Fallback, fallback, unanswered, draws),
+            Some(fallback) if unanswered > 0 => {
+                self.ask(batch, Side::Fallback, fallback, unanswered, draws)
+            }
             _ => unanswered,
         }
     }
 
     /// A request and its re-asks. Returns how many tasks are still without an answer, now in front.
-    fn ask(&self, batch: &mut Batch, side: Side, service: &Service, count: usize, draws: &mut Draws) -> usize {
+    fn ask(
+        &self,
+        batch: &mut Batch,
+        side: Side,
+        service: &Service,
+        count: usize,
+        draws: &mut Draws,
+    ) -> usize {
         let mut asking = count;
         for _ in 0..=self.task.reasks {
             batch.request(side, asking, draws, |_, _, _| {});
@@ -131,7 +156,15 @@ impl Tasks<'_> {
             let marks = &mut marks[..states.len()];
             marks.fill(0);
             draws.mark(service.bad_output_rate, marks, SEEN_WRONG);
-            draws.mark(service.false_success_rate, marks, if self.task.verify { SEEN_WRONG } else { UNSEEN_WRONG });
+            draws.mark(
+                service.false_success_rate,
+                marks,
+                if self.task.verify {
+                    SEEN_WRONG
+                } else {
+                    UNSEEN_WRONG
+                },
+            );
             vectorised!(for (state, &mark) in states.iter_mut().zip(&*marks) {
                 let answered = *state & OUTCOME == SUCCESS;
                 *state ^= bits_if(answered & (mark & SEEN_WRONG != 0), SUCCESS ^ BAD_OUTPUT);
@@ -146,7 +179,11 @@ impl Kernel for Tasks<'_> {
 
     fn batch_size(&self) -> u64 {
         // Very long tasks come in few trials, which should still spread over the cores.
-        if self.task.steps > 10_000 { batch::SIZE / 8 } else { batch::SIZE }
+        if self.task.steps > 10_000 {
+            batch::SIZE / 8
+        } else {
+            batch::SIZE
+        }
     }
 
     fn batches_per_job(&self) -> u64 {
@@ -154,14 +191,21 @@ impl Kernel for Tasks<'_> {
     }
 
     fn run(&self, batches: impl Iterator<Item = (usize, Draws)>) -> Tally {
-        let mut tally = Tally { lost: vec![0; checkpoints(self.task.steps).count()], ..Tally::default() };
+        let mut tally = Tally {
+            lost: vec![0; checkpoints(self.task.steps).count()],
+            ..Tally::default()
+        };
         let mut batch = Batch::for_tasks(self.policy, self.service, self.task);
         let mut quiet = Quiet::new(self.policy, self.service, self.task);
         for (size, mut draws) in batches {
             self.run_batch(&mut batch, &mut quiet, size, &mut draws);
             self.count_ends(&mut batch, &mut tally);
         }
-        Tally { calls: batch.calls, kicks: batch.kicks, ..tally }
+        Tally {
+            calls: batch.calls,
+            kicks: batch.kicks,
+            ..tally
+        }
     }
 
     fn merge(tally: &mut Tally, other: Tally) {
@@ -171,6 +215,10 @@ impl Kernel for Tasks<'_> {
         tally.kicks += other.kicks;
         tally.seconds += other.seconds;
         tally.times.merge(&other.times);
-        tally.lost.iter_mut().zip(other.lost).for_each(|(ours, theirs)| *ours += theirs);
+        tally
+            .lost
+            .iter_mut()
+            .zip(other.lost)
+            .for_each(|(ours, theirs)| *ours += theirs);
     }
 }

@@ -76,23 +76,39 @@ pub struct Client {
 pub fn trace(client: &Client, responses: &[Response], seed: u64) -> Trace {
     let watchdog = client.watchdog;
     let mut dice = Dice::new(&mut Seed::new(seed).stream(0));
-    let mut trace = Trace { calls: Vec::new(), ending: Ending::NoMoreResponses, time: 0.0 };
+    let mut trace = Trace {
+        calls: Vec::new(),
+        ending: Ending::NoMoreResponses,
+        time: 0.0,
+    };
     let (mut request, mut began, mut kicks) = (Request::default(), 0.0, 0);
     for (index, &response) in responses.iter().enumerate() {
         let start = began + request.elapsed;
-        let mut call = Call { response, hint: None, start, kicks, drawn: 0.0, ending: None, pause: None };
+        let mut call = Call {
+            response,
+            hint: None,
+            start,
+            kicks,
+            drawn: 0.0,
+            ending: None,
+            pause: None,
+        };
         let verdict = request.answer(client, &mut call, &mut dice);
         call.ending = verdict.err();
-        let is_kicked = kicks < watchdog.kicks && !matches!(verdict, Ok(_) | Err(Ending::Success | Ending::Blocked));
+        let is_kicked = kicks < watchdog.kicks
+            && !matches!(verdict, Ok(_) | Err(Ending::Success | Ending::Blocked));
         let pause = verdict.ok().or(is_kicked.then_some(watchdog.interval));
         call.pause = pause.filter(|_| index + 1 < responses.len());
         trace.calls.push(call);
         trace.time = began + request.elapsed;
         match (call.pause, verdict) {
             (Some(pause), Ok(_)) => {
-                (request.elapsed, request.waited) = (request.elapsed + pause, request.waited + pause)
+                (request.elapsed, request.waited) =
+                    (request.elapsed + pause, request.waited + pause)
             }
-            (Some(pause), Err(_)) => (request, began, kicks) = (Request::default(), trace.time + pause, kicks + 1),
+            (Some(pause), Err(_)) => {
+                (request, began, kicks) = (Request::default(), trace.time + pause, kicks + 1)
+            }
             (None, Err(ending)) if !is_kicked => return Trace { ending, ..trace },
             (None, _) => break,
         }
@@ -108,7 +124,11 @@ impl Request {
             Response::Status(status, hint) => {
                 let is_invited = hint.is_some() && client.retried_with_a_hint.contains(status);
                 if !policy.retry_on.contains(status) && !is_invited {
-                    return Err(if (200..300).contains(&status) { Ending::Success } else { Ending::Blocked });
+                    return Err(if (200..300).contains(&status) {
+                        Ending::Success
+                    } else {
+                        Ending::Blocked
+                    });
                 }
                 call.hint = hint.map(|hint| match hint {
                     RetryAfter::Seconds(seconds) => seconds,
@@ -132,7 +152,10 @@ impl Request {
         if policy.hints.stops(hint) {
             return Err(Ending::HintTooLong);
         }
-        call.drawn = policy.backoff.wait(self.failures, self.previous).at(dice.uniform());
+        call.drawn = policy
+            .backoff
+            .wait(self.failures, self.previous)
+            .at(dice.uniform());
         self.previous = call.drawn;
         let wait = policy.hints.wait(call.drawn, hint);
         let next = policy.deadline.next(self.elapsed, self.waited, wait);

@@ -38,14 +38,21 @@ impl Trials<'_> {
     fn run_batches<K: Kernel>(self, kernel: &K, batches: Range<u64>) -> K::Tally {
         let (Range { start, end }, size) = (batches.clone(), kernel.batch_size());
         if end - start <= kernel.batches_per_job() {
-            let tally = kernel
-                .run(batches.map(|batch| (size.min(self.count - batch * size) as usize, Draws::new(self.seed, batch))));
-            self.progress.advance(self.count.min(end * size) - start * size);
+            let tally = kernel.run(batches.map(|batch| {
+                (
+                    size.min(self.count - batch * size) as usize,
+                    Draws::new(self.seed, batch),
+                )
+            }));
+            self.progress
+                .advance(self.count.min(end * size) - start * size);
             return tally;
         }
         let middle = start.midpoint(end);
-        let (mut tally, other) =
-            rayon::join(|| self.run_batches(kernel, start..middle), || self.run_batches(kernel, middle..end));
+        let (mut tally, other) = rayon::join(
+            || self.run_batches(kernel, start..middle),
+            || self.run_batches(kernel, middle..end),
+        );
         K::merge(&mut tally, other);
         tally
     }

@@ -41,20 +41,45 @@ struct Trial {
 pub fn simulate(policy: &Policy, count: usize, seed: u64) -> Simulated {
     let drawn = count.min(settling_time(policy));
     let size = (MOST_DRAWS / drawn).min(MOST_TRIALS);
-    let mut trials: Vec<_> =
-        (0..size).map(|origin| Trial { previous: 0.0, waited: 0.0, chance: 1.0, origin }).collect();
+    let mut trials: Vec<_> = (0..size)
+        .map(|origin| Trial {
+            previous: 0.0,
+            waited: 0.0,
+            chance: 1.0,
+            origin,
+        })
+        .collect();
     let mut dice = Dice::new(&mut Seed::new(seed).stream(0));
-    let mut means = vec![Means { wait: 0.0, total: 0.0, chance: 1.0 }];
+    let mut means = vec![Means {
+        wait: 0.0,
+        total: 0.0,
+        chance: 1.0,
+    }];
     for failures in 1..drawn {
-        let Some(next) = advance(policy, failures as u32, &mut trials, &mut dice) else { break };
-        means.push(Means { chance: next.chance * means[failures - 1].chance, ..next });
+        let Some(next) = advance(policy, failures as u32, &mut trials, &mut dice) else {
+            break;
+        };
+        means.push(Means {
+            chance: next.chance * means[failures - 1].chance,
+            ..next
+        });
     }
     if means.len() == drawn {
         let later = &means[drawn / 2..];
-        let (wait, last) = (later.iter().map(|means| means.wait).sum::<f64>() / later.len() as f64, means[drawn - 1]);
-        means.extend((1..=count - drawn).map(|more| Means { wait, total: last.total + more as f64 * wait, ..last }));
+        let (wait, last) = (
+            later.iter().map(|means| means.wait).sum::<f64>() / later.len() as f64,
+            means[drawn - 1],
+        );
+        means.extend((1..=count - drawn).map(|more| Means {
+            wait,
+            total: last.total + more as f64 * wait,
+            ..last
+        }));
     }
-    Simulated { means, trials: size }
+    Simulated {
+        means,
+        trials: size,
+    }
 }
 
 /// Twice the attempts after which decorrelated waits have forgotten their start, if no deadline tells them apart.
@@ -62,15 +87,33 @@ pub fn simulate(policy: &Policy, count: usize, seed: u64) -> Simulated {
 fn settling_time(policy: &Policy) -> usize {
     let first = policy.backoff.decorrelated(0.0);
     let climb = libm::log(first.cap / first.greatest());
-    if policy.deadline.is_set() || !climb.is_finite() { usize::MAX } else { 128 + (60.0 * climb) as usize }
+    if policy.deadline.is_set() || !climb.is_finite() {
+        usize::MAX
+    } else {
+        128 + (60.0 * climb) as usize
+    }
 }
 
 /// One more wait for every trial. Under a deadline, trials are copied in proportion to their chance of going on,
 /// and draw only waits that let them, so that a rare attempt gets as many trials as a common one.
-fn advance(policy: &Policy, failures: u32, trials: &mut Vec<Trial>, dice: &mut Dice) -> Option<Means> {
+fn advance(
+    policy: &Policy,
+    failures: u32,
+    trials: &mut Vec<Trial>,
+    dice: &mut Dice,
+) -> Option<Means> {
     let (backoff, deadline) = (policy.backoff, policy.deadline);
-    let (shared, is_chained) = (backoff.wait(failures, 0.0), backoff.follows_previous(failures));
-    let wait_of = |trial: &Trial| if is_chained { backoff.decorrelated(trial.previous) } else { shared };
+    let (shared, is_chained) = (
+        backoff.wait(failures, 0.0),
+        backoff.follows_previous(failures),
+    );
+    let wait_of = |trial: &Trial| {
+        if is_chained {
+            backoff.decorrelated(trial.previous)
+        } else {
+            shared
+        }
+    };
     let mut chance = 1.0;
     if deadline.is_set() {
         for trial in trials.iter_mut() {
@@ -81,11 +124,17 @@ fn advance(policy: &Policy, failures: u32, trials: &mut Vec<Trial>, dice: &mut D
     let (mut pauses, mut totals) = (0.0, 0.0);
     for trial in trials.iter_mut() {
         trial.previous = wait_of(trial).at(dice.uniform() * trial.chance);
-        let pause = deadline.next(trial.waited, trial.waited, trial.previous).pause;
+        let pause = deadline
+            .next(trial.waited, trial.waited, trial.previous)
+            .pause;
         trial.waited += pause;
         (pauses, totals) = (pauses + pause, totals + trial.waited);
     }
-    Some(Means { wait: pauses / trials.len() as f64, total: totals / trials.len() as f64, chance })
+    Some(Means {
+        wait: pauses / trials.len() as f64,
+        total: totals / trials.len() as f64,
+        chance,
+    })
 }
 
 fn chance_of_going_on(deadline: Deadline, waited: f64, wait: Wait) -> f64 {
@@ -108,7 +157,9 @@ fn resample(trials: &mut Vec<Trial>, dice: &mut Dice) -> Option<f64> {
         copies.resize(due as usize, *trial);
     }
     *trials = copies;
-    let families = trials.chunk_by(|a, b| a.origin == b.origin).map(|family| family.len() as f64 / trials.len() as f64);
+    let families = trials
+        .chunk_by(|a, b| a.origin == b.origin)
+        .map(|family| family.len() as f64 / trials.len() as f64);
     let effective_origins = 1.0 / families.map(|share| share * share).sum::<f64>();
     (effective_origins >= FEWEST_ORIGINS.min(trials.len() as f64 / 10.0)).then_some(mean)
 }

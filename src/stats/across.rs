@@ -14,14 +14,25 @@ pub struct Estimate {
 impl Estimate {
     /// From each run's numerator and denominator. `None` if the denominators are all 0.
     pub fn ratio(parts: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<Self> {
-        let (runs, (above, below)) = (parts.len(), parts.clone().fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1)));
+        let (runs, (above, below)) = (
+            parts.len(),
+            parts
+                .clone()
+                .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1)),
+        );
         let value = above / below;
-        let squares: f64 = parts.map(|(above, below)| (above - value * below) * (above - value * below)).sum();
+        let squares: f64 = parts
+            .map(|(above, below)| (above - value * below) * (above - value * below))
+            .sum();
         let standard_error = match runs {
             ..2 => f64::INFINITY,
             _ => (squares * runs as f64 / (runs - 1) as f64).sqrt() / below,
         };
-        (below > 0.0).then_some(Self { value, standard_error, runs })
+        (below > 0.0).then_some(Self {
+            value,
+            standard_error,
+            runs,
+        })
     }
 
     pub fn mean(values: impl ExactSizeIterator<Item = f64> + Clone) -> Option<Self> {
@@ -42,11 +53,18 @@ fn students_t(freedom: f64, confidence: f64) -> Option<f64> {
         let z = super::normal::z_for(confidence);
         let square = z * z;
         return Some(
-            z * (1.0 + ((square + 1.0) / 4.0 + ((5.0 * square + 16.0) * square + 3.0) / (96.0 * freedom)) / freedom),
+            z * (1.0
+                + ((square + 1.0) / 4.0
+                    + ((5.0 * square + 16.0) * square + 3.0) / (96.0 * freedom))
+                    / freedom),
         );
     }
     // Single precision hides the last digits, in which platforms' logarithms differ.
-    Some(f64::from(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.5 + confidence / 2.0) as f32))
+    Some(f64::from(
+        StudentsT::new(0.0, 1.0, freedom)
+            .ok()?
+            .inverse_cdf(0.5 + confidence / 2.0) as f32,
+    ))
 }
 
 #[cfg(test)]
@@ -56,9 +74,18 @@ mod tests {
     #[test]
     fn a_mean_has_students_interval() {
         // scipy.stats.t.interval(0.95, 3, 5, sem([2, 4, 5, 9]))
-        let (low, high) = Estimate::mean([2.0, 4.0, 5.0, 9.0].into_iter()).unwrap().interval(0.95).unwrap();
-        assert!((low - 0.315566).abs() < 1e-5 && (high - 9.684434).abs() < 1e-5, "{low} {high}");
-        assert_eq!(Estimate::mean([2.0].into_iter()).unwrap().interval(0.95), None);
+        let (low, high) = Estimate::mean([2.0, 4.0, 5.0, 9.0].into_iter())
+            .unwrap()
+            .interval(0.95)
+            .unwrap();
+        assert!(
+            (low - 0.315566).abs() < 1e-5 && (high - 9.684434).abs() < 1e-5,
+            "{low} {high}"
+        );
+        assert_eq!(
+            Estimate::mean([2.0].into_iter()).unwrap().interval(0.95),
+            None
+        );
     }
 
     #[test]
@@ -70,7 +97,10 @@ mod tests {
             (301.0, 0.9999, 3.9433636),
             (20000.0, 0.5, 0.67450202),
         ] {
-            assert!((students_t(freedom, confidence).unwrap() / want - 1.0).abs() < 1e-5, "{freedom} {confidence}");
+            assert!(
+                (students_t(freedom, confidence).unwrap() / want - 1.0).abs() < 1e-5,
+                "{freedom} {confidence}"
+            );
         }
     }
 

@@ -20,7 +20,10 @@ impl Chance {
     }
 
     pub fn opposite(self) -> Self {
-        Self { yes: self.no, no: self.yes }
+        Self {
+            yes: self.no,
+            no: self.yes,
+        }
     }
 
     /// The chance as one number, which is 1 only if the event is certain.
@@ -33,14 +36,20 @@ impl Chance {
     }
 
     fn from_log_odds(log_odds: f64) -> Self {
-        Self { yes: from_log_odds(log_odds), no: from_log_odds(-log_odds) }
+        Self {
+            yes: from_log_odds(log_odds),
+            no: from_log_odds(-log_odds),
+        }
     }
 }
 
 /// The two-sided Clopper–Pearson interval for `hits` of `trials`.
 pub fn interval(hits: u64, trials: u64, confidence: f64) -> (f64, f64) {
     let tail = (1.0 - confidence) / 2.0;
-    (upper_limit(trials - hits, trials, tail).no, upper_limit(hits, trials, tail).value())
+    (
+        upper_limit(trials - hits, trials, tail).no,
+        upper_limit(hits, trials, tail).value(),
+    )
 }
 
 /// The chance of `hits` or fewer.
@@ -103,7 +112,11 @@ fn log_tail(k: f64, n: f64, chance: Chance) -> (f64, f64) {
 /// The log of the chance of exactly `k`, for `k` below `n`.
 fn log_exactly(k: f64, n: f64, chance: Chance) -> f64 {
     if k == 0.0 {
-        return n * if chance.yes < 0.5 { log1p(-chance.yes) } else { log(chance.no) };
+        return n * if chance.yes < 0.5 {
+            log1p(-chance.yes)
+        } else {
+            log(chance.no)
+        };
     }
     let rest = n - k;
     stirling_error(n)
@@ -132,7 +145,10 @@ mod tests {
     use statrs::distribution::{Beta, ContinuousCDF};
 
     fn assert_close(got: f64, want: f64, tolerance: f64) {
-        assert!((got - want).abs() <= tolerance * want, "{got} is not {want}");
+        assert!(
+            (got - want).abs() <= tolerance * want,
+            "{got} is not {want}"
+        );
     }
 
     #[test]

@@ -14,17 +14,25 @@ impl Estimate {
     /// A share counted in independent trials, with the Clopper–Pearson interval.
     pub fn of_count(hits: u64, trials: u64, confidence: f64) -> Self {
         let (low, high) = binomial::interval(hits, trials, confidence);
-        Self { value: hits as f64 / trials as f64, low, high }
+        Self {
+            value: hits as f64 / trials as f64,
+            low,
+            high,
+        }
     }
 
     /// A share that is known as well as if it had been counted in this many independent trials.
     pub fn of_share(value: f64, trials: f64, confidence: f64) -> Self {
         let trials = trials.clamp(1.0, 1e12).round();
         let hits = value * trials;
-        let [below, above] =
-            [hits.floor(), hits.ceil()].map(|hits| binomial::interval(hits as u64, trials as u64, confidence));
+        let [below, above] = [hits.floor(), hits.ceil()]
+            .map(|hits| binomial::interval(hits as u64, trials as u64, confidence));
         let between = |below: f64, above: f64| below + (above - below) * hits.fract();
-        Self { value, low: between(below.0, above.0), high: between(below.1, above.1) }
+        Self {
+            value,
+            low: between(below.0, above.0),
+            high: between(below.1, above.1),
+        }
     }
 
     /// A mean of lengths, given the variance of its logarithm. A few lengths more often fall short of their mean
@@ -34,7 +42,11 @@ impl Estimate {
         // Wilson and Hilferty's quantile, or the first term of the lower tail: each errs on the low side.
         let cube = pow(1.0 - 1.0 / (9.0 * count) - z / (3.0 * count.sqrt()), 3.0);
         let tail = exp((log((1.0 - confidence) / 2.0) + lgamma(count + 1.0)) / count) / count;
-        Self { value, low: value * exp(-z * log_variance.sqrt()), high: value / cube.max(tail).min(1.0) }
+        Self {
+            value,
+            low: value * exp(-z * log_variance.sqrt()),
+            high: value / cube.max(tail).min(1.0),
+        }
     }
 
     /// The share of time in one of two alternating states, given the variance of its log odds.
@@ -42,7 +54,11 @@ impl Estimate {
         let z = normal::z_for(confidence);
         // The odds are a ratio of two sums, whose tails are heavier than normal when there are few terms.
         let reach = z * variance.sqrt() * (1.0 + z * z * variance.min(2.0) / 24.0);
-        Self { value, low: from_log_odds(log_odds(value) - reach), high: from_log_odds(log_odds(value) + reach) }
+        Self {
+            value,
+            low: from_log_odds(log_odds(value) - reach),
+            high: from_log_odds(log_odds(value) + reach),
+        }
     }
 
     /// A quantile of some values, between the two nearest of them. The interval assumes no distribution, and so has
@@ -54,13 +70,20 @@ impl Estimate {
             let (mut low, mut high) = (0, count);
             while low < high {
                 let middle = low.midpoint(high);
-                (low, high) = if at_most(middle) < chance { (middle + 1, high) } else { (low, middle) };
+                (low, high) = if at_most(middle) < chance {
+                    (middle + 1, high)
+                } else {
+                    (low, middle)
+                };
             }
             low as usize
         };
         let position = share * (count - 1) as f64;
         let (below, above) = (position.floor() as usize, position.ceil() as usize);
-        let (lowest, highest) = (first_reaching(tail).min(below + 1), first_reaching(1.0 - tail).max(above));
+        let (lowest, highest) = (
+            first_reaching(tail).min(below + 1),
+            first_reaching(1.0 - tail).max(above),
+        );
         // From the top down, each selection narrows the next.
         let mut rest = values;
         let mut nth = |rank: usize| {
@@ -68,10 +91,18 @@ impl Estimate {
             rest = &mut std::mem::take(&mut rest)[..=rank];
             rest[rank]
         };
-        let high = if highest < count as usize { nth(highest) } else { f64::INFINITY };
+        let high = if highest < count as usize {
+            nth(highest)
+        } else {
+            f64::INFINITY
+        };
         let (upper, lower) = (nth(above), nth(below));
         let value = super::tidy(lower + (upper - lower) * position.fract());
-        Self { value, low: lowest.checked_sub(1).map_or(0.0, nth), high }
+        Self {
+            value,
+            low: lowest.checked_sub(1).map_or(0.0, nth),
+            high,
+        }
     }
 }
 
@@ -79,7 +110,11 @@ impl Estimate {
 pub fn relative_variance(lengths: &[f64]) -> f64 {
     let (count, sum) = (lengths.len() as f64, lengths.iter().sum::<f64>());
     let squares: f64 = lengths.iter().map(|length| length * length).sum();
-    if count < 2.0 || sum == 0.0 { 1.0 } else { (squares * count / (sum * sum) - 1.0) * count / (count - 1.0) }
+    if count < 2.0 || sum == 0.0 {
+        1.0
+    } else {
+        (squares * count / (sum * sum) - 1.0) * count / (count - 1.0)
+    }
 }
 
 #[cfg(test)]
@@ -90,7 +125,14 @@ mod tests {
     fn a_median_has_the_ranks_of_the_sign_test() {
         // Published tables give the 40th and the 61st of 100 values.
         let mut values: Vec<_> = (1..=100).rev().map(f64::from).collect();
-        assert_eq!(Estimate::of_quantile(&mut values, 0.5, 0.95), Estimate { value: 50.5, low: 40.0, high: 61.0 });
+        assert_eq!(
+            Estimate::of_quantile(&mut values, 0.5, 0.95),
+            Estimate {
+                value: 50.5,
+                low: 40.0,
+                high: 61.0
+            }
+        );
         let p99 = Estimate::of_quantile(&mut values, 0.99, 0.95);
         assert_eq!((p99.value, p99.high), (99.01, f64::INFINITY));
     }

@@ -15,7 +15,11 @@ pub fn tidy(value: f64) -> f64 {
     }
     let scale = libm::exp10(8.0 - libm::log10(value).floor());
     let short = (value * scale).round() / scale;
-    if (short - value).abs() <= 4e-12 * value { short } else { value }
+    if (short - value).abs() <= 4e-12 * value {
+        short
+    } else {
+        value
+    }
 }
 
 pub fn log_odds(share: f64) -> f64 {

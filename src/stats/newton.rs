@@ -14,32 +14,66 @@ pub struct Peak<const N: usize> {
 }
 
 /// Climbs from `start` until a step gains under 0.002. `heights` takes many points at once, which is cheaper.
-pub fn climb<const N: usize>(start: [f64; N], heights: impl Fn(&[[f64; N]]) -> Vec<f64>) -> Peak<N> {
+pub fn climb<const N: usize>(
+    start: [f64; N],
+    heights: impl Fn(&[[f64; N]]) -> Vec<f64>,
+) -> Peak<N> {
     let mut at = start;
     for round in 0.. {
         let (height, slope, curvature) = shape(at, &heights);
         let covariance = damped_inverse(curvature);
-        let step = covariance.map(|row| row.iter().zip(slope).map(|(weight, slope)| weight * slope).sum::<f64>());
-        let scale = (LONGEST_STEP / step.iter().fold(0.0, |most, part| part.abs().max(most))).min(1.0);
+        let step = covariance.map(|row| {
+            row.iter()
+                .zip(slope)
+                .map(|(weight, slope)| weight * slope)
+                .sum::<f64>()
+        });
+        let scale =
+            (LONGEST_STEP / step.iter().fold(0.0, |most, part| part.abs().max(most))).min(1.0);
         let tries = STRIDES.map(|stride| std::array::from_fn(|i| at[i] + stride * scale * step[i]));
-        match heights(&tries).into_iter().zip(tries).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        match heights(&tries)
+            .into_iter()
+            .zip(tries)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+        {
             Some((higher, next)) if higher > height + 0.002 && round < 60 => at = next,
-            Some((higher, next)) if higher > height => return Peak { at: next, height: higher, covariance },
-            _ => return Peak { at, height, covariance },
+            Some((higher, next)) if higher > height => {
+                return Peak {
+                    at: next,
+                    height: higher,
+                    covariance,
+                };
+            }
+            _ => {
+                return Peak {
+                    at,
+                    height,
+                    covariance,
+                };
+            }
         }
     }
     unreachable!("the rounds are limited")
 }
 
 /// The height, the slope, and the second derivatives with their signs turned.
-fn shape<const N: usize>(at: [f64; N], heights: impl Fn(&[[f64; N]]) -> Vec<f64>) -> (f64, [f64; N], [[f64; N]; N]) {
-    let moved = |by: f64, axes: &[usize]| std::array::from_fn(|i| at[i] + if axes.contains(&i) { by } else { 0.0 });
+fn shape<const N: usize>(
+    at: [f64; N],
+    heights: impl Fn(&[[f64; N]]) -> Vec<f64>,
+) -> (f64, [f64; N], [[f64; N]; N]) {
+    let moved = |by: f64, axes: &[usize]| {
+        std::array::from_fn(|i| at[i] + if axes.contains(&i) { by } else { 0.0 })
+    };
     let pairs = || (0..N).flat_map(|i| (0..i).map(move |j| (i, j)));
     let mut points = vec![at];
     points.extend((0..N).flat_map(|i| [moved(NUDGE, &[i]), moved(-NUDGE, &[i])]));
     points.extend(pairs().map(|(i, j)| moved(NUDGE, &[i, j])));
     let values = heights(&points);
-    let (here, above, below) = (values[0], |i: usize| values[1 + 2 * i], |i: usize| values[2 + 2 * i]);
+    let (here, above, below) = (
+        values[0],
+        |i: usize| values[1 + 2 * i],
+        |i: usize| values[2 + 2 * i],
+    );
     let mut curvature = [[0.0; N]; N];
     for (i, row) in curvature.iter_mut().enumerate() {
         row[i] = (2.0 * here - above(i) - below(i)) / (NUDGE * NUDGE);
@@ -48,18 +82,26 @@ fn shape<const N: usize>(at: [f64; N], heights: impl Fn(&[[f64; N]]) -> Vec<f64>
         curvature[i][j] = (above(i) + above(j) - both - here) / (NUDGE * NUDGE);
         curvature[j][i] = curvature[i][j];
     }
-    (here, std::array::from_fn(|i| (above(i) - below(i)) / (2.0 * NUDGE)), curvature)
+    (
+        here,
+        std::array::from_fn(|i| (above(i) - below(i)) / (2.0 * NUDGE)),
+        curvature,
+    )
 }
 
 /// Away from a peak the matrix is not positive definite; its diagonal is then raised until it is.
 fn damped_inverse<const N: usize>(matrix: [[f64; N]; N]) -> [[f64; N]; N] {
-    let dampings = std::iter::once(0.0).chain((0..40).map(|power| 0.001 * libm::pow(3.0, f64::from(power))));
+    let dampings =
+        std::iter::once(0.0).chain((0..40).map(|power| 0.001 * libm::pow(3.0, f64::from(power))));
     let damped = |damping: f64| {
         let mut damped = matrix;
         (0..N).for_each(|i| damped[i][i] += damping * (matrix[i][i].abs() + 1.0));
         inverse(damped)
     };
-    dampings.into_iter().find_map(damped).unwrap_or([[0.0; N]; N])
+    dampings
+        .into_iter()
+        .find_map(damped)
+        .unwrap_or([[0.0; N]; N])
 }
 
 /// By Gauss–Jordan elimination in place; `None` unless the matrix is positive definite.
@@ -69,7 +111,10 @@ fn inverse<const N: usize>(mut matrix: [[f64; N]; N]) -> Option<[[f64; N]; N]> {
         let row = matrix[k].map(|value| value / pivot);
         for other in &mut matrix {
             let factor = std::mem::take(&mut other[k]);
-            other.iter_mut().zip(row).for_each(|(value, part)| *value -= factor * part);
+            other
+                .iter_mut()
+                .zip(row)
+                .for_each(|(value, part)| *value -= factor * part);
         }
         matrix[k] = row;
     }
@@ -83,11 +128,15 @@ mod tests {
     #[test]
     fn a_normal_density_gives_back_its_mean_and_covariance() {
         // The precision matrix [[2, 1], [1, 3]] has the inverse [[0.6, -0.2], [-0.2, 0.4]].
-        let density = |&[x, y]: &[f64; 2]| -(x - 5.0) * (x - 5.0) - (x - 5.0) * (y + 7.0) - 1.5 * (y + 7.0) * (y + 7.0);
+        let density = |&[x, y]: &[f64; 2]| {
+            -(x - 5.0) * (x - 5.0) - (x - 5.0) * (y + 7.0) - 1.5 * (y + 7.0) * (y + 7.0)
+        };
         let peak = climb([0.0, 0.0], |points| points.iter().map(density).collect());
         let got = [peak.at, peak.covariance[0], peak.covariance[1]].concat();
         assert!(
-            got.iter().zip([5.0, -7.0, 0.6, -0.2, -0.2, 0.4]).all(|(got, want)| (got - want).abs() < 1e-6),
+            got.iter()
+                .zip([5.0, -7.0, 0.6, -0.2, -0.2, 0.4])
+                .all(|(got, want)| (got - want).abs() < 1e-6),
             "{got:?}"
         );
     }

@@ -49,9 +49,9 @@ impl Times {
     #[inline(always)]
     pub fn add_all(&mut self, seconds: &[f64], exactly: bool) {
         // Floats that are not negative order as their bits do, and integer reductions vectorise.
-        let (least, greatest) = seconds
-            .iter()
-            .fold((u64::MAX, 0), |(least, greatest), s| (least.min(s.to_bits()), greatest.max(s.to_bits())));
+        let (least, greatest) = seconds.iter().fold((u64::MAX, 0), |(least, greatest), s| {
+            (least.min(s.to_bits()), greatest.max(s.to_bits()))
+        });
         if least == greatest {
             self.add_exact(seconds[0], seconds.len() as u64);
         } else if exactly && self.exact.len() < MOST_EXACT {
@@ -78,7 +78,9 @@ impl Times {
         if let Some((least, greatest)) = other.ends {
             self.cover(least, greatest);
             let ours = &mut self.buckets[other.first_bucket - self.first_bucket..];
-            ours.iter_mut().zip(&other.buckets).for_each(|(ours, theirs)| *ours += theirs);
+            ours.iter_mut()
+                .zip(&other.buckets)
+                .for_each(|(ours, theirs)| *ours += theirs);
         }
     }
 
@@ -97,12 +99,19 @@ impl Times {
         let mut steps = self.exact_values();
         let last = self.buckets.len().wrapping_sub(1);
         let (least, greatest) = self.ends.unwrap_or_default();
-        for (place, &count) in self.buckets.iter().enumerate().filter(|(_, count)| **count > 0) {
+        for (place, &count) in self
+            .buckets
+            .iter()
+            .enumerate()
+            .filter(|(_, count)| **count > 0)
+        {
             // The ends are often values that many trials share: a deadline, a constant latency.
             let value = match place {
                 0 => least,
                 _ if place == last => greatest,
-                _ => f64::from_bits((2 * (self.first_bucket + place) as u64 + 1) << (BUCKET_SHIFT - 1)),
+                _ => f64::from_bits(
+                    (2 * (self.first_bucket + place) as u64 + 1) << (BUCKET_SHIFT - 1),
+                ),
             };
             steps.push((value, count));
         }
@@ -116,15 +125,21 @@ impl Times {
     }
 
     fn exact_values(&self) -> Vec<(f64, u64)> {
-        let mut values: Vec<_> =
-            self.exact.iter().map(|(&bits, &count)| (f64::from_bits(bits.swap_bytes()), count)).collect();
+        let mut values: Vec<_> = self
+            .exact
+            .iter()
+            .map(|(&bits, &count)| (f64::from_bits(bits.swap_bytes()), count))
+            .collect();
         values.sort_by(|a, b| a.0.total_cmp(&b.0));
         values
     }
 
     #[inline]
     fn add_to_bucket(&mut self, seconds: f64, count: u64) {
-        if !self.ends.is_some_and(|(least, greatest)| (least..=greatest).contains(&seconds)) {
+        if !self
+            .ends
+            .is_some_and(|(least, greatest)| (least..=greatest).contains(&seconds))
+        {
             self.cover(seconds, seconds);
         }
         self.buckets[bucket_of(seconds) - self.first_bucket] += count;
@@ -132,10 +147,13 @@ impl Times {
 
     /// Widens the buckets to hold both values.
     fn cover(&mut self, least: f64, greatest: f64) {
-        let (least, greatest) = self.ends.map_or((least, greatest), |ends| (ends.0.min(least), ends.1.max(greatest)));
+        let (least, greatest) = self.ends.map_or((least, greatest), |ends| {
+            (ends.0.min(least), ends.1.max(greatest))
+        });
         let first = bucket_of(least);
         if self.ends.is_some() && first < self.first_bucket {
-            self.buckets.splice(..0, std::iter::repeat_n(0, self.first_bucket - first));
+            self.buckets
+                .splice(..0, std::iter::repeat_n(0, self.first_bucket - first));
         }
         self.buckets.resize(bucket_of(greatest) - first + 1, 0);
         (self.first_bucket, self.ends) = (first, Some((least, greatest)));
@@ -154,7 +172,10 @@ mod tests {
         times.add_exact(0.0, 60);
         times.add_all(&[1.5; 39], false);
         times.add_exact(f64::INFINITY, 1);
-        assert_eq!(times.quantiles([0.6, 0.61, 0.99, 0.999]), Some([0.0, 1.5, 1.5, f64::INFINITY]));
+        assert_eq!(
+            times.quantiles([0.6, 0.61, 0.99, 0.999]),
+            Some([0.0, 1.5, 1.5, f64::INFINITY])
+        );
     }
 
     proptest! {

@@ -49,7 +49,10 @@ impl Chain {
     /// The chance by [state before a gap][state after].
     fn moves(&self, gap: f64) -> [[f64; 2]; 2] {
         let forgotten = -expm1(-gap * (1.0 / self.stays[0] + 1.0 / self.stays[1]));
-        let (falls, rises) = (self.down_share() * forgotten, (1.0 - self.down_share()) * forgotten);
+        let (falls, rises) = (
+            self.down_share() * forgotten,
+            (1.0 - self.down_share()) * forgotten,
+        );
         [[1.0 - falls, falls], [rises, 1.0 - rises]]
     }
 
@@ -61,8 +64,11 @@ impl Chain {
     /// For a gap and then a success, and for a gap and then a failure: the chance by [state before][state after].
     fn chances(&self, gap: f64) -> [[[f64; 2]; 2]; 2] {
         let moves = self.moves(gap);
-        [self.failure_rates.map(|rate| 1.0 - rate), self.failure_rates]
-            .map(|[up, down]| moves.map(|[to_up, to_down]| [to_up * up, to_down * down]))
+        [
+            self.failure_rates.map(|rate| 1.0 - rate),
+            self.failure_rates,
+        ]
+        .map(|[up, down]| moves.map(|[to_up, to_down]| [to_up * up, to_down * down]))
     }
 }
 
@@ -87,7 +93,10 @@ impl Trace {
             trace.steps.push(2 * place + u16::from(failed));
             trace.failures += usize::from(failed);
         }
-        trace.gaps = sums.into_iter().map(|(sum, count)| sum / count / 1e9).collect();
+        trace.gaps = sums
+            .into_iter()
+            .map(|(sum, count)| sum / count / 1e9)
+            .collect();
         trace
     }
 
@@ -101,14 +110,22 @@ impl Trace {
 
     /// The log-likelihood of independent failures, at their best rate.
     pub fn log_likelihood_if_independent(&self) -> f64 {
-        let counts = [self.failures, self.calls() - self.failures].into_iter().filter(|&count| count > 0);
-        counts.map(|count| count as f64 * log(count as f64 / self.calls() as f64)).sum()
+        let counts = [self.failures, self.calls() - self.failures]
+            .into_iter()
+            .filter(|&count| count > 0);
+        counts
+            .map(|count| count as f64 * log(count as f64 / self.calls() as f64))
+            .sum()
     }
 
     /// The log-likelihood of each chain, by the forward algorithm.
     pub fn log_likelihoods(&self, chains: &[Chain], ends: Ends) -> Vec<f64> {
-        let batches = chains.par_chunks(LANES).with_min_len(if self.calls() < 20_000 { usize::MAX } else { 1 });
-        batches.flat_map_iter(|batch| self.forward(batch, ends).into_iter().take(batch.len())).collect()
+        let batches = chains
+            .par_chunks(LANES)
+            .with_min_len(if self.calls() < 20_000 { usize::MAX } else { 1 });
+        batches
+            .flat_map_iter(|batch| self.forward(batch, ends).into_iter().take(batch.len()))
+            .collect()
     }
 
     fn forward(&self, chains: &[Chain], ends: Ends) -> Lanes {
@@ -127,7 +144,10 @@ impl Trace {
         for (entries, &gap) in table.chunks_mut(2).zip(gaps) {
             for (lane, chain) in chains.iter().enumerate() {
                 for (entry, chances) in entries.iter_mut().zip(chain.chances(gap)) {
-                    entry.iter_mut().zip(chances.as_flattened()).for_each(|(lanes, &chance)| lanes[lane] = chance);
+                    entry
+                        .iter_mut()
+                        .zip(chances.as_flattened())
+                        .for_each(|(lanes, &chance)| lanes[lane] = chance);
                 }
             }
         }
@@ -148,20 +168,29 @@ impl Trace {
             }
         }
         std::array::from_fn(|i| {
-            log(up[i] * closings[i][0] + down[i] * closings[i][1]) + doublings[i] as f64 * std::f64::consts::LN_2
+            log(up[i] * closings[i][0] + down[i] * closings[i][1])
+                + doublings[i] as f64 * std::f64::consts::LN_2
         })
     }
 
     /// The stretches of calls that the likeliest path has down, by Viterbi's algorithm.
     pub fn down_stretches(&self, chain: &Chain) -> Vec<Range<usize>> {
-        let table: Vec<_> =
-            self.gaps.iter().flat_map(|&gap| chain.chances(gap)).map(|from| from.map(|to| to.map(log))).collect();
+        let table: Vec<_> = self
+            .gaps
+            .iter()
+            .flat_map(|&gap| chain.chances(gap))
+            .map(|from| from.map(|to| to.map(log)))
+            .collect();
         // The log odds of the best path that ends down against the best that ends up.
         let mut lead = 0.0;
         let advance = |&step: &u16| {
             let [from_up, from_down] = table[usize::from(step)];
-            let best =
-                |to: usize| (from_up[to].max(lead + from_down[to]), u8::from(lead + from_down[to] > from_up[to]));
+            let best = |to: usize| {
+                (
+                    from_up[to].max(lead + from_down[to]),
+                    u8::from(lead + from_down[to] > from_up[to]),
+                )
+            };
             let (up, down) = (best(0), best(1));
             lead = down.0 - up.0;
             up.1 | down.1 << 1
@@ -192,9 +221,14 @@ mod tests {
         let step = |(call, &(time, failed)): (usize, &(i64, bool))| {
             let down = call.checked_sub(1).map_or(share, |before| {
                 let gap = (time - calls[before].0) as f64 / 1e9;
-                share + (f64::from(path >> before & 1) - share) * (-gap / chain.stays[0] - gap / chain.stays[1]).exp()
+                share
+                    + (f64::from(path >> before & 1) - share)
+                        * (-gap / chain.stays[0] - gap / chain.stays[1]).exp()
             });
-            let (state, either) = (path >> call & 1, |chance: f64, yes: bool| if yes { chance } else { 1.0 - chance });
+            let (state, either) = (
+                path >> call & 1,
+                |chance: f64, yes: bool| if yes { chance } else { 1.0 - chance },
+            );
             either(down, state == 1) * either(chain.failure_rates[state as usize], failed)
         };
         calls.iter().enumerate().map(step).product()

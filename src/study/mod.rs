@@ -69,7 +69,9 @@ pub enum Command {
 impl Command {
     pub(crate) const ALL: [Self; 10] = {
         use Command::*;
-        [Textbook, Sweep, Schedule, Replay, Export, Task, Recommend, Fit, Capacity, Contention]
+        [
+            Textbook, Sweep, Schedule, Replay, Export, Task, Recommend, Fit, Capacity, Contention,
+        ]
     };
 
     /// Runs the command. The findings depend on the scenario alone.
@@ -84,9 +86,14 @@ impl Command {
         let Some(threads) = grid.first().count(&run::THREADS) else {
             return (study.run)(&grid, progress);
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build();
-        let pool =
-            pool.map_err(|error| Error::new(format!("cannot start {threads} threads: {error}; lower threads")))?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads as usize)
+            .build();
+        let pool = pool.map_err(|error| {
+            Error::new(format!(
+                "cannot start {threads} threads: {error}; lower threads"
+            ))
+        })?;
         pool.install(|| (study.run)(&grid, progress))
     }
 

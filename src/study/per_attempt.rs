@@ -10,7 +10,11 @@ use crate::text;
 
 /// The statuses that a row's policy retries only when they carry a hint.
 pub fn retried_with_a_hint(row: Row) -> Result<Statuses> {
-    units::statuses(row.text(&RETRY_ON_HINT).filter(|_| row.flag(&RESPECT_RETRY_AFTER)).unwrap_or_default())
+    units::statuses(
+        row.text(&RETRY_ON_HINT)
+            .filter(|_| row.flag(&RESPECT_RETRY_AFTER))
+            .unwrap_or_default(),
+    )
 }
 
 /// Refuses as soon as the policies so far have too many attempts between them.
@@ -26,7 +30,10 @@ pub fn check_size(attempts: usize) -> Result<()> {
 
 /// The input columns, with as many rows for each policy in turn as it has attempts.
 pub fn inputs(grid: &Grid, attempts: impl Iterator<Item = usize>) -> Table {
-    let indices = grid.range().zip(attempts).flat_map(|(index, count)| std::iter::repeat_n(index, count));
+    let indices = grid
+        .range()
+        .zip(attempts)
+        .flat_map(|(index, count)| std::iter::repeat_n(index, count));
     Table::of_inputs(grid, indices.collect::<Vec<_>>().iter().copied())
 }
 

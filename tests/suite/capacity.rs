@@ -42,7 +42,10 @@ fn twelve_attempts_around_a_client_that_makes_three_are_36_calls() {
     let findings = from_toml(
         "service.failure_rate = 1\nfleet.rate = 1\nrun.runs = 2\n[[tier]]\nattempts = 12\n[[tier]]\nattempts = 3",
     );
-    assert_eq!([figure(&findings, "mean_calls"), figure(&findings, "tiers")], [36.0, 2.0]);
+    assert_eq!(
+        [figure(&findings, "mean_calls"), figure(&findings, "tiers")],
+        [36.0, 2.0]
+    );
 }
 
 #[test]
@@ -51,7 +54,13 @@ fn a_tier_that_gives_up_does_not_cancel_those_inside_it() {
         "service.failure_rate = 1\nfleet.rate = 1\nrun.runs = 2\n\
          [[tier]]\nattempts = 2\ntimeout = 0.5\n[[tier]]\nattempts = 2\n[[tier]]\nattempts = 4",
     );
-    assert_eq!([figure(&findings, "mean_calls"), figure(&findings, "time_p999_s")], [16.0, 2.0]);
+    assert_eq!(
+        [
+            figure(&findings, "mean_calls"),
+            figure(&findings, "time_p999_s")
+        ],
+        [16.0, 2.0]
+    );
 }
 
 #[test]
@@ -69,7 +78,10 @@ fn a_ten_percent_budget_allows_1_1_calls_a_request_in_the_long_run() {
     let findings = capacity("failure_rate=1 rate=100 retry_budget=10% clients=1,10 runs=2");
     for (calls, clients) in column(&findings, "mean_calls").into_iter().zip([1.0, 10.0]) {
         // Only the full buckets at the start, of 10 tokens each, add to that.
-        assert!(calls > 1.1 && calls < 1.1 + 1.02 * 10.0 * clients / 30_000.0, "{calls}");
+        assert!(
+            calls > 1.1 && calls < 1.1 + 1.02 * 10.0 * clients / 30_000.0,
+            "{calls}"
+        );
     }
 }
 
@@ -82,29 +94,58 @@ fn presets_bring_their_buckets() {
     assert_eq!(retries("preset=botocore"), 35.0);
     assert_eq!(retries("preset=botocore clients=3"), 105.0);
     assert_eq!(retries("preset=botocore-throttling"), 100.0);
-    assert_eq!(retries("token_bucket=aws timeout_token_cost=10 latency=2 timeout=1"), 50.0);
+    assert_eq!(
+        retries("token_bucket=aws timeout_token_cost=10 latency=2 timeout=1"),
+        50.0
+    );
     assert_eq!(retries("preset=grpc max_tokens=6"), 2.0);
-    assert_eq!(figure(&capacity(&format!("{ALWAYS_FAILING} preset=botocore token_bucket=none")), "mean_calls"), 3.0);
+    assert_eq!(
+        figure(
+            &capacity(&format!(
+                "{ALWAYS_FAILING} preset=botocore token_bucket=none"
+            )),
+            "mean_calls"
+        ),
+        3.0
+    );
     let nested = from_toml(
         "service.failure_rate = 1\nfleet.rate = 5\nrun.runs = 1\n[[tier]]\nattempts = 2\n[[tier]]\npreset = 'botocore'",
     );
-    assert_eq!(figure(&nested, "calls"), 2.0 * figure(&nested, "requests") + 35.0);
+    assert_eq!(
+        figure(&nested, "calls"),
+        2.0 * figure(&nested, "requests") + 35.0
+    );
 }
 
 #[test]
 fn an_open_breaker_makes_one_call_a_cooldown() {
-    let findings =
-        capacity("failure_rate=1 attempts=1 rate=1000 duration=99s breaker_threshold=50% breaker_cooldown=10s runs=1");
+    let findings = capacity(
+        "failure_rate=1 attempts=1 rate=1000 duration=99s breaker_threshold=50% breaker_cooldown=10s runs=1",
+    );
     assert_eq!(figure(&findings, "calls"), 20.0 + 9.0);
-    let findings = capacity("failure_rate=1 rate=100 breaker_threshold=50% breaker_stops=retries runs=1");
-    assert_eq!(figure(&findings, "calls"), figure(&findings, "requests") + 19.0);
+    let findings =
+        capacity("failure_rate=1 rate=100 breaker_threshold=50% breaker_stops=retries runs=1");
+    assert_eq!(
+        figure(&findings, "calls"),
+        figure(&findings, "requests") + 19.0
+    );
 }
 
 #[test]
 fn a_fragile_service_collapses_and_each_defence_saves_it() {
     let findings = capacity(FRAGILE);
-    assert_eq!([figure(&findings, "collapse_rate"), figure(&findings, "recovery_s")], [1.0, f64::INFINITY]);
-    assert!(findings.headline.contains("collapses in all 6 runs"), "{}", findings.headline);
+    assert_eq!(
+        [
+            figure(&findings, "collapse_rate"),
+            figure(&findings, "recovery_s")
+        ],
+        [1.0, f64::INFINITY]
+    );
+    assert!(
+        findings.headline.contains("collapses in all 6 runs"),
+        "{}",
+        findings.headline
+    );
     for defence in [
         "retry_budget=10%",
         "token_bucket=aws",
@@ -127,40 +168,83 @@ fn recovery_takes_as_long_as_the_backlog_that_has_timed_out() {
         "rate=100 latency=100ms workers=15 timeout=1.1s attempts=1 spike_at=10s spike_length=10s spike_factor=3 duration=80s runs=20",
     );
     assert_near(figure(&findings, "recovery_s"), 27.0 + 1.1, 2.0);
-    assert_near(figure(&findings, "requests") / 20.0, 100.0 * 70.0 + 300.0 * 10.0, 90.0);
+    assert_near(
+        figure(&findings, "requests") / 20.0,
+        100.0 * 70.0 + 300.0 * 10.0,
+        90.0,
+    );
     assert!((300.0..340.0).contains(&figure(&findings, "peak_rps")));
 }
 
 #[test]
 fn neither_noise_nor_the_services_own_outages_pass_for_a_collapse() {
-    for keys in ["rate=0.2,2,200", "rate=20 outage_share=30% outage_length=1m", "rate=20 latency=100s workers=5000"] {
-        let findings =
-            capacity(&format!("latency=10ms workers=50 incident_at=60s incident_length=10s attempts=1 runs=12 {keys}"));
-        assert!(column(&findings, "collapse_rate").iter().all(|&rate| rate == 0.0), "{keys}");
-        assert!(column(&findings, "recovery_rate").iter().all(|&rate| rate == 1.0), "{keys}");
+    for keys in [
+        "rate=0.2,2,200",
+        "rate=20 outage_share=30% outage_length=1m",
+        "rate=20 latency=100s workers=5000",
+    ] {
+        let findings = capacity(&format!(
+            "latency=10ms workers=50 incident_at=60s incident_length=10s attempts=1 runs=12 {keys}"
+        ));
+        assert!(
+            column(&findings, "collapse_rate")
+                .iter()
+                .all(|&rate| rate == 0.0),
+            "{keys}"
+        );
+        assert!(
+            column(&findings, "recovery_rate")
+                .iter()
+                .all(|&rate| rate == 1.0),
+            "{keys}"
+        );
     }
 }
 
 #[test]
 fn a_row_depends_on_neither_the_grid_nor_the_shard_nor_the_threads() {
-    let command =
-        "capacity --rate 30 --duration 40s --latency 0.2 --latency-p99 1 --timeout 1 --failure-rate 0.2 --runs 7";
+    let command = "capacity --rate 30 --duration 40s --latency 0.2 --latency-p99 1 --timeout 1 --failure-rate 0.2 --runs 7";
     let whole = json(&format!("{command} --workers 8,10,12 --threads 3"));
-    assert_eq!(whole["rows"][1], json(&format!("{command} --workers 10 --threads 1"))["rows"][0]);
-    assert_eq!(whole["rows"][2], json(&format!("{command} --workers 8,10,12 --shard 3/3"))["rows"][0]);
-    assert_eq!(json(&format!("{command} --shard 2/2"))["rows"], serde_json::json!([]));
-    assert_ne!(whole["rows"][1], json(&format!("{command} --workers 10 --seed 8"))["rows"][0]);
+    assert_eq!(
+        whole["rows"][1],
+        json(&format!("{command} --workers 10 --threads 1"))["rows"][0]
+    );
+    assert_eq!(
+        whole["rows"][2],
+        json(&format!("{command} --workers 8,10,12 --shard 3/3"))["rows"][0]
+    );
+    assert_eq!(
+        json(&format!("{command} --shard 2/2"))["rows"],
+        serde_json::json!([])
+    );
+    assert_ne!(
+        whole["rows"][1],
+        json(&format!("{command} --workers 10 --seed 8"))["rows"][0]
+    );
 }
 
 #[test]
 fn each_chart_appears_when_it_has_something_to_show() {
     let names = |keys: &str| -> Vec<String> {
-        capacity(&format!("{FRAGILE} runs=2 {keys}")).charts.into_iter().map(|chart| chart.name).collect()
+        capacity(&format!("{FRAGILE} runs=2 {keys}"))
+            .charts
+            .into_iter()
+            .map(|chart| chart.name)
+            .collect()
     };
     assert_eq!(names(""), ["timeline", "load"]);
-    assert_eq!(names("workers=20,40 failure_rate=0,0.1"), ["timeline", "collapse", "load"]);
-    assert_eq!(names("workers=unlimited target=99%"), ["timeline", "collapse", "load"]);
-    assert_eq!(names("workers=unlimited target=99% attempts=1,2"), ["timeline", "workers"]);
+    assert_eq!(
+        names("workers=20,40 failure_rate=0,0.1"),
+        ["timeline", "collapse", "load"]
+    );
+    assert_eq!(
+        names("workers=unlimited target=99%"),
+        ["timeline", "collapse", "load"]
+    );
+    assert_eq!(
+        names("workers=unlimited target=99% attempts=1,2"),
+        ["timeline", "workers"]
+    );
 }
 
 #[test]
@@ -168,7 +252,10 @@ fn a_fitted_service_runs() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("service.toml");
     std::fs::write(&file, stdout("fit configs/requests.csv --format toml")).unwrap();
-    let results = json(&format!("capacity '{}' --rate 2 --timeout 30s --runs 3", file.display()));
+    let results = json(&format!(
+        "capacity '{}' --rate 2 --timeout 30s --runs 3",
+        file.display()
+    ));
     assert!(results["rows"][0]["mean_calls"].as_f64() > Some(1.0));
 }
 
@@ -176,12 +263,29 @@ fn a_fitted_service_runs() {
 fn a_policy_flag_must_reach_a_tier() {
     let with_attempts = |tiers: &str| {
         let file = format!("service.failure_rate = 1\nrun.runs = 1\nfleet.rate = 1\n{tiers}");
-        Capacity.run(&Scenario::from_toml(&file).unwrap().with("attempts", 5)).map(|found| figure(&found, "mean_calls"))
+        Capacity
+            .run(&Scenario::from_toml(&file).unwrap().with("attempts", 5))
+            .map(|found| figure(&found, "mean_calls"))
     };
-    assert_eq!(with_attempts("[[tier]]\nattempts = 2\n[[tier]]\nbase_delay = 0").unwrap(), 10.0);
-    assert_eq!(with_attempts("fleet.tiers = 2\n[[tier]]\nattempts = 2").unwrap(), 10.0);
-    for tiers in ["[[tier]]\nattempts = 2", "[[tier]]\nattempts = 2\n[[tier]]\npreset = 'botocore'"] {
-        assert!(with_attempts(tiers).unwrap_err().to_string().contains("tier 1"), "{tiers}");
+    assert_eq!(
+        with_attempts("[[tier]]\nattempts = 2\n[[tier]]\nbase_delay = 0").unwrap(),
+        10.0
+    );
+    assert_eq!(
+        with_attempts("fleet.tiers = 2\n[[tier]]\nattempts = 2").unwrap(),
+        10.0
+    );
+    for tiers in [
+        "[[tier]]\nattempts = 2",
+        "[[tier]]\nattempts = 2\n[[tier]]\npreset = 'botocore'",
+    ] {
+        assert!(
+            with_attempts(tiers)
+                .unwrap_err()
+                .to_string()
+                .contains("tier 1"),
+            "{tiers}"
+        );
     }
 }
 
@@ -191,13 +295,27 @@ fn a_scenario_with_tiers_reruns_from_its_record_and_merges_from_shards() {
     let path = |name: &str| folder.path().join(name).display().to_string();
     let command = "capacity configs/three-tiers.toml --rate 2 --runs 2 --workers 2,20 --attempts 2";
     let whole = json(command);
-    std::fs::write(path("scenario.toml"), toml::to_string(&whole["scenario"]).unwrap()).unwrap();
-    assert_eq!(json(&format!("capacity '{}'", path("scenario.toml")))["rows"], whole["rows"]);
+    std::fs::write(
+        path("scenario.toml"),
+        toml::to_string(&whole["scenario"]).unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        json(&format!("capacity '{}'", path("scenario.toml")))["rows"],
+        whole["rows"]
+    );
     for shard in ["1", "2"] {
-        std::fs::write(path(shard), stdout(&format!("{command} --shard {shard}/2 --format json"))).unwrap();
+        std::fs::write(
+            path(shard),
+            stdout(&format!("{command} --shard {shard}/2 --format json")),
+        )
+        .unwrap();
     }
     let merged = json(&format!("report '{}' '{}'", path("1"), path("2")));
-    assert_eq!([&merged["rows"], &merged["headline"]], [&whole["rows"], &whole["headline"]]);
+    assert_eq!(
+        [&merged["rows"], &merged["headline"]],
+        [&whole["rows"], &whole["headline"]]
+    );
 }
 
 #[test]
@@ -206,15 +324,30 @@ fn keys_that_cannot_work_are_refused() {
     for (flags, words) in [
         ("--incident-at 1m", ["incident_at", "incident_length"]),
         ("--spike-factor 5", ["spike_factor", "spike_at"]),
-        ("--incident-at 6m --incident-length 1m", ["incident_at", "duration"]),
+        (
+            "--incident-at 6m --incident-length 1m",
+            ["incident_at", "duration"],
+        ),
         ("--bucket-size 5", ["bucket_size", "retry_budget"]),
         ("--max-tokens 5", ["max_tokens", "token_bucket"]),
-        ("--exponential-latency --latency 1 --latency-p99 2", ["exponential_latency", "latency_p99"]),
+        (
+            "--exponential-latency --latency 1 --latency-p99 2",
+            ["exponential_latency", "latency_p99"],
+        ),
         ("--hang-share 10%", ["hang_share", "timeout"]),
         ("--target 99%", ["target", "latency"]),
-        ("--target 99% --latency 1 --incident-at 4m --incident-length 1m", ["duration", "recovery"]),
-        ("configs/three-tiers.toml --tiers 2", ["tiers", "3 [[tier]]"]),
-        ("configs/three-tiers.toml --timeout 0.01", ["timeout", "tier 1, tier 2 and tier 3"]),
+        (
+            "--target 99% --latency 1 --incident-at 4m --incident-length 1m",
+            ["duration", "recovery"],
+        ),
+        (
+            "configs/three-tiers.toml --tiers 2",
+            ["tiers", "3 [[tier]]"],
+        ),
+        (
+            "configs/three-tiers.toml --timeout 0.01",
+            ["timeout", "tier 1, tier 2 and tier 3"],
+        ),
     ] {
         assert_refused(&format!("capacity --rate 1 {flags}"), &words);
     }

@@ -10,12 +10,21 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// The indented lines under a heading of a help text.
 fn section(help: &str, heading: &str) -> Vec<String> {
     let lines = help.lines().skip_while(|line| *line != heading).skip(1);
-    lines.map_while(|line| line.strip_prefix("  ")).filter(|line| !line.starts_with(' ')).map(Into::into).collect()
+    lines
+        .map_while(|line| line.strip_prefix("  "))
+        .filter(|line| !line.starts_with(' '))
+        .map(Into::into)
+        .collect()
 }
 
 fn commands() -> Vec<String> {
     let lines = section(&stdout("--help"), "Commands:");
-    lines.iter().filter_map(|line| line.split(' ').next()).filter(|name| *name != "help").map(Into::into).collect()
+    lines
+        .iter()
+        .filter_map(|line| line.split(' ').next())
+        .filter(|name| *name != "help")
+        .map(Into::into)
+        .collect()
 }
 
 #[test]
@@ -23,20 +32,44 @@ fn every_help_opens_with_examples_that_work() {
     let commands = commands();
     assert_eq!(commands.len(), 17);
     for command in commands.iter().map(String::as_str).chain([""]) {
-        let (folder, help) = (tempfile::tempdir().unwrap(), stdout(&format!("{command} --help")));
+        let (folder, help) = (
+            tempfile::tempdir().unwrap(),
+            stdout(&format!("{command} --help")),
+        );
         let examples = section(&help, "Examples:");
-        assert!(!examples.is_empty() && help.find("Examples:") < help.find("Usage:"), "{help}");
-        succeeds(folder.path(), &format!("cp -r '{ROOT}/configs' .; {}", examples.join("\n")));
+        assert!(
+            !examples.is_empty() && help.find("Examples:") < help.find("Usage:"),
+            "{help}"
+        );
+        succeeds(
+            folder.path(),
+            &format!("cp -r '{ROOT}/configs' .; {}", examples.join("\n")),
+        );
     }
 }
 
 #[test]
 fn help_groups_flags_by_section_with_the_commands_own_defaults() {
-    let help =
-        stdout("textbook --help").split_whitespace().skip_while(|word| *word != "Usage:").collect::<Vec<_>>().join(" ");
-    let places =
-        ["[service]:", "--failure-rate <SHARE>", "[default: 0.4]", "[policy]:", "--attempts", "[run]:", "--seed"];
-    assert!(places.map(|words| help.find(words).expect(words)).is_sorted(), "{help}");
+    let help = stdout("textbook --help")
+        .split_whitespace()
+        .skip_while(|word| *word != "Usage:")
+        .collect::<Vec<_>>()
+        .join(" ");
+    let places = [
+        "[service]:",
+        "--failure-rate <SHARE>",
+        "[default: 0.4]",
+        "[policy]:",
+        "--attempts",
+        "[run]:",
+        "--seed",
+    ];
+    assert!(
+        places
+            .map(|words| help.find(words).expect(words))
+            .is_sorted(),
+        "{help}"
+    );
 }
 
 #[test]
@@ -56,7 +89,13 @@ fn a_mistake_gets_one_message_with_its_remedy() {
     ] {
         let arguments = format!("sweep --failure-rate 0.4 {flags}");
         assert_refused(&arguments, words);
-        assert_eq!(String::from_utf8(output(&arguments).stderr).unwrap().matches("error:").count(), 1);
+        assert_eq!(
+            String::from_utf8(output(&arguments).stderr)
+                .unwrap()
+                .matches("error:")
+                .count(),
+            1
+        );
     }
     assert_refused("swep", &["sweep"]);
     assert_refused("", &["Usage"]);
@@ -64,12 +103,27 @@ fn a_mistake_gets_one_message_with_its_remedy() {
 
 #[test]
 fn flags_take_lists_and_booleans_and_the_last_one_wins() {
-    let flags =
-        "--idempotent --respect-retry-after=false --backoff linear,constant --base_delay 2s --attempts 2 --attempts 5";
-    let policy = &json(&format!("sweep --failure-rate 0.4 --trials 10 {flags}"))["scenario"]["policy"];
-    let given =
-        ["idempotent", "respect_retry_after", "backoff", "base_delay", "attempts"].map(|key| policy[key].clone());
-    assert_eq!(given, [json!(true), json!(false), json!(["linear", "constant"]), json!(2.0), json!(5)]);
+    let flags = "--idempotent --respect-retry-after=false --backoff linear,constant --base_delay 2s --attempts 2 --attempts 5";
+    let policy =
+        &json(&format!("sweep --failure-rate 0.4 --trials 10 {flags}"))["scenario"]["policy"];
+    let given = [
+        "idempotent",
+        "respect_retry_after",
+        "backoff",
+        "base_delay",
+        "attempts",
+    ]
+    .map(|key| policy[key].clone());
+    assert_eq!(
+        given,
+        [
+            json!(true),
+            json!(false),
+            json!(["linear", "constant"]),
+            json!(2.0),
+            json!(5)
+        ]
+    );
 }
 
 #[test]
@@ -84,16 +138,32 @@ fn export_prints_only_source_code() {
 
 #[test]
 fn colour_is_for_terminals_and_yields_to_no_color() {
-    let is_styled =
-        |variables| succeeds(Path::new("."), &format!("{variables} retrylab report $SAVED")).contains('\x1b');
-    assert_eq!(["", "NO_COLOR= CLICOLOR_FORCE=1", "NO_COLOR=1 CLICOLOR_FORCE=1"].map(is_styled), [false, true, false]);
+    let is_styled = |variables| {
+        succeeds(
+            Path::new("."),
+            &format!("{variables} retrylab report $SAVED"),
+        )
+        .contains('\x1b')
+    };
+    assert_eq!(
+        [
+            "",
+            "NO_COLOR= CLICOLOR_FORCE=1",
+            "NO_COLOR=1 CLICOLOR_FORCE=1"
+        ]
+        .map(is_styled),
+        [false, true, false]
+    );
 }
 
 #[test]
 fn the_starter_scenario_runs_as_it_says_and_overwrites_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let starter = succeeds(folder.path(), "retrylab init; cat retrylab.toml");
-    let suggested: Vec<_> = starter.lines().filter_map(|line| line.strip_prefix("#   ")?.split("  ").next()).collect();
+    let suggested: Vec<_> = starter
+        .lines()
+        .filter_map(|line| line.strip_prefix("#   ")?.split("  ").next())
+        .collect();
     assert_eq!(suggested.len(), 3);
     // With every optional key in force too.
     succeeds(
@@ -103,17 +173,27 @@ fn the_starter_scenario_runs_as_it_says_and_overwrites_nothing() {
     for command in suggested {
         succeeds(folder.path(), &command.replace("FILE", "retrylab.toml"));
     }
-    fails(folder.path(), "echo mine > retrylab.toml; retrylab init", "exists already");
+    fails(
+        folder.path(),
+        "echo mine > retrylab.toml; retrylab init",
+        "exists already",
+    );
     assert_eq!(succeeds(folder.path(), "cat retrylab.toml"), "mine\n");
 }
 
 #[test]
 fn the_key_reference_is_current() {
-    let (path, reference) = (Path::new(ROOT).join("docs/keys.md"), stdout("keys --format markdown"));
+    let (path, reference) = (
+        Path::new(ROOT).join("docs/keys.md"),
+        stdout("keys --format markdown"),
+    );
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(&path, &reference).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == reference, "run the tests with UPDATE=1");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == reference,
+        "run the tests with UPDATE=1"
+    );
 }
 
 #[test]
@@ -123,10 +203,18 @@ fn the_schema_has_every_key_that_a_run_records() {
     for (table, keys) in recorded["scenario"].as_object().unwrap() {
         let declared = &schema["properties"][table];
         assert_eq!(declared["additionalProperties"], false);
-        assert!(keys.as_object().unwrap().keys().all(|key| declared["properties"][key]["description"].is_string()));
+        assert!(
+            keys.as_object()
+                .unwrap()
+                .keys()
+                .all(|key| declared["properties"][key]["description"].is_string())
+        );
     }
     let backoff = &schema["properties"]["tier"]["items"]["properties"]["backoff"];
-    assert_eq!(backoff["anyOf"][0]["enum"], json!(["exponential", "linear", "constant", "fibonacci"]));
+    assert_eq!(
+        backoff["anyOf"][0]["enum"],
+        json!(["exponential", "linear", "constant", "fibonacci"])
+    );
 }
 
 #[test]
@@ -145,9 +233,18 @@ fn bash_completes_flags_and_their_values() {
 #[test]
 fn the_manual_page_and_the_list_of_presets_are_complete() {
     let manual = stdout("man");
-    assert!(commands().iter().all(|command| manual.contains(&format!(".SH {}\n", command.to_uppercase()))));
+    assert!(
+        commands()
+            .iter()
+            .all(|command| manual.contains(&format!(".SH {}\n", command.to_uppercase())))
+    );
     let presets = stdout("presets");
     for name in ["tenacity", "urllib3", "botocore", "p-retry", "kubernetes"] {
-        assert!(presets.lines().any(|line| line.starts_with(&format!("{name} "))), "{name}");
+        assert!(
+            presets
+                .lines()
+                .any(|line| line.starts_with(&format!("{name} "))),
+            "{name}"
+        );
     }
 }

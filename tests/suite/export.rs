@@ -25,7 +25,10 @@ const LIBRARIES: [&str; 13] = [
 #[track_caller]
 fn assert_writes(arguments: &str, pieces: &[&str]) {
     let text = stdout(&format!("export {arguments}"));
-    assert!(pieces.iter().all(|piece| text.contains(piece)), "{arguments}: one of {pieces:?} is not in\n{text}");
+    assert!(
+        pieces.iter().all(|piece| text.contains(piece)),
+        "{arguments}: one of {pieces:?} is not in\n{text}"
+    );
 }
 
 fn differences(arguments: &str) -> String {
@@ -35,28 +38,89 @@ fn differences(arguments: &str) -> String {
 #[test]
 fn counts_and_units_are_those_of_each_library() {
     for (library, pieces) in [
-        ("tenacity", &["stop_after_attempt(4)", "multiplier=0.25", "max=20"][..]),
-        ("urllib3", &["total=3,", "backoff_factor=0.25", "backoff_max=20"]),
-        ("botocore", &["\"total_max_attempts\": 4", "\"mode\": \"standard\""]),
+        (
+            "tenacity",
+            &["stop_after_attempt(4)", "multiplier=0.25", "max=20"][..],
+        ),
+        (
+            "urllib3",
+            &["total=3,", "backoff_factor=0.25", "backoff_max=20"],
+        ),
+        (
+            "botocore",
+            &["\"total_max_attempts\": 4", "\"mode\": \"standard\""],
+        ),
         ("openai", &["\"max_retries\": 3"]),
         ("anthropic", &["\"max_retries\": 3", "anthropic.Anthropic"]),
-        ("grpc", &["\"maxAttempts\": 4", "\"initialBackoff\": \"0.25s\"", "\"maxBackoff\": \"20s\""]),
-        ("envoy", &["num_retries: 3", "base_interval: 0.25s", "max_interval: 20s"]),
-        ("temporal", &["maximum_attempts=4", "seconds=0.25", "seconds=20"]),
-        ("backon", &["with_max_times(3)", "from_millis(250)", "from_secs(20)"]),
-        ("cenkalti", &["WithMaxTries(4)", "250 * time.Millisecond", "20 * time.Second"]),
-        ("resilience4j", &["maxAttempts: 4", "waitDuration: 250ms", "Multiplier: 2", "MaxWaitDuration: 20000ms"]),
-        ("polly", &["MaxRetryAttempts = 3", "FromSeconds(0.25)", "MaxDelay = TimeSpan.FromSeconds(20)"]),
-        ("p-retry", &["retries: 3", "minTimeout: 250", "maxTimeout: 20000"]),
+        (
+            "grpc",
+            &[
+                "\"maxAttempts\": 4",
+                "\"initialBackoff\": \"0.25s\"",
+                "\"maxBackoff\": \"20s\"",
+            ],
+        ),
+        (
+            "envoy",
+            &[
+                "num_retries: 3",
+                "base_interval: 0.25s",
+                "max_interval: 20s",
+            ],
+        ),
+        (
+            "temporal",
+            &["maximum_attempts=4", "seconds=0.25", "seconds=20"],
+        ),
+        (
+            "backon",
+            &["with_max_times(3)", "from_millis(250)", "from_secs(20)"],
+        ),
+        (
+            "cenkalti",
+            &[
+                "WithMaxTries(4)",
+                "250 * time.Millisecond",
+                "20 * time.Second",
+            ],
+        ),
+        (
+            "resilience4j",
+            &[
+                "maxAttempts: 4",
+                "waitDuration: 250ms",
+                "Multiplier: 2",
+                "MaxWaitDuration: 20000ms",
+            ],
+        ),
+        (
+            "polly",
+            &[
+                "MaxRetryAttempts = 3",
+                "FromSeconds(0.25)",
+                "MaxDelay = TimeSpan.FromSeconds(20)",
+            ],
+        ),
+        (
+            "p-retry",
+            &["retries: 3", "minTimeout: 250", "maxTimeout: 20000"],
+        ),
     ] {
-        assert_writes(&format!("{library} --attempts 4 --base-delay 250ms --max-delay 20s"), pieces);
+        assert_writes(
+            &format!("{library} --attempts 4 --base-delay 250ms --max-delay 20s"),
+            pieces,
+        );
     }
 }
 
 #[test]
 fn a_library_runs_its_own_preset_exactly() {
     for library in LIBRARIES {
-        assert_eq!(differences(&format!("{library} --preset {library}")), "[]", "{library}");
+        assert_eq!(
+            differences(&format!("{library} --preset {library}")),
+            "[]",
+            "{library}"
+        );
     }
 }
 
@@ -65,8 +129,14 @@ fn a_difference_is_in_the_listing_and_on_standard_error_with_its_worst_wait() {
     let output = output("export urllib3 --attempts 5");
     for stream in [output.stdout, output.stderr] {
         let text = String::from_utf8(stream).unwrap();
-        assert!(text.contains("Waits: 0s, 2s, 4s, 8s. Asked for: 1s, 2s, 4s, 8s."), "{text}");
-        assert!(text.contains("Worst wait in all: 14s. Asked for: 15s."), "{text}");
+        assert!(
+            text.contains("Waits: 0s, 2s, 4s, 8s. Asked for: 1s, 2s, 4s, 8s."),
+            "{text}"
+        );
+        assert!(
+            text.contains("Worst wait in all: 14s. Asked for: 15s."),
+            "{text}"
+        );
     }
 }
 
@@ -75,24 +145,43 @@ fn every_kind_of_difference_is_named() {
     for (arguments, words) in [
         ("grpc --preset grpc --timeout 3s", "Timeout of a call: none"),
         ("grpc --attempts 9", "Attempts: 5. Asked for: 9."),
-        ("urllib3 --attempts unlimited --deadline 10s", "Attempts: 4. Asked for: unlimited."),
+        (
+            "urllib3 --attempts unlimited --deadline 10s",
+            "Attempts: 4. Asked for: unlimited.",
+        ),
         ("tenacity --deadline 10s", "letting a running call go on"),
-        ("tenacity --preset urllib3", "does not retry 413, 429 or 503"),
+        (
+            "tenacity --preset urllib3",
+            "does not retry 413, 429 or 503",
+        ),
         ("openai", "also retries 408, 409"),
         ("botocore", "does not retry 501, 505-599"),
         ("p-retry", "Retry-After: ignored"),
         ("p-retry --attempts 30", "Waits from retry 23 on"),
-        ("resilience4j --attempts 8 --jitter 50% --max-delay 10s", "8s-24s cut to 15s, 15s, 15s. Asked for: 5s-15s"),
+        (
+            "resilience4j --attempts 8 --jitter 50% --max-delay 10s",
+            "8s-24s cut to 15s, 15s, 15s. Asked for: 5s-15s",
+        ),
     ] {
-        assert!(differences(arguments).contains(words), "{arguments}: {}", differences(arguments));
+        assert!(
+            differences(arguments).contains(words),
+            "{arguments}: {}",
+            differences(arguments)
+        );
     }
 }
 
 #[test]
 fn a_band_of_jitter_is_rescaled_where_that_is_exact() {
     let keys = "--base-delay 2s --max-delay 10s --attempts 8 --respect-retry-after=false";
-    assert_writes(&format!("backon --jitter equal {keys}"), &["min_delay(Duration::from_secs(1))", "from_secs(5)"]);
-    assert_writes(&format!("cenkalti --jitter full {keys}"), &["1 * time.Second", "RandomizationFactor: 1,"]);
+    assert_writes(
+        &format!("backon --jitter equal {keys}"),
+        &["min_delay(Duration::from_secs(1))", "from_secs(5)"],
+    );
+    assert_writes(
+        &format!("cenkalti --jitter full {keys}"),
+        &["1 * time.Second", "RandomizationFactor: 1,"],
+    );
     assert_eq!(differences(&format!("backon --jitter equal {keys}")), "[]");
     assert_eq!(differences(&format!("cenkalti --jitter full {keys}")), "[]");
 }
@@ -100,8 +189,14 @@ fn a_band_of_jitter_is_rescaled_where_that_is_exact() {
 #[test]
 fn a_default_cap_does_not_stand_in_for_none() {
     assert_writes("envoy --attempts 8", &["max_interval: 64s", "timeout: 0s"]);
-    assert_writes("temporal --attempts 10", &["maximum_interval=timedelta(seconds=256)"]);
-    assert_writes("cenkalti --attempts 10", &["256 * time.Second", "WithMaxElapsedTime(0)"]);
+    assert_writes(
+        "temporal --attempts 10",
+        &["maximum_interval=timedelta(seconds=256)"],
+    );
+    assert_writes(
+        "cenkalti --attempts 10",
+        &["256 * time.Second", "WithMaxElapsedTime(0)"],
+    );
 }
 
 #[test]
@@ -113,9 +208,14 @@ fn urllib3_retries_a_post_only_if_it_is_idempotent() {
 
 #[test]
 fn a_grpc_config_is_plain_json_and_valid_for_one_attempt() {
-    let method =
-        |arguments| serde_json::from_str::<serde_json::Value>(&stdout(arguments)).unwrap()["methodConfig"][0].take();
-    assert_eq!(method("export grpc --preset grpc")["retryPolicy"]["retryableStatusCodes"][0], "UNAVAILABLE");
+    let method = |arguments| {
+        serde_json::from_str::<serde_json::Value>(&stdout(arguments)).unwrap()["methodConfig"][0]
+            .take()
+    };
+    assert_eq!(
+        method("export grpc --preset grpc")["retryPolicy"]["retryableStatusCodes"][0],
+        "UNAVAILABLE"
+    );
     assert!(method("export grpc --attempts 1")["retryPolicy"].is_null());
     assert!(!stdout("export polly --attempts 1").contains("AddRetry"));
 }
@@ -124,7 +224,10 @@ fn a_grpc_config_is_plain_json_and_valid_for_one_attempt() {
 fn what_cannot_be_written_is_refused() {
     assert_refused("export kubernetes", &["cannot configure", "schedule"]);
     assert_refused("export tenacty", &["did you mean tenacity"]);
-    assert_refused("export tenacity --attempts 3,4", &["attempts", "one policy"]);
+    assert_refused(
+        "export tenacity --attempts 3,4",
+        &["attempts", "one policy"],
+    );
     assert_refused("export botocore --attempts unlimited", &["--attempts"]);
 }
 

@@ -9,15 +9,23 @@ use retrylab::Command::{Sweep, Task};
 #[test]
 fn sweep_agrees_in_every_column() {
     let mut scenarios = Scenarios::new(1);
-    let mut all: Vec<_> = (0..200).map(|_| scenarios.service() + &scenarios.policy()).collect();
+    let mut all: Vec<_> = (0..200)
+        .map(|_| scenarios.service() + &scenarios.policy())
+        .collect();
     // The counting kernel needs a plainer service than chance often gives.
-    all.extend(
-        ["none", "full", "decorrelated"]
-            .map(|jitter| format!("failure_rate=0.6 attempts=7 latency=0.2 max_delay=9 jitter={jitter}")),
-    );
+    all.extend(["none", "full", "decorrelated"].map(|jitter| {
+        format!("failure_rate=0.6 attempts=7 latency=0.2 max_delay=9 jitter={jitter}")
+    }));
     let exact_rows = all.par_iter().filter(|keys| {
-        let (findings, trials) = (run(Sweep, &format!("{keys} trials=100k")), oracle::trials(keys, 20_000));
-        let row = Comparison { keys, findings: &findings, trials: &trials };
+        let (findings, trials) = (
+            run(Sweep, &format!("{keys} trials=100k")),
+            oracle::trials(keys, 20_000),
+        );
+        let row = Comparison {
+            keys,
+            findings: &findings,
+            trials: &trials,
+        };
         for (name, end) in [
             ("success_rate", End::Success),
             ("blocked_rate", End::Blocked),
@@ -26,16 +34,21 @@ fn sweep_agrees_in_every_column() {
         ] {
             row.assert_share(name, |trial| trial.end == end);
         }
-        row.assert_share("gain", |trial| trial.end == End::Success && trial.calls == row.value("attempts"));
+        row.assert_share("gain", |trial| {
+            trial.end == End::Success && trial.calls == row.value("attempts")
+        });
         row.assert_share("duplicate_rate", |trial| trial.writes > 1);
         row.assert_mean("mean_calls", |trial| trial.calls);
         row.assert_mean("mean_wait_s", |trial| trial.waited);
         row.assert_times();
         row.assert_exact("success_exact", "success_rate");
         row.assert_exact("gain_exact", "gain");
-        let [wait, time, calls] = ["worst_wait_s", "worst_time_s", "attempts_max"].map(|name| row.value(name) + 1e-9);
+        let [wait, time, calls] =
+            ["worst_wait_s", "worst_time_s", "attempts_max"].map(|name| row.value(name) + 1e-9);
         assert!(
-            trials.iter().all(|trial| trial.waited <= wait && trial.time <= time && trial.calls <= calls),
+            trials
+                .iter()
+                .all(|trial| trial.waited <= wait && trial.time <= time && trial.calls <= calls),
             "a bound is passed for {keys}"
         );
         row.value("success_exact").is_finite()
@@ -55,8 +68,9 @@ fn task_agrees_in_every_column() {
          |fallback_failure_rate=0.1 fallback_outage_share=0.3 fallback_outage_length=4 fallback_permanent_rate=0.2 fallback_retry_after=3",
         "||start_time=09:00",
     ];
-    let mut all: Vec<_> =
-        (0..100).map(|_| scenarios.service() + &scenarios.policy() + &scenarios.pick(&task)).collect();
+    let mut all: Vec<_> = (0..100)
+        .map(|_| scenarios.service() + &scenarios.policy() + &scenarios.pick(&task))
+        .collect();
     // Long runs of steps in which nothing happens, which the kernel takes many at a time.
     let quiet = [
         "failure_rate=0|failure_rate=0.003|failure_rate=0.05",
@@ -70,10 +84,21 @@ fn task_agrees_in_every_column() {
     all.extend((0..30).map(|_| scenarios.pick(&quiet)));
     all.push("failure_rate=0.01 busy_hours=09:00-10:00 busy_failure_rate=0.3 start_time=08:00 steps=12 step_time=900 deadline=9".into());
     let exact_rows = all.par_iter().filter(|keys| {
-        let (findings, trials) = (run(Task, &format!("{keys} trials=20k")), oracle::trials(keys, 8000));
-        let row = Comparison { keys, findings: &findings, trials: &trials };
-        row.assert_share("success_rate", |trial| trial.end == End::Success && !trial.fooled);
-        row.assert_share("wrong_rate", |trial| trial.end == End::Success && trial.fooled);
+        let (findings, trials) = (
+            run(Task, &format!("{keys} trials=20k")),
+            oracle::trials(keys, 8000),
+        );
+        let row = Comparison {
+            keys,
+            findings: &findings,
+            trials: &trials,
+        };
+        row.assert_share("success_rate", |trial| {
+            trial.end == End::Success && !trial.fooled
+        });
+        row.assert_share("wrong_rate", |trial| {
+            trial.end == End::Success && trial.fooled
+        });
         row.assert_share("handoff_rate", |trial| trial.end != End::Success);
         row.assert_mean("mean_calls", |trial| trial.calls);
         row.assert_mean("mean_kicks", |trial| trial.kicks);

@@ -15,7 +15,12 @@ pub struct Keys<'a>(BTreeMap<&'a str, &'a str>);
 
 impl<'a> Keys<'a> {
     pub fn new(words: &'a str) -> Self {
-        Self(words.split_whitespace().map(|word| word.split_once('=').unwrap()).collect())
+        Self(
+            words
+                .split_whitespace()
+                .map(|word| word.split_once('=').unwrap())
+                .collect(),
+        )
     }
 
     fn word(&self, key: &str, default: &'a str) -> &'a str {
@@ -31,7 +36,9 @@ impl<'a> Keys<'a> {
     }
 
     fn hour(&self, key: &str, at: usize) -> Option<f64> {
-        self.0.get(key).map(|text| text[at..at + 2].parse::<f64>().unwrap() * 3600.0)
+        self.0
+            .get(key)
+            .map(|text| text[at..at + 2].parse::<f64>().unwrap() * 3600.0)
     }
 }
 
@@ -60,16 +67,31 @@ pub struct Trial {
 pub fn trials(words: &str, count: usize) -> Vec<Trial> {
     let (keys, mut rng) = (Keys::new(words), ChaCha8Rng::seed_from_u64(99));
     let policy = Policy::new(&keys);
-    let prefixes = if keys.get("fallback_failure_rate").is_some() { vec!["", "fallback_"] } else { vec![""] };
-    let mut services: Vec<_> = prefixes.into_iter().map(|prefix| Service::new(&keys, prefix)).collect();
-    let (steps, kicks, reasks) =
-        (keys.or("steps", 1.0) as u32, keys.or("kicks", 0.0) as u32, keys.or("reasks", 0.0) as u32);
-    let (step_time, kick_interval, verify) =
-        (keys.or("step_time", 0.0), keys.or("kick_interval", 60.0), keys.word("verify", "") == "true");
+    let prefixes = if keys.get("fallback_failure_rate").is_some() {
+        vec!["", "fallback_"]
+    } else {
+        vec![""]
+    };
+    let mut services: Vec<_> = prefixes
+        .into_iter()
+        .map(|prefix| Service::new(&keys, prefix))
+        .collect();
+    let (steps, kicks, reasks) = (
+        keys.or("steps", 1.0) as u32,
+        keys.or("kicks", 0.0) as u32,
+        keys.or("reasks", 0.0) as u32,
+    );
+    let (step_time, kick_interval, verify) = (
+        keys.or("step_time", 0.0),
+        keys.or("kick_interval", 60.0),
+        keys.word("verify", "") == "true",
+    );
     let start_time = keys.hour("start_time", 0);
     let mut task = || {
         let clock = start_time.unwrap_or_else(|| rng.random::<f64>() * 86_400.0);
-        services.iter_mut().for_each(|service| service.start(clock, &mut rng));
+        services
+            .iter_mut()
+            .for_each(|service| service.start(clock, &mut rng));
         let mut trial = Trial::default();
         for step in 0..steps {
             trial.time += if step > 0 { step_time } else { 0.0 };
@@ -83,8 +105,14 @@ pub fn trials(words: &str, count: usize) -> Vec<Trial> {
                         trial.end = policy.request(service, &mut trial, &mut rng);
                         if trial.end == End::Success && rng.random_bool(service.bad_output_rate) {
                             trial.end = End::BadOutput;
-                        } else if trial.end == End::Success && rng.random_bool(service.false_success_rate) {
-                            if verify { trial.end = End::BadOutput } else { trial.fooled = true }
+                        } else if trial.end == End::Success
+                            && rng.random_bool(service.false_success_rate)
+                        {
+                            if verify {
+                                trial.end = End::BadOutput
+                            } else {
+                                trial.fooled = true
+                            }
                         }
                         if trial.end != End::BadOutput {
                             break;
@@ -146,13 +174,17 @@ impl Service {
                 .map(|p99| Z99 - (Z99 * Z99 - 2.0 * (p99 / or("outage_length", 0.0)).ln()).sqrt()),
             outage_failure_rate: or("outage_failure_rate", 1.0),
             latency: or("latency", 0.0),
-            latency_sigma: get("latency_p99").map_or(0.0, |p99| (p99 / or("latency", 0.0)).ln() / Z99),
+            latency_sigma: get("latency_p99")
+                .map_or(0.0, |p99| (p99 / or("latency", 0.0)).ln() / Z99),
             failure_latency: get("failure_latency"),
             hang_share: or("hang_share", 0.0),
             retry_after: or("retry_after", 0.0),
             retry_after_share: or("retry_after_share", 1.0),
             lost_reply_share: or("lost_reply_share", 0.0),
-            busy: keys.hour(&hours, 0).zip(keys.hour(&hours, 6)).zip(get("busy_failure_rate")),
+            busy: keys
+                .hour(&hours, 0)
+                .zip(keys.hour(&hours, 6))
+                .zip(get("busy_failure_rate")),
             bad_output_rate: or("bad_output_rate", 0.0),
             false_success_rate: or("false_success_rate", 0.0),
             ..Self::default()
@@ -161,8 +193,16 @@ impl Service {
 
     /// A random moment is one that comes long after the service started.
     fn start(&mut self, clock: f64, rng: &mut ChaCha8Rng) {
-        let cycles = if self.outage_sigma.is_some() { 40.0 } else { 8.0 };
-        let until = if self.outage_share > 0.0 { -cycles * self.outage_length / self.outage_share } else { NEVER };
+        let cycles = if self.outage_sigma.is_some() {
+            40.0
+        } else {
+            8.0
+        };
+        let until = if self.outage_share > 0.0 {
+            -cycles * self.outage_length / self.outage_share
+        } else {
+            NEVER
+        };
         (self.clock, self.down, self.until, self.barred_until) =
             (clock, rng.random_bool(0.5) && until < NEVER, until, 0.0);
     }
@@ -172,15 +212,22 @@ impl Service {
             self.down = !self.down;
             self.until += match (self.down, self.outage_sigma) {
                 (true, Some(sigma)) => {
-                    self.outage_length * (sigma * rng.sample::<f64, _>(StandardNormal) - sigma * sigma / 2.0).exp()
+                    self.outage_length
+                        * (sigma * rng.sample::<f64, _>(StandardNormal) - sigma * sigma / 2.0).exp()
                 }
                 (true, None) => self.outage_length * rng.sample::<f64, _>(Exp1),
-                (false, _) => self.outage_length * (1.0 / self.outage_share - 1.0) * rng.sample::<f64, _>(Exp1),
+                (false, _) => {
+                    self.outage_length
+                        * (1.0 / self.outage_share - 1.0)
+                        * rng.sample::<f64, _>(Exp1)
+                }
             };
         }
         match self.busy {
             _ if self.down => self.outage_failure_rate,
-            Some(((from, to), rate)) if (from..to).contains(&((self.clock + time) % 86_400.0)) => rate,
+            Some(((from, to), rate)) if (from..to).contains(&((self.clock + time) % 86_400.0)) => {
+                rate
+            }
             _ => self.failure_rate,
         }
     }
@@ -221,7 +268,9 @@ impl<'a> Policy<'a> {
         let multiple = match self.backoff {
             "constant" => 1.0,
             "linear" => f64::from(failures),
-            "fibonacci" => (1.618_033_988_749_895_f64.powi(failures as i32) / 5.0_f64.sqrt()).round(),
+            "fibonacci" => {
+                (1.618_033_988_749_895_f64.powi(failures as i32) / 5.0_f64.sqrt()).round()
+            }
             _ => 2.0_f64.powi(failures as i32 - 1),
         };
         let nominal = (self.base * multiple).min(self.cap);
@@ -230,19 +279,25 @@ impl<'a> Policy<'a> {
             "full" => nominal * rng.random::<f64>(),
             "equal" => nominal * rng.random_range(0.5..1.0),
             "20%" => nominal * rng.random_range(0.8..1.2),
-            _ => rng.random_range(self.base..=3.0 * previous.max(self.base)).min(self.cap),
+            _ => rng
+                .random_range(self.base..=3.0 * previous.max(self.base))
+                .min(self.cap),
         }
     }
 
     fn request(&self, service: &mut Service, trial: &mut Trial, rng: &mut ChaCha8Rng) -> End {
-        let (deadline, refused) = (trial.time + self.deadline, rng.random_bool(service.permanent_rate));
+        let (deadline, refused) = (
+            trial.time + self.deadline,
+            rng.random_bool(service.permanent_rate),
+        );
         let (mut previous, mut waited) = (0.0, 0.0);
         for attempt in 1.. {
             trial.calls += 1.0;
             let early = trial.time < service.barred_until - TIE;
             let rate = service.failure_rate_at(trial.time, rng);
             let fails = !refused && !early && rng.random_bool(rate);
-            let mut takes = service.latency * (service.latency_sigma * rng.sample::<f64, _>(StandardNormal)).exp();
+            let mut takes = service.latency
+                * (service.latency_sigma * rng.sample::<f64, _>(StandardNormal)).exp();
             if fails || refused || early {
                 takes = if fails && rng.random_bool(service.hang_share) {
                     NEVER
@@ -250,7 +305,9 @@ impl<'a> Policy<'a> {
                     service.failure_latency.unwrap_or(takes)
                 };
             }
-            trial.writes += u32::from(!refused && !early && (!fails || rng.random_bool(service.lost_reply_share)));
+            trial.writes += u32::from(
+                !refused && !early && (!fails || rng.random_bool(service.lost_reply_share)),
+            );
             trial.time += takes.min(self.timeout);
             if trial.time > deadline + TIE && matches!(self.rule, "strict" | "interrupt") {
                 trial.time = deadline;
@@ -265,7 +322,11 @@ impl<'a> Policy<'a> {
             }
             let blocked = answered && refused;
             if attempt == self.attempts || (blocked && !self.retries_refusals) {
-                return if blocked { End::Blocked } else { End::Exhausted };
+                return if blocked {
+                    End::Blocked
+                } else {
+                    End::Exhausted
+                };
             }
             previous = self.wait(attempt, previous, rng);
             let (hint, left) = (service.barred_until - trial.time, deadline - trial.time);
@@ -282,7 +343,8 @@ impl<'a> Policy<'a> {
                 _ => (wait < left - TIE, wait),
             };
             if goes_on || self.rule == "interrupt" {
-                (trial.time, trial.waited, waited) = (trial.time + pause, trial.waited + pause, waited + pause);
+                (trial.time, trial.waited, waited) =
+                    (trial.time + pause, trial.waited + pause, waited + pause);
             }
             if !goes_on {
                 return if blocked { End::Blocked } else { End::Deadline };

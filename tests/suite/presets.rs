@@ -73,10 +73,20 @@ const WAITS: &[(&str, &str)] = &[
 #[track_caller]
 fn assert_waits(keys: &str, waits: &str, tolerance: f64) {
     let findings = run(Schedule, &format!("preset={keys}"));
-    let (least, greatest) = (column(&findings, "wait_min_s"), column(&findings, "wait_max_s"));
+    let (least, greatest) = (
+        column(&findings, "wait_min_s"),
+        column(&findings, "wait_max_s"),
+    );
     let ranges: Vec<_> = waits.trim_end_matches(" ...").split(' ').collect();
     let more = figure(&findings, "attempts_max") - (ranges.len() + 1) as f64;
-    assert!(if waits.ends_with("...") { more > 0.0 } else { more == 0.0 }, "{keys}: {more} more attempts");
+    assert!(
+        if waits.ends_with("...") {
+            more > 0.0
+        } else {
+            more == 0.0
+        },
+        "{keys}: {more} more attempts"
+    );
     for (row, range) in (1..).zip(ranges) {
         let (low, high) = range.split_once('-').unwrap_or((range, range));
         assert_near(least[row], low.parse().unwrap(), tolerance);
@@ -94,15 +104,27 @@ fn presets_wait_as_their_libraries_do_to_a_millisecond() {
 #[test]
 fn resilience4j_falls_behind_only_by_its_rounding() {
     // It cuts each wait to whole milliseconds before it multiplies.
-    assert_waits("resilience4j attempts=8 backoff=exponential", "0.5 0.75 1.125 1.687 2.53 3.795 5.692", 4e-3);
+    assert_waits(
+        "resilience4j attempts=8 backoff=exponential",
+        "0.5 0.75 1.125 1.687 2.53 3.795 5.692",
+        4e-3,
+    );
 }
 
 #[test]
 fn a_cap_that_is_a_multiple_follows_the_base() {
-    assert_waits("envoy attempts=6 base_delay=0.1", "0-0.1 0-0.2 0-0.4 0-0.8 0-1", 0.0);
+    assert_waits(
+        "envoy attempts=6 base_delay=0.1",
+        "0-0.1 0-0.2 0-0.4 0-0.8 0-1",
+        0.0,
+    );
 }
 
 #[test]
 fn grpc_names_its_limit() {
-    assert!(json("schedule --preset grpc --attempts 9")["notes"].to_string().contains("limit is 5"));
+    assert!(
+        json("schedule --preset grpc --attempts 9")["notes"]
+            .to_string()
+            .contains("limit is 5")
+    );
 }

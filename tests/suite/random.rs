@@ -72,9 +72,15 @@ impl Comparison<'_> {
     pub fn assert_mean(&self, name: &str, quantity: impl Fn(&Trial) -> f64) {
         let count = self.trials.len() as f64;
         let mean = self.trials.iter().map(&quantity).sum::<f64>() / count;
-        let variance = self.trials.iter().map(|trial| (quantity(trial) - mean).powi(2)).sum::<f64>() / count;
+        let variance = self
+            .trials
+            .iter()
+            .map(|trial| (quantity(trial) - mean).powi(2))
+            .sum::<f64>()
+            / count;
         // The second term covers an event so rare that the oracle saw it a few times or not at all.
-        let error = (variance * (1.0 / count + 1.0 / self.value("trials"))).sqrt() + 2.0 * mean.max(1.0) / count;
+        let error = (variance * (1.0 / count + 1.0 / self.value("trials"))).sqrt()
+            + 2.0 * mean.max(1.0) / count;
         assert!(
             (self.value(name) - mean).abs() <= SIGMAS * error,
             "{name} is {}, not {mean}, for {}",
@@ -93,9 +99,19 @@ impl Comparison<'_> {
         let mut times: Vec<f64> = self.trials.iter().map(|trial| trial.time).collect();
         times.sort_by(f64::total_cmp);
         let count = times.len() as f64;
-        for (name, share) in [("time_p50_s", 0.5), ("time_p99_s", 0.99), ("time_p999_s", 0.999)] {
-            let error = SIGMAS * (share * (1.0 - share) * (1.0 / count + 1.0 / self.value("trials"))).sqrt();
-            let at = |share: f64| times.get((share * count) as usize).copied().unwrap_or(f64::INFINITY);
+        for (name, share) in [
+            ("time_p50_s", 0.5),
+            ("time_p99_s", 0.99),
+            ("time_p999_s", 0.999),
+        ] {
+            let error = SIGMAS
+                * (share * (1.0 - share) * (1.0 / count + 1.0 / self.value("trials"))).sqrt();
+            let at = |share: f64| {
+                times
+                    .get((share * count) as usize)
+                    .copied()
+                    .unwrap_or(f64::INFINITY)
+            };
             let range = 0.99 * at(share - error)..=1.01 * at(share + error);
             assert!(
                 range.contains(&self.value(name)),

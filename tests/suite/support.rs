@@ -6,27 +6,37 @@ use std::process::Output;
 
 /// A scenario from `key=value` words, as in `"failure_rate=0.4 attempts=1..4"`.
 pub fn scenario(keys: &str) -> Scenario {
-    let pairs = keys.split_whitespace().map(|pair| pair.split_once('=').expect("key=value"));
-    pairs.fold(Scenario::new(), |scenario, (key, value)| scenario.with(key, value))
+    let pairs = keys
+        .split_whitespace()
+        .map(|pair| pair.split_once('=').expect("key=value"));
+    pairs.fold(Scenario::new(), |scenario, (key, value)| {
+        scenario.with(key, value)
+    })
 }
 
 /// Runs a command through the library.
 #[track_caller]
 pub fn run(command: Command, keys: &str) -> Findings {
-    command.run(&scenario(keys)).unwrap_or_else(|error| panic!("{keys}: {error}"))
+    command
+        .run(&scenario(keys))
+        .unwrap_or_else(|error| panic!("{keys}: {error}"))
 }
 
 /// A column's numbers, with NaN for an empty cell.
 #[track_caller]
 pub fn column(findings: &Findings, name: &str) -> Vec<f64> {
     assert!(findings.table.column(name).is_some(), "no column {name}");
-    (0..findings.table.len()).map(|row| findings.table.number(name, row).unwrap_or(f64::NAN)).collect()
+    (0..findings.table.len())
+        .map(|row| findings.table.number(name, row).unwrap_or(f64::NAN))
+        .collect()
 }
 
 /// The binary with these arguments, split as a shell would, set to run in the project's root.
 pub fn binary(arguments: &str) -> std::process::Command {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_retrylab"));
-    command.args(shlex::split(arguments).expect("balanced quotes")).current_dir(env!("CARGO_MANIFEST_DIR"));
+    command
+        .args(shlex::split(arguments).expect("balanced quotes"))
+        .current_dir(env!("CARGO_MANIFEST_DIR"));
     command
 }
 
@@ -38,7 +48,11 @@ pub fn output(arguments: &str) -> Output {
 #[track_caller]
 pub fn stdout(arguments: &str) -> String {
     let output = output(arguments);
-    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{arguments}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).expect("UTF-8")
 }
 
@@ -54,10 +68,16 @@ pub fn assert_refused(arguments: &str, words: &[&str]) {
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(2), "{arguments}: {message}");
     assert!(output.stdout.is_empty(), "{arguments} printed a result");
-    assert!(words.iter().all(|word| message.contains(word)), "{arguments}: `{message}` lacks one of {words:?}");
+    assert!(
+        words.iter().all(|word| message.contains(word)),
+        "{arguments}: `{message}` lacks one of {words:?}"
+    );
 }
 
 #[track_caller]
 pub fn assert_near(got: f64, want: f64, tolerance: f64) {
-    assert!(got == want || (got - want).abs() <= tolerance, "{got} is not within {tolerance} of {want}");
+    assert!(
+        got == want || (got - want).abs() <= tolerance,
+        "{got} is not within {tolerance} of {want}"
+    );
 }

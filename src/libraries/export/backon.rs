@@ -1,6 +1,8 @@
 //! A builder from the Rust crate backon.
 
-use super::nearest::{Curve, retries_every_error, timeout_left_to_caller, with_rule, without_hints};
+use super::nearest::{
+    Curve, retries_every_error, timeout_left_to_caller, with_rule, without_hints,
+};
 use super::syntax::{in_whole_units, line_if, runs};
 use super::{Library, Written};
 use crate::error::Result;
@@ -25,11 +27,23 @@ pub static LIBRARY: Library = Library {
 
 fn write(wanted: &Policy) -> Result<Written> {
     let curve = Curve::of(wanted).lengthening();
-    let is_fibonacci = wanted.backoff.growth == Growth::Fibonacci && wanted.backoff.jitter != Jitter::Decorrelated;
+    let is_fibonacci =
+        wanted.backoff.growth == Growth::Fibonacci && wanted.backoff.jitter != Jitter::Decorrelated;
     let exponential = curve.backoff(CapOrder::BeforeJitter);
-    let backoff = if is_fibonacci { Backoff { growth: Growth::Fibonacci, ..exponential } } else { exponential };
+    let backoff = if is_fibonacci {
+        Backoff {
+            growth: Growth::Fibonacci,
+            ..exponential
+        }
+    } else {
+        exponential
+    };
     let policy = with_rule(without_hints(wanted, backoff), DeadlineRule::TotalWait);
-    let builder = if is_fibonacci { "FibonacciBuilder" } else { "ExponentialBuilder" };
+    let builder = if is_fibonacci {
+        "FibonacciBuilder"
+    } else {
+        "ExponentialBuilder"
+    };
     let call = |applies, call: String| line_if(applies, format!("        .{call}"));
     let mut code = [
         format!("use backon::{builder};\nuse std::time::Duration;\n\n/// Use as `call.retry(policy())`.\n"),
@@ -51,18 +65,35 @@ fn write(wanted: &Policy) -> Result<Written> {
     .concat();
     let mut cautions = Vec::from_iter(timeout_left_to_caller(&policy));
     if !retries_every_error(&policy) {
-        let pattern = runs(policy.retry_on.iter(), |status| status.to_string(), |a, b| format!("{a}..={b}"), " | ");
-        let some = if pattern.is_empty() { pattern } else { format!(" | Some({pattern})") };
+        let pattern = runs(
+            policy.retry_on.iter(),
+            |status| status.to_string(),
+            |a, b| format!("{a}..={b}"),
+            " | ",
+        );
+        let some = if pattern.is_empty() {
+            pattern
+        } else {
+            format!(" | Some({pattern})")
+        };
         code += &format!(
             "\n/// `None` is a call with no answer: a timeout or a connection error.\n\
              pub fn is_retryable(status: Option<u16>) -> bool {{\n    matches!(status, None{some})\n}}\n"
         );
-        cautions.push("backon retries every error, unless you pass is_retryable to .when(...).".into());
+        cautions
+            .push("backon retries every error, unless you pass is_retryable to .when(...).".into());
     }
-    Ok(Written { policy, code, cautions })
+    Ok(Written {
+        policy,
+        code,
+        cautions,
+    })
 }
 
 fn duration(seconds: f64) -> String {
     let (count, unit) = in_whole_units(seconds);
-    format!("Duration::from_{}({count})", ["secs", "millis", "micros", "nanos"][unit])
+    format!(
+        "Duration::from_{}({count})",
+        ["secs", "millis", "micros", "nanos"][unit]
+    )
 }

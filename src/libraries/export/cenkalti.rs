@@ -1,6 +1,8 @@
 //! Options for `Retry` in the Go module cenkalti/backoff.
 
-use super::nearest::{Curve, retries_every_error, timeout_left_to_caller, with_rule, without_hints};
+use super::nearest::{
+    Curve, retries_every_error, timeout_left_to_caller, with_rule, without_hints,
+};
 use super::syntax::{condition, in_whole_units, number};
 use super::{Library, Written};
 use crate::error::Result;
@@ -25,7 +27,10 @@ pub static LIBRARY: Library = Library {
 
 fn write(wanted: &Policy) -> Result<Written> {
     let curve = Curve::of(wanted).centred().capped(wanted);
-    let policy = with_rule(without_hints(wanted, curve.backoff(CapOrder::BeforeJitter)), DeadlineRule::BeforeWait);
+    let policy = with_rule(
+        without_hints(wanted, curve.backoff(CapOrder::BeforeJitter)),
+        DeadlineRule::BeforeWait,
+    );
     let mut code = format!(
         "package policy\n\nimport (\n\t\"time\"\n\n\t\"github.com/cenkalti/backoff/v5\"\n)\n\n\
          // Options is for one call of backoff.Retry(ctx, operation, Options()...).\n\
@@ -40,7 +45,11 @@ fn write(wanted: &Policy) -> Result<Written> {
         number(curve.high - 1.0),
         duration(curve.cap),
         policy.attempts.unwrap_or(0),
-        if policy.deadline.is_set() { duration(policy.deadline.limit) } else { "0".into() },
+        if policy.deadline.is_set() {
+            duration(policy.deadline.limit)
+        } else {
+            "0".into()
+        },
     );
     let mut cautions = Vec::from_iter(timeout_left_to_caller(&policy));
     if !retries_every_error(&policy) {
@@ -49,13 +58,27 @@ fn write(wanted: &Policy) -> Result<Written> {
              func Retryable(status int) bool {{\n\treturn {}\n}}\n",
             condition(&policy.retry_on, "==")
         );
-        cautions.push("Every error is retried: wrap it in backoff.Permanent where Retryable is false.".into());
+        cautions.push(
+            "Every error is retried: wrap it in backoff.Permanent where Retryable is false.".into(),
+        );
     }
-    cautions.extend(wanted.hints.respected.then(|| "To obey a hint, return backoff.RetryAfter(seconds).".into()));
-    Ok(Written { policy, code, cautions })
+    cautions.extend(
+        wanted
+            .hints
+            .respected
+            .then(|| "To obey a hint, return backoff.RetryAfter(seconds).".into()),
+    );
+    Ok(Written {
+        policy,
+        code,
+        cautions,
+    })
 }
 
 fn duration(seconds: f64) -> String {
     let (count, unit) = in_whole_units(seconds);
-    format!("{count} * time.{}", ["Second", "Millisecond", "Microsecond", "Nanosecond"][unit])
+    format!(
+        "{count} * time.{}",
+        ["Second", "Millisecond", "Microsecond", "Nanosecond"][unit]
+    )
 }

@@ -45,18 +45,40 @@ pub static LIBRARY: Library = Library {
 
 fn write(wanted: &Policy) -> Result<Written> {
     let attempts = wanted.last_attempt().min(MOST_ATTEMPTS);
-    let limited = Policy { attempts: Some(attempts), ..wanted.clone() };
+    let limited = Policy {
+        attempts: Some(attempts),
+        ..wanted.clone()
+    };
     let curve = Curve::of(&limited).with_band(0.8, 1.2);
-    let curve = if curve.base > 0.0 { curve } else { curve.in_milliseconds() }.capped(&limited);
+    let curve = if curve.base > 0.0 {
+        curve
+    } else {
+        curve.in_milliseconds()
+    }
+    .capped(&limited);
     let policy = Policy {
         backoff: curve.backoff(CapOrder::BeforeJitter),
         timeout: f64::INFINITY,
         // A lost connection is UNAVAILABLE too.
-        retry_on: wanted.retry_on.iter().chain([UNAVAILABLE]).map(|status| status..=status).collect(),
-        hints: Hints { respected: true, replace_wait: true, longest: f64::INFINITY, ..wanted.hints },
+        retry_on: wanted
+            .retry_on
+            .iter()
+            .chain([UNAVAILABLE])
+            .map(|status| status..=status)
+            .collect(),
+        hints: Hints {
+            respected: true,
+            replace_wait: true,
+            longest: f64::INFINITY,
+            ..wanted.hints
+        },
         ..with_rule(limited, DeadlineRule::Interrupt)
     };
-    let codes: Vec<_> = CODES.iter().filter(|code| policy.retry_on.contains(code.0)).map(|code| code.1).collect();
+    let codes: Vec<_> = CODES
+        .iter()
+        .filter(|code| policy.retry_on.contains(code.0))
+        .map(|code| code.1)
+        .collect();
     let mut method = json!({ "name": [{}] });
     if policy.deadline.is_set() {
         method["timeout"] = proto_duration(policy.deadline.limit).into();
@@ -75,6 +97,12 @@ fn write(wanted: &Policy) -> Result<Written> {
         "gRPC has codes in place of statuses: check retryableStatusCodes. The empty name means every method.".into(),
         "Its Retry-After is grpc-retry-pushback-ms, after which the waits start over.".into(),
     ];
-    cautions.extend((attempts < wanted.last_attempt()).then(|| "gRPC allows at most 5 attempts.".into()));
-    Ok(Written { code: format!("{:#}\n", json!({ "methodConfig": [method] })), policy, cautions })
+    cautions.extend(
+        (attempts < wanted.last_attempt()).then(|| "gRPC allows at most 5 attempts.".into()),
+    );
+    Ok(Written {
+        code: format!("{:#}\n", json!({ "methodConfig": [method] })),
+        policy,
+        cautions,
+    })
 }

@@ -81,36 +81,65 @@ pub fn library(name: &str) -> Result<&'static Library> {
     match LIBRARIES.iter().find(|library| library.name == name) {
         Some(library) => Ok(library),
         None if name == "kubernetes" => {
-            bail!("a pod cannot configure CrashLoopBackOff; `retrylab schedule --preset kubernetes` shows what it does")
+            bail!(
+                "a pod cannot configure CrashLoopBackOff; `retrylab schedule --preset kubernetes` shows what it does"
+            )
         }
         None => {
-            let guess = text::nearest(&name, names).map(|near| format!("did you mean {near}? ")).unwrap_or_default();
+            let guess = text::nearest(&name, names)
+                .map(|near| format!("did you mean {near}? "))
+                .unwrap_or_default();
             bail!("{guess}expected {}", text::list(names, "or"))
         }
     }
 }
 
 pub fn export(library: &Library, wanted: &Policy) -> Result<Export> {
-    let Written { policy, code, cautions } = (library.write)(wanted)?;
+    let Written {
+        policy,
+        code,
+        cautions,
+    } = (library.write)(wanted)?;
     let differences = differences::between(wanted, &policy, library);
-    let Library { version, language, file_name, .. } = *library;
-    Ok(Export { version, language, file_name, policy, differences, cautions, code })
+    let Library {
+        version,
+        language,
+        file_name,
+        ..
+    } = *library;
+    Ok(Export {
+        version,
+        language,
+        file_name,
+        policy,
+        differences,
+        cautions,
+        code,
+    })
 }
 
 impl Library {
     /// The statuses that it retries whenever they carry a hint.
     pub fn retried_with_a_hint(&self) -> &'static [u16] {
-        if self.name == urllib3::LIBRARY.name { &urllib3::RETRIED_WITH_A_HINT } else { &[] }
+        if self.name == urllib3::LIBRARY.name {
+            &urllib3::RETRIED_WITH_A_HINT
+        } else {
+            &[]
+        }
     }
 }
 
 impl Export {
     /// The configuration, under comments that give the differences and cautions.
     pub fn text(&self) -> String {
-        let mut comments = vec![format!("A retry policy for {}, written by retrylab.", self.version)];
-        for (heading, items) in
-            [("It differs from the policy asked for:", &self.differences), ("Take care:", &self.cautions)]
-        {
+        let mut comments = vec![format!(
+            "A retry policy for {}, written by retrylab.",
+            self.version
+        )];
+        for (heading, items) in [
+            ("It differs from the policy asked for:", &self.differences),
+            ("Take care:", &self.cautions),
+        ] {
             comments.extend((!items.is_empty()).then(|| heading.into()));
             comments.extend(items.iter().map(|item| format!("- {item}")));
         }
@@ -127,8 +156,15 @@ mod tests {
     fn every_library_can_run_what_its_search_settings_give() {
         for library in LIBRARIES {
             let start = Scenario::new().with("attempts", 5).with("max_delay", "3s");
-            let scenario = library.search.iter().fold(start, |scenario, (key, value)| scenario.with(key, value));
-            for row in scenario.grid(&Command::Schedule.study().uses).unwrap().rows() {
+            let scenario = library
+                .search
+                .iter()
+                .fold(start, |scenario, (key, value)| scenario.with(key, value));
+            for row in scenario
+                .grid(&Command::Schedule.study().uses)
+                .unwrap()
+                .rows()
+            {
                 let differences = export(library, &row.policy().unwrap()).unwrap().differences;
                 assert_eq!(differences, [""; 0], "{}", library.name);
             }

@@ -8,7 +8,13 @@ use crate::model::hints::{Hints, LongHint};
 use crate::model::policy::Policy;
 use crate::model::statuses::Statuses;
 
-const WAITS: Curve = Curve { base: 0.5, factor: 2.0, cap: 8.0, low: 0.75, high: 1.0 };
+const WAITS: Curve = Curve {
+    base: 0.5,
+    factor: 2.0,
+    cap: 8.0,
+    low: 0.75,
+    high: 1.0,
+};
 const DEFAULT_TIMEOUT: f64 = 600.0;
 
 macro_rules! search {
@@ -35,7 +41,14 @@ pub static ANTHROPIC: Library = Library {
     name: "anthropic",
     search: search![("max_retry_after", "4294967s")],
     version: "anthropic-python 2.25.0",
-    write: |wanted| Ok(write(wanted, "anthropic.Anthropic", 4_294_967.0, LongHint::Cut)),
+    write: |wanted| {
+        Ok(write(
+            wanted,
+            "anthropic.Anthropic",
+            4_294_967.0,
+            LongHint::Cut,
+        ))
+    },
     ..OPENAI
 };
 
@@ -43,9 +56,18 @@ fn write(wanted: &Policy, client: &str, longest: f64, long_hint: LongHint) -> Wr
     let policy = without_deadline(Policy {
         backoff: WAITS.backoff(CapOrder::BeforeJitter),
         // Lifting the client's own timeout would let a call hang for ever.
-        timeout: if wanted.timeout.is_finite() { wanted.timeout } else { DEFAULT_TIMEOUT },
+        timeout: if wanted.timeout.is_finite() {
+            wanted.timeout
+        } else {
+            DEFAULT_TIMEOUT
+        },
         retry_on: Statuses::from_iter([408..=409, 429..=429, 500..=599]),
-        hints: Hints { respected: true, replace_wait: true, longest, long_hint },
+        hints: Hints {
+            respected: true,
+            replace_wait: true,
+            longest,
+            long_hint,
+        },
         ..wanted.clone()
     });
     let code = format!(
@@ -54,6 +76,11 @@ fn write(wanted: &Policy, client: &str, longest: f64, long_hint: LongHint) -> Wr
         retries(&policy),
         number(policy.timeout),
     );
-    let cautions = vec!["The timeout limits connecting and each read, not a whole streamed answer.".into()];
-    Written { policy, code, cautions }
+    let cautions =
+        vec!["The timeout limits connecting and each read, not a whole streamed answer.".into()];
+    Written {
+        policy,
+        code,
+        cautions,
+    }
 }

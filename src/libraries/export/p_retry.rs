@@ -1,6 +1,8 @@
 //! Options for the npm package p-retry.
 
-use super::nearest::{Curve, retries_every_error, timeout_left_to_caller, with_rule, without_hints};
+use super::nearest::{
+    Curve, retries_every_error, timeout_left_to_caller, with_rule, without_hints,
+};
 use super::syntax::{condition, line_if, number};
 use super::{Library, Written};
 use crate::error::Result;
@@ -29,10 +31,18 @@ pub static LIBRARY: Library = Library {
 
 fn write(wanted: &Policy) -> Result<Written> {
     let plain = Curve::of(wanted);
-    let curve = Curve { cap: plain.longest_wait(wanted).min(LONGEST_TIMER), ..plain.lengthening() };
-    let policy = with_rule(without_hints(wanted, curve.backoff(CapOrder::Both)), DeadlineRule::Truncate);
+    let curve = Curve {
+        cap: plain.longest_wait(wanted).min(LONGEST_TIMER),
+        ..plain.lengthening()
+    };
+    let policy = with_rule(
+        without_hints(wanted, curve.backoff(CapOrder::Both)),
+        DeadlineRule::Truncate,
+    );
     let milliseconds = |seconds: f64| number(seconds * 1e3);
-    let retries = policy.attempts.map_or("Infinity".into(), |attempts| (attempts - 1).to_string());
+    let retries = policy
+        .attempts
+        .map_or("Infinity".into(), |attempts| (attempts - 1).to_string());
     let filter = format!(
         "  shouldRetry({{ error }}) {{\n    const status = error.status ?? error.statusCode ?? error.response?.status;\n    \
          return status === undefined || {};\n  }},",
@@ -50,6 +60,13 @@ fn write(wanted: &Policy) -> Result<Written> {
     ]
     .concat();
     let throwing = "p-retry sees only errors: throw one that has the status. Any error without a status is retried.";
-    let cautions = timeout_left_to_caller(&policy).into_iter().chain(filters.then(|| throwing.into())).collect();
-    Ok(Written { policy, code, cautions })
+    let cautions = timeout_left_to_caller(&policy)
+        .into_iter()
+        .chain(filters.then(|| throwing.into()))
+        .collect();
+    Ok(Written {
+        policy,
+        code,
+        cautions,
+    })
 }

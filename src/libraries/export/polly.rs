@@ -10,7 +10,10 @@ use crate::model::policy::Policy;
 use crate::model::service::DAY;
 
 /// What `UseJitter` does to a constant or linear wait. To an exponential one it does something outside the model.
-const OWN_JITTER: Jitter = Jitter::Uniform { low: 0.75, high: 1.25 };
+const OWN_JITTER: Jitter = Jitter::Uniform {
+    low: 0.75,
+    high: 1.25,
+};
 const SHORTEST_TIMEOUT: f64 = 0.01;
 
 pub static LIBRARY: Library = Library {
@@ -32,13 +35,23 @@ fn write(wanted: &Policy) -> Result<Written> {
     let (backoff, waits) = builtin(&wanted.backoff).unwrap_or_else(|| generated(wanted));
     let mut policy = with_rule(without_hints(wanted, backoff), DeadlineRule::Interrupt);
     for limit in [&mut policy.timeout, &mut policy.deadline.limit] {
-        *limit = if *limit > DAY { f64::INFINITY } else { limit.max(SHORTEST_TIMEOUT) };
+        *limit = if *limit > DAY {
+            f64::INFINITY
+        } else {
+            limit.max(SHORTEST_TIMEOUT)
+        };
     }
-    let timeout =
-        |seconds: f64, what| line_if(seconds.is_finite(), format!("    .AddTimeout({}) // {what}", span(seconds)));
+    let timeout = |seconds: f64, what| {
+        line_if(
+            seconds.is_finite(),
+            format!("    .AddTimeout({}) // {what}", span(seconds)),
+        )
+    };
     let exceptions = match retries_every_error(&policy) {
         true => ".Handle<Exception>(error => error is not OperationCanceledException)",
-        false => ".Handle<HttpRequestException>()\n            .Handle<Polly.Timeout.TimeoutRejectedException>()",
+        false => {
+            ".Handle<HttpRequestException>()\n            .Handle<Polly.Timeout.TimeoutRejectedException>()"
+        }
     };
     let retry = format!(
         "    .AddRetry(new RetryStrategyOptions<HttpResponseMessage>\n    {{\n        \
@@ -49,7 +62,10 @@ fn write(wanted: &Policy) -> Result<Written> {
     );
     let code = [
         "using Polly;\nusing Polly.Retry;\n\n".into(),
-        format!("static bool IsRetryable(int status) => {};\n\n", condition(&policy.retry_on, "==")),
+        format!(
+            "static bool IsRetryable(int status) => {};\n\n",
+            condition(&policy.retry_on, "==")
+        ),
         "var policy = new ResiliencePipelineBuilder<HttpResponseMessage>()\n".into(),
         timeout(policy.deadline.limit, "the whole request"),
         // Polly refuses a strategy of no retries.
@@ -59,8 +75,18 @@ fn write(wanted: &Policy) -> Result<Written> {
     ]
     .concat();
     let token = "Polly's timeouts end a call only if it takes the pipeline's cancellation token.";
-    let cautions = Vec::from_iter(policy.timeout.min(policy.deadline.limit).is_finite().then(|| token.into()));
-    Ok(Written { policy, code, cautions })
+    let cautions = Vec::from_iter(
+        policy
+            .timeout
+            .min(policy.deadline.limit)
+            .is_finite()
+            .then(|| token.into()),
+    );
+    Ok(Written {
+        policy,
+        code,
+        cautions,
+    })
 }
 
 /// Polly's own options, if they are exact.
@@ -75,17 +101,27 @@ fn builtin(backoff: &Backoff) -> Option<(Backoff, String)> {
     let caps_last = backoff.cap.is_infinite() || backoff.cap_order == CapOrder::AfterJitter;
     let is_plain = backoff.floor + backoff.jitter_add == 0.0 && !backoff.immediate_first_retry;
     let is_in_range = backoff.base <= DAY && (backoff.cap <= DAY || backoff.cap.is_infinite());
-    let options = format!("        BackoffType = DelayBackoffType.{kind},\n        Delay = {},\n", span(backoff.base))
-        + &line_if(backoff.cap.is_finite(), format!("        MaxDelay = {},", span(backoff.cap)))
-        + &line_if(is_jittered, "        UseJitter = true,");
+    let options = format!(
+        "        BackoffType = DelayBackoffType.{kind},\n        Delay = {},\n",
+        span(backoff.base)
+    ) + &line_if(
+        backoff.cap.is_finite(),
+        format!("        MaxDelay = {},", span(backoff.cap)),
+    ) + &line_if(is_jittered, "        UseJitter = true,");
     (is_plain && is_in_range && (backoff.jitter == Jitter::NONE || is_jittered && caps_last))
         .then_some((*backoff, options))
 }
 
 fn generated(wanted: &Policy) -> (Backoff, String) {
     let curve = Curve::of(wanted).capped(wanted);
-    let [base, factor, cap, low, spread] =
-        [curve.base, curve.factor, curve.cap, curve.low, curve.high - curve.low].map(number);
+    let [base, factor, cap, low, spread] = [
+        curve.base,
+        curve.factor,
+        curve.cap,
+        curve.low,
+        curve.high - curve.low,
+    ]
+    .map(number);
     let nominal = match curve.base {
         0.0 => "0.0".into(),
         _ => format!("Math.Min({cap}, {base} * Math.Pow({factor}, args.AttemptNumber))"),

@@ -1,6 +1,8 @@
 //! A resilience4j retry, as Spring Boot properties.
 
-use super::nearest::{Curve, ENDLESS, every_error, timeout_left_to_caller, without_deadline, without_hints};
+use super::nearest::{
+    Curve, ENDLESS, every_error, timeout_left_to_caller, without_deadline, without_hints,
+};
 use super::syntax::{line_if, number};
 use super::{Library, Written};
 use crate::error::Result;
@@ -35,21 +37,43 @@ fn write(wanted: &Policy) -> Result<Written> {
     let is_exponential = plain.base > 0.0 && (plain.factor > 1.0 || cap < plain.base * plain.high);
     let curve = match plain.base {
         0.0 => plain.with_band(1.0, 1.0),
-        _ => Curve { cap: if is_exponential { cap } else { f64::INFINITY }, ..centred }
-            .with_band(1.0 - spread, 1.0 + spread)
-            .in_milliseconds(),
+        _ => Curve {
+            cap: if is_exponential { cap } else { f64::INFINITY },
+            ..centred
+        }
+        .with_band(1.0 - spread, 1.0 + spread)
+        .in_milliseconds(),
     };
     let policy = without_hints(wanted, curve.backoff(CapOrder::AfterJitter));
-    let policy = without_deadline(Policy { retry_on: every_error(), ..policy });
-    let property = |applies, name: &str, value: String| line_if(applies, format!("      {name}: {value}"));
+    let policy = without_deadline(Policy {
+        retry_on: every_error(),
+        ..policy
+    });
+    let property =
+        |applies, name: &str, value: String| line_if(applies, format!("      {name}: {value}"));
     let milliseconds = |seconds: f64| format!("{}ms", (seconds * 1e3).round());
     let code = [
         "resilience4j.retry:\n  instances:\n    policy:\n".into(),
-        property(true, "maxAttempts", format!("{}  # the first included", policy.attempts.unwrap_or(ENDLESS))),
+        property(
+            true,
+            "maxAttempts",
+            format!(
+                "{}  # the first included",
+                policy.attempts.unwrap_or(ENDLESS)
+            ),
+        ),
         property(true, "waitDuration", milliseconds(curve.base)),
         property(is_exponential, "enableExponentialBackoff", "true".into()),
-        property(is_exponential, "exponentialBackoffMultiplier", number(curve.factor)),
-        property(is_exponential && curve.cap.is_finite(), "exponentialMaxWaitDuration", milliseconds(curve.cap)),
+        property(
+            is_exponential,
+            "exponentialBackoffMultiplier",
+            number(curve.factor),
+        ),
+        property(
+            is_exponential && curve.cap.is_finite(),
+            "exponentialMaxWaitDuration",
+            milliseconds(curve.cap),
+        ),
         property(curve.is_jittered(), "enableRandomizedWait", "true".into()),
         property(curve.is_jittered(), "randomizedWaitFactor", number(spread)),
     ]
@@ -57,7 +81,13 @@ fn write(wanted: &Policy) -> Result<Written> {
     let mut cautions = Vec::from_iter(timeout_left_to_caller(&policy));
     cautions
         .push("Every exception is retried, unless retryExceptionPredicate or ignoreExceptions says otherwise.".into());
-    cautions
-        .extend((curve.factor.fract() > 0.0).then(|| "Each wait is cut to whole milliseconds before it grows.".into()));
-    Ok(Written { policy, code, cautions })
+    cautions.extend(
+        (curve.factor.fract() > 0.0)
+            .then(|| "Each wait is cut to whole milliseconds before it grows.".into()),
+    );
+    Ok(Written {
+        policy,
+        code,
+        cautions,
+    })
 }

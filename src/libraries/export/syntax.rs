@@ -16,7 +16,10 @@ pub fn proto_duration(seconds: f64) -> String {
 pub fn in_whole_units(seconds: f64) -> (u64, usize) {
     let nanoseconds = (seconds * 1e9).round() as u64;
     let per_unit = [1_000_000_000, 1_000_000, 1000, 1];
-    let unit = per_unit.iter().position(|&per_unit| nanoseconds.is_multiple_of(per_unit)).unwrap_or(3);
+    let unit = per_unit
+        .iter()
+        .position(|&per_unit| nanoseconds.is_multiple_of(per_unit))
+        .unwrap_or(3);
     (nanoseconds / per_unit[unit], unit)
 }
 
@@ -28,16 +31,23 @@ pub fn runs(
     between: &str,
 ) -> String {
     let members = Vec::from_iter(statuses);
-    let written = members.chunk_by(|a, b| a + 1 == *b).flat_map(|members| match *members {
-        [first, _, .., last] => vec![run(first, last)],
-        _ => members.iter().map(|&status| one(status)).collect(),
-    });
+    let written = members
+        .chunk_by(|a, b| a + 1 == *b)
+        .flat_map(|members| match *members {
+            [first, _, .., last] => vec![run(first, last)],
+            _ => members.iter().map(|&status| one(status)).collect(),
+        });
     written.collect::<Vec<_>>().join(between)
 }
 
 /// `429, 500-599`.
 pub fn in_prose(statuses: impl IntoIterator<Item = u16>) -> String {
-    runs(statuses, |status| status.to_string(), |first, last| format!("{first}-{last}"), ", ")
+    runs(
+        statuses,
+        |status| status.to_string(),
+        |first, last| format!("{first}-{last}"),
+        ", ",
+    )
 }
 
 pub fn python_set(statuses: &Statuses) -> String {
@@ -51,7 +61,12 @@ pub fn python_set(statuses: &Statuses) -> String {
 /// A test of `status` in the syntax of C.
 pub fn condition(statuses: &Statuses, equals: &str) -> String {
     let range = |first, last| format!("(status >= {first} && status <= {last})");
-    match runs(statuses.iter(), |status| format!("status {equals} {status}"), range, " || ") {
+    match runs(
+        statuses.iter(),
+        |status| format!("status {equals} {status}"),
+        range,
+        " || ",
+    ) {
         tests if tests.is_empty() => "false".into(),
         tests => tests,
     }
@@ -59,7 +74,11 @@ pub fn condition(statuses: &Statuses, equals: &str) -> String {
 
 /// A line of code if it applies, else nothing.
 pub fn line_if(applies: bool, line: impl AsRef<str>) -> String {
-    if applies { format!("{}\n", line.as_ref()) } else { String::new() }
+    if applies {
+        format!("{}\n", line.as_ref())
+    } else {
+        String::new()
+    }
 }
 
 pub fn commented(language: &str, comments: &[String], code: &str) -> String {
@@ -67,13 +86,27 @@ pub fn commented(language: &str, comments: &[String], code: &str) -> String {
         "python" | "yaml" => "# ",
         // JSON has no comments, but gRPC skips fields that it does not know.
         "json" => {
-            let lines: Vec<_> = comments.iter().map(|comment| format!("    {}", serde_json::json!(comment))).collect();
-            return code.replacen('{', &format!("{{\n  \"_comment\": [\n{}\n  ],", lines.join(",\n")), 1);
+            let lines: Vec<_> = comments
+                .iter()
+                .map(|comment| format!("    {}", serde_json::json!(comment)))
+                .collect();
+            return code.replacen(
+                '{',
+                &format!("{{\n  \"_comment\": [\n{}\n  ],", lines.join(",\n")),
+                1,
+            );
         }
         _ => "// ",
     };
     let indent = format!("{marker}  ");
-    let options = textwrap::Options::new(88).initial_indent(marker).subsequent_indent(&indent);
+    let options = textwrap::Options::new(88)
+        .initial_indent(marker)
+        .subsequent_indent(&indent);
     let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
-    comments.iter().map(|comment| textwrap::fill(comment, &options) + "\n").collect::<String>() + "\n" + code
+    comments
+        .iter()
+        .map(|comment| textwrap::fill(comment, &options) + "\n")
+        .collect::<String>()
+        + "\n"
+        + code
 }

@@ -25,11 +25,25 @@ pub static LIBRARY: Library = Library {
 
 fn write(wanted: &Policy) -> Result<Written> {
     // An interval of 0 would mean the default of 1s.
-    let curve = Curve::of(wanted).with_band(1.0, 1.0).in_milliseconds().capped(wanted);
-    let policy = with_rule(without_hints(wanted, curve.backoff(CapOrder::BeforeJitter)), DeadlineRule::Strict);
-    let policy = Policy { retry_on: every_error(), ..policy };
+    let curve = Curve::of(wanted)
+        .with_band(1.0, 1.0)
+        .in_milliseconds()
+        .capped(wanted);
+    let policy = with_rule(
+        without_hints(wanted, curve.backoff(CapOrder::BeforeJitter)),
+        DeadlineRule::Strict,
+    );
+    let policy = Policy {
+        retry_on: every_error(),
+        ..policy
+    };
     let interval = |seconds| format!("timedelta(seconds={})", number(seconds));
-    let timeout = |name, seconds: f64| line_if(seconds.is_finite(), format!("{name}_timeout = {}", interval(seconds)));
+    let timeout = |name, seconds: f64| {
+        line_if(
+            seconds.is_finite(),
+            format!("{name}_timeout = {}", interval(seconds)),
+        )
+    };
     let code = [
         "from datetime import timedelta\n\nfrom temporalio.common import RetryPolicy\n\n".into(),
         "# Use as workflow.execute_activity(activity, retry_policy=policy, ...).\npolicy = RetryPolicy(\n".into(),
@@ -42,8 +56,14 @@ fn write(wanted: &Policy) -> Result<Written> {
     .concat();
     let timeouts = match policy.timeout.min(policy.deadline.limit).is_finite() {
         true => "Pass the timeouts below to execute_activity as well.",
-        false => "Temporal demands a timeout for every activity; add --timeout or --deadline to have it written.",
+        false => {
+            "Temporal demands a timeout for every activity; add --timeout or --deadline to have it written."
+        }
     };
     let refusals = "To stop at a refusal, raise ApplicationError(non_retryable=True).";
-    Ok(Written { policy, code, cautions: vec![timeouts.into(), refusals.into()] })
+    Ok(Written {
+        policy,
+        code,
+        cautions: vec![timeouts.into(), refusals.into()],
+    })
 }

@@ -53,18 +53,31 @@ def hint(state: tenacity.RetryCallState) -> float:
 "#;
 
 fn write(wanted: &Policy) -> Result<Written> {
-    let rule = if matches!(wanted.deadline.rule, Strict | Interrupt) { BeforeWait } else { wanted.deadline.rule };
+    let rule = if matches!(wanted.deadline.rule, Strict | Interrupt) {
+        BeforeWait
+    } else {
+        wanted.deadline.rule
+    };
     let policy = with_rule(wanted.clone(), rule);
     let (filters, hints) = (!retries_every_error(&policy), policy.hints.respected);
     let adjustments = adjustments(&policy);
     let (own_backoff, builtin) = (own_backoff(&policy), builtin(&policy.backoff));
 
     let imports = line_if(hints, "import email.utils")
-        + &line_if(builtin.is_none() && own_backoff.contains("random."), "import random")
+        + &line_if(
+            builtin.is_none() && own_backoff.contains("random."),
+            "import random",
+        )
         + &line_if(filters, "import socket")
         + &line_if(hints, "import time");
-    let mut head = format!("{imports}{}import tenacity\n", line_if(!imports.is_empty(), ""));
-    head += &line_if(filters, format!("\nRETRY_ON: set[int] = {}", python_set(&policy.retry_on)));
+    let mut head = format!(
+        "{imports}{}import tenacity\n",
+        line_if(!imports.is_empty(), "")
+    );
+    head += &line_if(
+        filters,
+        format!("\nRETRY_ON: set[int] = {}", python_set(&policy.retry_on)),
+    );
     let mut definitions = Vec::from_iter((filters || hints).then(|| RESPONSE_OF.to_owned()));
     definitions.extend(hints.then(|| RETRY_AFTER.into()));
     definitions.extend(filters.then(|| IS_RETRYABLE.into()));
@@ -72,30 +85,52 @@ fn write(wanted: &Policy) -> Result<Written> {
     definitions.extend(builtin.is_none().then_some(own_backoff));
     if !adjustments.is_empty() {
         definitions.extend(builtin.map(|builtin| format!("backoff = {builtin}\n")));
-        definitions.push(function("wait", &format!("    seconds = backoff(state)\n{adjustments}")));
+        definitions.push(function(
+            "wait",
+            &format!("    seconds = backoff(state)\n{adjustments}"),
+        ));
         wait = "wait".into();
     }
     definitions.push(format!(
         "# Use as policy(function, *arguments), or decorate a function with @policy.wraps.\n\
          policy = tenacity.Retrying(\n    stop={},\n    wait={wait},\n{}    reraise=True,\n)\n",
         stop(&policy),
-        line_if(filters, "    retry=tenacity.retry_if_exception(is_retryable),"),
+        line_if(
+            filters,
+            "    retry=tenacity.retry_if_exception(is_retryable),"
+        ),
     ));
-    let raising = "tenacity sees only exceptions: make a bad status raise one, as raise_for_status() does.";
-    let cautions = timeout_left_to_caller(&policy).into_iter().chain([raising.into()]).collect();
-    Ok(Written { code: format!("{head}\n\n{}", definitions.join("\n\n")), policy, cautions })
+    let raising =
+        "tenacity sees only exceptions: make a bad status raise one, as raise_for_status() does.";
+    let cautions = timeout_left_to_caller(&policy)
+        .into_iter()
+        .chain([raising.into()])
+        .collect();
+    Ok(Written {
+        code: format!("{head}\n\n{}", definitions.join("\n\n")),
+        policy,
+        cautions,
+    })
 }
 
 fn function(name: &str, body: &str) -> String {
-    format!("def {name}(state: tenacity.RetryCallState) -> float:\n{body}    return float(seconds)\n")
+    format!(
+        "def {name}(state: tenacity.RetryCallState) -> float:\n{body}    return float(seconds)\n"
+    )
 }
 
 /// One of tenacity's own strategies, if any is exact.
 fn builtin(backoff: &Backoff) -> Option<String> {
     let (base, floor) = (number(backoff.base), backoff.floor);
-    let limits = [(floor > 0.0, "min", floor), (backoff.cap.is_finite(), "max", backoff.cap)];
-    let limits: String =
-        limits.iter().filter(|limit| limit.0).map(|(_, name, at)| format!(", {name}={}", number(*at))).collect();
+    let limits = [
+        (floor > 0.0, "min", floor),
+        (backoff.cap.is_finite(), "max", backoff.cap),
+    ];
+    let limits: String = limits
+        .iter()
+        .filter(|limit| limit.0)
+        .map(|(_, name, at)| format!(", {name}={}", number(*at)))
+        .collect();
     let is_plain = backoff.jitter == Jitter::NONE && backoff.jitter_add == 0.0;
     let strategy = match backoff.growth {
         _ if backoff.immediate_first_retry => return None,
@@ -107,8 +142,10 @@ fn builtin(backoff: &Backoff) -> Option<String> {
         }
         Growth::Exponential { factor } if backoff.base > 0.0 => {
             let curve = format!("multiplier={base}, exp_base={}{limits}", number(factor));
-            let caps_last = backoff.cap_order != CapOrder::BeforeJitter || backoff.cap.is_infinite();
-            let caps_first = backoff.cap_order == CapOrder::BeforeJitter || backoff.cap.is_infinite();
+            let caps_last =
+                backoff.cap_order != CapOrder::BeforeJitter || backoff.cap.is_infinite();
+            let caps_first =
+                backoff.cap_order == CapOrder::BeforeJitter || backoff.cap.is_infinite();
             match (backoff.jitter, backoff.jitter_add) {
                 _ if is_plain => format!("wait_exponential({curve})"),
                 (Jitter::FULL, 0.0) if caps_first => format!("wait_random_exponential({curve})"),
@@ -130,10 +167,24 @@ fn own_backoff(policy: &Policy) -> String {
         false => value,
     };
     let floored = |value| limited(backoff.floor > 0.0, "max", backoff.floor, value);
-    let capped = |applies: bool, value| limited(applies && backoff.cap.is_finite(), "min", backoff.cap, value);
+    let capped = |applies: bool, value| {
+        limited(
+            applies && backoff.cap.is_finite(),
+            "min",
+            backoff.cap,
+            value,
+        )
+    };
     let (base, mut body) = (number(backoff.base), String::new());
-    let add = if backoff.jitter_add > 0.0 { format!(" + {}", number(backoff.jitter_add)) } else { String::new() };
-    body += &line_if(backoff.immediate_first_retry, "    if state.attempt_number == 1:\n        return 0.0");
+    let add = if backoff.jitter_add > 0.0 {
+        format!(" + {}", number(backoff.jitter_add))
+    } else {
+        String::new()
+    };
+    body += &line_if(
+        backoff.immediate_first_retry,
+        "    if state.attempt_number == 1:\n        return 0.0",
+    );
     let (low, high, caps_last) = match backoff.jitter {
         Jitter::Decorrelated => {
             body += &format!("    previous = max({base}, vars(state).get(\"previous\", 0.0))\n");
@@ -141,16 +192,36 @@ fn own_backoff(policy: &Policy) -> String {
         }
         Jitter::Uniform { low, high } => {
             let (steps, multiple) = growth(backoff.growth, policy.attempts);
-            let nominal = capped(backoff.cap_order != CapOrder::AfterJitter, floored(format!("{base} * {multiple}")));
+            let nominal = capped(
+                backoff.cap_order != CapOrder::AfterJitter,
+                floored(format!("{base} * {multiple}")),
+            );
             body += &format!("{steps}    nominal = {nominal}\n");
-            let times = |share| if share == 1.0 { "nominal".into() } else { format!("{} * nominal", number(share)) };
-            (floored(times(low)), times(high) + &add, backoff.cap_order != CapOrder::BeforeJitter)
+            let times = |share| {
+                if share == 1.0 {
+                    "nominal".into()
+                } else {
+                    format!("{} * nominal", number(share))
+                }
+            };
+            (
+                floored(times(low)),
+                times(high) + &add,
+                backoff.cap_order != CapOrder::BeforeJitter,
+            )
         }
     };
     let high = floored(high);
-    let drawn = if low == high { low } else { format!("random.uniform({low}, {high})") };
+    let drawn = if low == high {
+        low
+    } else {
+        format!("random.uniform({low}, {high})")
+    };
     body += &format!("    seconds = {}\n", capped(caps_last, drawn));
-    body += &line_if(backoff.jitter == Jitter::Decorrelated, "    vars(state)[\"previous\"] = seconds");
+    body += &line_if(
+        backoff.jitter == Jitter::Decorrelated,
+        "    vars(state)[\"previous\"] = seconds",
+    );
     function("backoff", &body)
 }
 
@@ -180,28 +251,58 @@ fn adjustments(policy: &Policy) -> String {
     let (hints, longest) = (policy.hints, number(policy.hints.longest));
     let hint = match hints.long_hint {
         LongHint::Cut if hints.longest.is_finite() => format!("min(hint(state), {longest})"),
-        LongHint::Ignore if hints.longest.is_finite() => format!("(hint(state) if hint(state) <= {longest} else 0)"),
+        LongHint::Ignore if hints.longest.is_finite() => {
+            format!("(hint(state) if hint(state) <= {longest} else 0)")
+        }
         _ => "hint(state)".into(),
     };
-    let obeyed = if hints.replace_wait { format!("{hint} or seconds") } else { format!("max(seconds, {hint})") };
-    let left = format!("{} - (state.seconds_since_start or 0)", number(policy.deadline.limit));
+    let obeyed = if hints.replace_wait {
+        format!("{hint} or seconds")
+    } else {
+        format!("max(seconds, {hint})")
+    };
+    let left = format!(
+        "{} - (state.seconds_since_start or 0)",
+        number(policy.deadline.limit)
+    );
     let truncates = policy.deadline.is_set() && policy.deadline.rule == Truncate;
     line_if(hints.respected, format!("    seconds = {obeyed}"))
-        + &line_if(truncates, format!("    seconds = max(0, min(seconds, {left}))"))
+        + &line_if(
+            truncates,
+            format!("    seconds = max(0, min(seconds, {left}))"),
+        )
 }
 
 fn stop(policy: &Policy) -> String {
     let (limit, hints) = (number(policy.deadline.limit), policy.hints);
-    let mut stops = Vec::from_iter(policy.attempts.map(|attempts| format!("tenacity.stop_after_attempt({attempts})")));
-    stops.extend(policy.deadline.is_set().then(|| match policy.deadline.rule {
-        AfterFailure | Truncate => format!("tenacity.stop_after_delay({limit})"),
-        TotalWait => format!("lambda state: round(state.idle_for + state.upcoming_sleep, 9) > {limit}"),
-        _ => format!("tenacity.stop_before_delay({limit})"),
-    }));
-    stops.extend(hints.stops(f64::MAX).then(|| format!("lambda state: hint(state) > {}", number(hints.longest))));
+    let mut stops = Vec::from_iter(
+        policy
+            .attempts
+            .map(|attempts| format!("tenacity.stop_after_attempt({attempts})")),
+    );
+    stops.extend(
+        policy
+            .deadline
+            .is_set()
+            .then(|| match policy.deadline.rule {
+                AfterFailure | Truncate => format!("tenacity.stop_after_delay({limit})"),
+                TotalWait => format!(
+                    "lambda state: round(state.idle_for + state.upcoming_sleep, 9) > {limit}"
+                ),
+                _ => format!("tenacity.stop_before_delay({limit})"),
+            }),
+    );
+    stops.extend(
+        hints
+            .stops(f64::MAX)
+            .then(|| format!("lambda state: hint(state) > {}", number(hints.longest))),
+    );
     match &stops[..] {
         [] => "tenacity.stop_never".into(),
         [only] => only.clone(),
-        _ => format!("tenacity.stop_any(\n        {},\n    )", stops.join(",\n        ")),
+        _ => format!(
+            "tenacity.stop_any(\n        {},\n    )",
+            stops.join(",\n        ")
+        ),
     }
 }

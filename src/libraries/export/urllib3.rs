@@ -35,15 +35,30 @@ fn write(wanted: &Policy) -> Result<Written> {
         backoff: backoff(wanted),
         hints: Hints {
             replace_wait: true,
-            longest: if wanted.hints.longest.is_finite() { wanted.hints.longest.ceil() } else { DEFAULT_LONGEST_HINT },
+            longest: if wanted.hints.longest.is_finite() {
+                wanted.hints.longest.ceil()
+            } else {
+                DEFAULT_LONGEST_HINT
+            },
             long_hint: LongHint::Cut,
             ..wanted.hints
         },
         ..wanted.clone()
     });
-    let Policy { backoff, hints, timeout, .. } = policy;
-    let total = policy.attempts.map_or("None".into(), |attempts| (attempts - 1).to_string());
-    let cap = if backoff.cap.is_finite() { number(backoff.cap) } else { "float(\"inf\")".into() };
+    let Policy {
+        backoff,
+        hints,
+        timeout,
+        ..
+    } = policy;
+    let total = policy
+        .attempts
+        .map_or("None".into(), |attempts| (attempts - 1).to_string());
+    let cap = if backoff.cap.is_finite() {
+        number(backoff.cap)
+    } else {
+        "float(\"inf\")".into()
+    };
     let code = [
         "import urllib3\n\n# Use as urllib3.PoolManager(retries=policy), or in requests as HTTPAdapter(max_retries=policy).\n",
         &format!("policy = urllib3.Retry(\n    total={total},  # retries: the first attempt does not count\n"),
@@ -57,10 +72,18 @@ fn write(wanted: &Policy) -> Result<Written> {
         &line_if(timeout.is_finite(), format!("timeout = urllib3.Timeout(total={})", number(timeout))),
     ]
     .concat();
-    let invited = in_prose(RETRIED_WITH_A_HINT.into_iter().filter(|&status| !policy.retry_on.contains(status)));
-    let also_retried = format!("urllib3 also retries {invited} when the response has a Retry-After.");
+    let invited = in_prose(
+        RETRIED_WITH_A_HINT
+            .into_iter()
+            .filter(|&status| !policy.retry_on.contains(status)),
+    );
+    let also_retried =
+        format!("urllib3 also retries {invited} when the response has a Retry-After.");
     let cautions = [
-        (hints.respected && !invited.is_empty(), also_retried.as_str()),
+        (
+            hints.respected && !invited.is_empty(),
+            also_retried.as_str(),
+        ),
         (
             !policy.idempotent,
             "POST and PATCH are retried only if they never connected. If repeating them is harmless, add --idempotent.",
@@ -71,16 +94,45 @@ fn write(wanted: &Policy) -> Result<Written> {
         ),
         (true, "Each redirect that urllib3 follows uses up a retry."),
     ];
-    let cautions = cautions.iter().filter(|caution| caution.0).map(|caution| caution.1.into()).collect();
-    Ok(Written { policy, code, cautions })
+    let cautions = cautions
+        .iter()
+        .filter(|caution| caution.0)
+        .map(|caution| caution.1.into())
+        .collect();
+    Ok(Written {
+        policy,
+        code,
+        cautions,
+    })
 }
 
 fn backoff(wanted: &Policy) -> Backoff {
     let keeps_shape = wanted.backoff.jitter == Jitter::NONE;
-    let steady = Policy { backoff: Backoff { jitter_add: 0.0, ..wanted.backoff }, ..wanted.clone() };
+    let steady = Policy {
+        backoff: Backoff {
+            jitter_add: 0.0,
+            ..wanted.backoff
+        },
+        ..wanted.clone()
+    };
     let curve = Curve::of(&steady);
-    let spread = if keeps_shape { 0.0 } else { (curve.high - curve.low) * curve.base };
+    let spread = if keeps_shape {
+        0.0
+    } else {
+        (curve.high - curve.low) * curve.base
+    };
     let jitter_add = wanted.backoff.jitter_add + spread;
-    let curve = if curve.base > 0.0 { curve.doubling() } else { Curve { factor: 2.0, ..curve } };
-    Backoff { jitter_add, immediate_first_retry: true, ..curve.with_band(1.0, 1.0).backoff(CapOrder::Both) }
+    let curve = if curve.base > 0.0 {
+        curve.doubling()
+    } else {
+        Curve {
+            factor: 2.0,
+            ..curve
+        }
+    };
+    Backoff {
+        jitter_add,
+        immediate_first_retry: true,
+        ..curve.with_band(1.0, 1.0).backoff(CapOrder::Both)
+    }
 }

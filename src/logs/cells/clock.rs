@@ -11,7 +11,9 @@ pub const DAY: i64 = 86_400 * SECOND;
 const RANGE: std::ops::Range<i64> = -1_000_000_000 * SECOND..7_258_118_400 * SECOND;
 /// 1990 to 2100, in seconds. A count since 1970 lies here in one unit at most.
 const RECENT: std::ops::Range<u64> = 631_152_000..4_102_444_800;
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = [
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 /// Zones that logs name, by their hours ahead of UTC.
 #[rustfmt::skip]
@@ -63,7 +65,12 @@ pub struct Seen {
 
 impl Clock {
     pub fn new(unit: Option<Unit>, mark: Option<u8>, order: Option<DateOrder>) -> Self {
-        Self { unit, mark, order, ..Self::default() }
+        Self {
+            unit,
+            mark,
+            order,
+            ..Self::default()
+        }
     }
 
     #[inline]
@@ -75,7 +82,10 @@ impl Clock {
         } else if cell == self.last.0 {
             return Ok(self.last.1);
         }
-        let moment = match self.iso(cell).or_else(|| self.written(str::from_utf8(cell).ok()?)) {
+        let moment = match self
+            .iso(cell)
+            .or_else(|| self.written(str::from_utf8(cell).ok()?))
+        {
             Some(moment) => moment,
             None => self.decimal(cell)?,
         };
@@ -88,12 +98,22 @@ impl Clock {
     fn decimal(&mut self, cell: &[u8]) -> Result<Moment, Fault> {
         let mut text = number::with_point(cell, self.mark)?;
         if text.contains(['e', 'E']) {
-            text = text.parse::<f64>().map_err(|_| Fault::Unreadable)?.to_string().into();
+            text = text
+                .parse::<f64>()
+                .map_err(|_| Fault::Unreadable)?
+                .to_string()
+                .into();
         }
         // The two parts are read apart, as one float would lose the microseconds.
         let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
-        let fraction = if fraction.is_empty() { Some(0.0) } else { fraction.parse().ok() };
-        let (whole, fraction) = digits(whole.as_bytes()).zip(fraction).ok_or(Fault::Unreadable)?;
+        let fraction = if fraction.is_empty() {
+            Some(0.0)
+        } else {
+            fraction.parse().ok()
+        };
+        let (whole, fraction) = digits(whole.as_bytes())
+            .zip(fraction)
+            .ok_or(Fault::Unreadable)?;
         self.count(whole, fraction)
     }
 
@@ -105,21 +125,36 @@ impl Clock {
         let unit = match (self.unit, self.seen.epoch_unit) {
             (Some(unit), _) => unit,
             (None, Some(unit)) if is_recent(&unit) => unit,
-            _ => *self.seen.epoch_unit.insert(UNITS[..4].iter().copied().find(is_recent).ok_or(Fault::NoUnit)?),
+            _ => *self.seen.epoch_unit.insert(
+                UNITS[..4]
+                    .iter()
+                    .copied()
+                    .find(is_recent)
+                    .ok_or(Fault::NoUnit)?,
+            ),
         };
         let part = (fraction * unit.nanoseconds as f64 + 0.5) as i64;
-        let nanoseconds =
-            i64::try_from(whole).ok().and_then(|whole| whole.checked_mul(unit.nanoseconds)?.checked_add(part));
-        let nanoseconds = nanoseconds.filter(|time| RANGE.contains(time)).ok_or(Fault::Unreadable)?;
-        Ok(Moment { nanoseconds, swap: 0 })
+        let nanoseconds = i64::try_from(whole)
+            .ok()
+            .and_then(|whole| whole.checked_mul(unit.nanoseconds)?.checked_add(part));
+        let nanoseconds = nanoseconds
+            .filter(|time| RANGE.contains(time))
+            .ok_or(Fault::Unreadable)?;
+        Ok(Moment {
+            nanoseconds,
+            swap: 0,
+        })
     }
 
     fn iso(&mut self, cell: &[u8]) -> Option<Moment> {
         // A failed parse is slow, as it builds a message.
-        let may_be_iso =
-            cell.get(4) == Some(&b'-') && !cell.iter().skip(11).any(|&byte| byte == b' ') || cell.get(8) == Some(&b'T');
+        let may_be_iso = cell.get(4) == Some(&b'-')
+            && !cell.iter().skip(11).any(|&byte| byte == b' ')
+            || cell.get(8) == Some(&b'T');
         let pieces = may_be_iso.then(|| Pieces::parse(cell))?.ok()?;
-        let offset = pieces.to_numeric_offset().map(|offset| i64::from(offset.seconds()));
+        let offset = pieces
+            .to_numeric_offset()
+            .map(|offset| i64::from(offset.seconds()));
         self.moment(pieces.date(), 0, pieces.time().unwrap_or_default(), offset)
     }
 
@@ -130,7 +165,9 @@ impl Clock {
             return None;
         }
         let (date, time, rest) = match clock_start(text) {
-            Some(start) => time_of_day(&text[start..]).map(|(time, rest)| (&text[..start], time, rest))?,
+            Some(start) => {
+                time_of_day(&text[start..]).map(|(time, rest)| (&text[..start], time, rest))?
+            }
             None => (text, Time::MIN, ""),
         };
         let (mut offset, mut year) = (None, "");
@@ -152,9 +189,19 @@ impl Clock {
 
     fn date(&mut self, text: &str, late_year: &str) -> Option<(Date, i16)> {
         let (mut numbers, mut count, mut month) = ([(0, 0); 3], 0, None);
-        for word in text.split(|c: char| !c.is_alphanumeric()).chain([late_year]).filter(|word| !word.is_empty()) {
-            let figure = ["T", "st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(word);
-            let starts = |name: &&str| word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(name));
+        for word in text
+            .split(|c: char| !c.is_alphanumeric())
+            .chain([late_year])
+            .filter(|word| !word.is_empty())
+        {
+            let figure = ["T", "st", "nd", "rd", "th"]
+                .iter()
+                .find_map(|end| word.strip_suffix(end))
+                .unwrap_or(word);
+            let starts = |name: &&str| {
+                word.get(..3)
+                    .is_some_and(|start| start.eq_ignore_ascii_case(name))
+            };
             if let Some(value) = digits(figure.as_bytes()) {
                 *numbers.get_mut(count)? = (i16::try_from(value).ok()?, figure.len());
                 count += 1;
@@ -178,10 +225,18 @@ impl Clock {
         Some((date?, 0))
     }
 
-    fn in_some_order(&mut self, [first, second, year]: [i16; 3], has_dots: bool) -> Option<(Date, i16)> {
+    fn in_some_order(
+        &mut self,
+        [first, second, year]: [i16; 3],
+        has_dots: bool,
+    ) -> Option<(Date, i16)> {
         let (day_first, month_first) = (civil(year, second, first), civil(year, first, second));
         // Nobody writes the month first with dots.
-        let date = match (self.order.or(has_dots.then_some(DateOrder::DayFirst)), day_first, month_first) {
+        let date = match (
+            self.order.or(has_dots.then_some(DateOrder::DayFirst)),
+            day_first,
+            month_first,
+        ) {
             (Some(DateOrder::MonthFirst), _, date) | (Some(_), date, _) => date?,
             (None, Some(date), Some(swapped)) => {
                 self.seen.either_order |= date != swapped;
@@ -189,7 +244,11 @@ impl Clock {
             }
             (None, Some(date), None) => {
                 // `24/03/01` may as well start with its year.
-                *(if year < 100 { &mut self.seen.either_order } else { &mut self.seen.day_first }) = true;
+                *(if year < 100 {
+                    &mut self.seen.either_order
+                } else {
+                    &mut self.seen.day_first
+                }) = true;
                 date
             }
             (None, None, date) => {
@@ -201,21 +260,40 @@ impl Clock {
     }
 
     fn moment(&mut self, date: Date, swap: i16, time: Time, offset: Option<i64>) -> Option<Moment> {
-        let since = date.to_datetime(time).duration_since(jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0));
-        let nanoseconds = i64::try_from(since.as_nanos()).ok()?.checked_sub(offset.unwrap_or(0) * SECOND)?;
-        *(if offset.is_some() { &mut self.seen.with_zone } else { &mut self.seen.without_zone }) = true;
-        RANGE.contains(&nanoseconds).then_some(Moment { nanoseconds, swap })
+        let since = date
+            .to_datetime(time)
+            .duration_since(jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0));
+        let nanoseconds = i64::try_from(since.as_nanos())
+            .ok()?
+            .checked_sub(offset.unwrap_or(0) * SECOND)?;
+        *(if offset.is_some() {
+            &mut self.seen.with_zone
+        } else {
+            &mut self.seen.without_zone
+        }) = true;
+        RANGE
+            .contains(&nanoseconds)
+            .then_some(Moment { nanoseconds, swap })
     }
 }
 
 fn civil(year: i16, month: i16, day: i16) -> Option<Date> {
-    Date::new(if year < 100 { 2000 + year } else { year }, month.try_into().ok()?, day.try_into().ok()?).ok()
+    Date::new(
+        if year < 100 { 2000 + year } else { year },
+        month.try_into().ok()?,
+        day.try_into().ok()?,
+    )
+    .ok()
 }
 
 /// Where the hour starts. Access logs put a colon after the year too.
 fn clock_start(text: &str) -> Option<usize> {
     let colon = text.find(':')?;
-    let hour = text[..colon].bytes().rev().take_while(u8::is_ascii_digit).count();
+    let hour = text[..colon]
+        .bytes()
+        .rev()
+        .take_while(u8::is_ascii_digit)
+        .count();
     Some(if hour == 4 { colon + 1 } else { colon - hour })
 }
 
@@ -226,12 +304,20 @@ pub fn is_time_of_day(cell: &[u8]) -> bool {
 
 /// `9:05`, `09:05:01,250` or `9:05:01 PM`, and the text after it.
 fn time_of_day(text: &str) -> Option<(Time, &str)> {
-    let (clock, rest) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len()));
+    let (clock, rest) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
+            .unwrap_or(text.len()),
+    );
     let mut parts = clock.splitn(4, [':', '.', ',']);
-    let mut next = || parts.next().map(|part| digits(part.as_bytes()).and_then(|value| i8::try_from(value).ok()));
+    let mut next = || {
+        parts
+            .next()
+            .map(|part| digits(part.as_bytes()).and_then(|value| i8::try_from(value).ok()))
+    };
     let (hour, minute, second) = (next()??, next()??, next().unwrap_or(Some(0))?);
-    let fraction = parts.next().map_or("0", |fraction| &fraction[..fraction.len().min(9)]);
+    let fraction = parts
+        .next()
+        .map_or("0", |fraction| &fraction[..fraction.len().min(9)]);
     let nanosecond = digits(fraction.as_bytes())? as i32 * 10_i32.pow(9 - fraction.len() as u32);
     let (hour, rest) = match rest.trim_start().split_at_checked(2) {
         Some((half, rest)) if half.eq_ignore_ascii_case("am") => (hour % 12, rest),
@@ -240,14 +326,31 @@ fn time_of_day(text: &str) -> Option<(Time, &str)> {
     };
     // `59:59.9` is what a spreadsheet leaves of a time: minutes and seconds.
     let is_whole = clock.bytes().filter(|&byte| byte == b':').count()
-        >= clock.bytes().filter(|byte| !byte.is_ascii_digit()).count().min(2);
-    Some((Time::new(hour, minute, second.min(59 + i8::from(second > 60)), nanosecond).ok().filter(|_| is_whole)?, rest))
+        >= clock
+            .bytes()
+            .filter(|byte| !byte.is_ascii_digit())
+            .count()
+            .min(2);
+    Some((
+        Time::new(
+            hour,
+            minute,
+            second.min(59 + i8::from(second > 60)),
+            nanosecond,
+        )
+        .ok()
+        .filter(|_| is_whole)?,
+        rest,
+    ))
 }
 
 /// Seconds ahead of UTC, from `+05:30`, `-0700`, `GMT+2` or a zone's name.
 fn zone(word: &str) -> Option<i64> {
     let Some(sign) = word.find(['+', '-']) else {
-        return ZONES.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map(|(_, hours)| hours * 3600);
+        return ZONES
+            .iter()
+            .find(|(name, _)| word.eq_ignore_ascii_case(name))
+            .map(|(_, hours)| hours * 3600);
     };
     let (hours, minutes) = match &word.as_bytes()[sign + 1..] {
         [hours @ .., b':', tens, ones] | [hours @ .., tens, ones] if !hours.is_empty() => {
@@ -256,5 +359,7 @@ fn zone(word: &str) -> Option<i64> {
         hours => (digits(hours)?, 0),
     };
     let is_valid = hours <= 24 && minutes < 60 && (sign == 0 || zone(&word[..sign]) == Some(0));
-    is_valid.then(|| (hours * 3600 + minutes * 60) as i64 * if word.as_bytes()[sign] == b'-' { -1 } else { 1 })
+    is_valid.then(|| {
+        (hours * 3600 + minutes * 60) as i64 * if word.as_bytes()[sign] == b'-' { -1 } else { 1 }
+    })
 }

@@ -25,18 +25,28 @@ pub fn is_blank(cell: &[u8]) -> bool {
         "empty",
     ];
     let bare = match cell {
-        [b'(', bare @ .., b')'] | [b'<', bare @ .., b'>'] | [b'[', bare @ .., b']'] | [b'{', bare @ .., b'}'] => bare,
+        [b'(', bare @ .., b')']
+        | [b'<', bare @ .., b'>']
+        | [b'[', bare @ .., b']']
+        | [b'{', bare @ .., b'}'] => bare,
         [b'"', bare @ .., b'"'] | [b'\'', bare @ .., b'\''] => bare,
         // Without brackets, this may be the text of an error.
         _ if cell.eq_ignore_ascii_case(b"empty") => return false,
         _ => cell,
     };
-    BLANKS.iter().any(|blank| bare.eq_ignore_ascii_case(blank.as_bytes()))
+    BLANKS
+        .iter()
+        .any(|blank| bare.eq_ignore_ascii_case(blank.as_bytes()))
 }
 
 /// The value of 1 to 19 digits with nothing else.
 #[inline]
 fn digits(text: &[u8]) -> Option<u64> {
-    let add = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
-    (1..=19).contains(&text.len()).then(|| text.iter().try_fold(0, add))?
+    let add = |sum: u64, byte: &u8| {
+        byte.is_ascii_digit()
+            .then(|| sum * 10 + u64::from(byte - b'0'))
+    };
+    (1..=19)
+        .contains(&text.len())
+        .then(|| text.iter().try_fold(0, add))?
 }

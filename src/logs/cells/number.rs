@@ -13,18 +13,48 @@ pub struct Unit {
 
 /// From the shortest.
 pub const UNITS: [Unit; 7] = [
-    Unit { name: "nanoseconds", nanoseconds: 1, spellings: "ns nsec nano nanos" },
-    Unit { name: "microseconds", nanoseconds: 1000, spellings: "us µs μs usec micro micros" },
-    Unit { name: "milliseconds", nanoseconds: 1_000_000, spellings: "ms msec msecs milli millis" },
-    Unit { name: "seconds", nanoseconds: 1_000_000_000, spellings: "s sec secs" },
-    Unit { name: "minutes", nanoseconds: 60_000_000_000, spellings: "mins" },
-    Unit { name: "hours", nanoseconds: 3_600_000_000_000, spellings: "h" },
-    Unit { name: "days", nanoseconds: 86_400_000_000_000, spellings: "d" },
+    Unit {
+        name: "nanoseconds",
+        nanoseconds: 1,
+        spellings: "ns nsec nano nanos",
+    },
+    Unit {
+        name: "microseconds",
+        nanoseconds: 1000,
+        spellings: "us µs μs usec micro micros",
+    },
+    Unit {
+        name: "milliseconds",
+        nanoseconds: 1_000_000,
+        spellings: "ms msec msecs milli millis",
+    },
+    Unit {
+        name: "seconds",
+        nanoseconds: 1_000_000_000,
+        spellings: "s sec secs",
+    },
+    Unit {
+        name: "minutes",
+        nanoseconds: 60_000_000_000,
+        spellings: "mins",
+    },
+    Unit {
+        name: "hours",
+        nanoseconds: 3_600_000_000_000,
+        spellings: "h",
+    },
+    Unit {
+        name: "days",
+        nanoseconds: 86_400_000_000_000,
+        spellings: "d",
+    },
 ];
 
 impl Unit {
     pub fn named(word: &str) -> Option<Self> {
-        UNITS.into_iter().find(|unit| unit.name == word || unit.spellings.split(' ').any(|own| own == word))
+        UNITS
+            .into_iter()
+            .find(|unit| unit.name == word || unit.spellings.split(' ').any(|own| own == word))
     }
 
     pub fn seconds(self, amount: f64) -> f64 {
@@ -47,7 +77,12 @@ pub enum Fault {
 
 /// What a column's cells show of its decimal mark.
 pub fn decimal_mark(sample: &[Vec<u8>]) -> Option<u8> {
-    let shown = |mark| sample.iter().filter(|cell| shown_mark(split_unit(cell).0) == Some(mark)).count();
+    let shown = |mark| {
+        sample
+            .iter()
+            .filter(|cell| shown_mark(split_unit(cell).0) == Some(mark))
+            .count()
+    };
     match (shown(b'.'), shown(b',')) {
         (0, 0) => None,
         (points, commas) => Some(if commas > points { b',' } else { b'.' }),
@@ -61,13 +96,17 @@ fn shown_mark(number: &[u8]) -> Option<u8> {
     if whole.contains(&mark) {
         return Some(if mark == b'.' { b',' } else { b'.' });
     }
-    let may_group = rest.len() == 3 && whole.len() <= 3 && digits(rest).is_some() && digits(whole) > Some(0);
+    let may_group =
+        rest.len() == 3 && whole.len() <= 3 && digits(rest).is_some() && digits(whole) > Some(0);
     (!may_group).then_some(mark)
 }
 
 /// The number at the start of a cell, and what follows it.
 fn split_unit(cell: &[u8]) -> (&[u8], &[u8]) {
-    let end = cell.iter().rposition(u8::is_ascii_digit).map_or(0, |last| last + 1);
+    let end = cell
+        .iter()
+        .rposition(u8::is_ascii_digit)
+        .map_or(0, |last| last + 1);
     cell.split_at(end)
 }
 
@@ -86,10 +125,20 @@ pub fn with_point(cell: &[u8], mark: Option<u8>) -> Result<Cow<'_, str>, Fault> 
     let is_separator = |c: char| c != mark && (".,'’".contains(c) || c.is_whitespace());
     let mut later_groups = number.split(is_separator).skip(1);
     let has_letters = number.contains(char::is_alphabetic);
-    if !has_letters && later_groups.any(|group| group.split(mark).next().is_none_or(|whole| whole.len() != 3)) {
+    if !has_letters
+        && later_groups.any(|group| {
+            group
+                .split(mark)
+                .next()
+                .is_none_or(|whole| whole.len() != 3)
+        })
+    {
         return Err(Fault::Unreadable);
     }
-    let number = number.chars().filter(|&c| !is_separator(c)).map(|c| if c == mark { '.' } else { c });
+    let number = number
+        .chars()
+        .filter(|&c| !is_separator(c))
+        .map(|c| if c == mark { '.' } else { c });
     Ok(number.chain(unit.trim().chars()).collect())
 }
 
@@ -120,7 +169,11 @@ impl Durations {
             }
         };
         // Over three years: a time of day or a marker, not a duration.
-        if (0.0..1e8).contains(&seconds) { Ok(seconds) } else { Err(Fault::Unreadable) }
+        if (0.0..1e8).contains(&seconds) {
+            Ok(seconds)
+        } else {
+            Err(Fault::Unreadable)
+        }
     }
 }
 
@@ -128,6 +181,9 @@ fn with_own_unit(text: &str) -> Option<f64> {
     let (number, unit) = text.split_at(split_unit(text.as_bytes()).0.len());
     match (number.parse(), Unit::named(unit)) {
         (Ok(amount), Some(unit)) => Some(unit.seconds(amount)),
-        _ => text.parse::<jiff::SignedDuration>().ok().map(|duration| duration.as_secs_f64()),
+        _ => text
+            .parse::<jiff::SignedDuration>()
+            .ok()
+            .map(|duration| duration.as_secs_f64()),
     }
 }

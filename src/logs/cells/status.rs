@@ -54,7 +54,9 @@ impl Fate {
     pub fn of_code(cell: &[u8]) -> Option<Self> {
         let code = digits(cell).or_else(|| {
             let text = str::from_utf8(cell.strip_prefix(b"HTTP ").unwrap_or(cell)).ok()?;
-            let worded = text.split_once(' ').filter(|(_, reason)| !reason.starts_with(|c: char| c.is_ascii_digit()));
+            let worded = text
+                .split_once(' ')
+                .filter(|(_, reason)| !reason.starts_with(|c: char| c.is_ascii_digit()));
             let number: f64 = worded.map_or(text, |(code, _)| code).parse().ok()?;
             (number.fract() == 0.0).then_some(number as u64)
         });
@@ -69,8 +71,13 @@ impl Fate {
     }
 
     fn of_word(cell: &[u8]) -> Option<Self> {
-        let letters = cell.iter().take(80).filter(|byte| byte.is_ascii_alphabetic());
-        let word: String = letters.map(|byte| char::from(byte.to_ascii_lowercase())).collect();
+        let letters = cell
+            .iter()
+            .take(80)
+            .filter(|byte| byte.is_ascii_alphabetic());
+        let word: String = letters
+            .map(|byte| char::from(byte.to_ascii_lowercase()))
+            .collect();
         let is = |words: &str| words.split(' ').any(|own| own == word);
         let holds = |parts: &str| parts.split(' ').any(|part| word.contains(part));
         match () {
@@ -92,20 +99,33 @@ impl Telling {
     }
 
     fn read_other(self, cell: &[u8]) -> Option<Fate> {
-        let fate = |is_well| if is_well { Fate::Success } else { Fate::NoStatus };
+        let fate = |is_well| {
+            if is_well {
+                Fate::Success
+            } else {
+                Fate::NoStatus
+            }
+        };
         let number = || str::from_utf8(cell).ok()?.parse::<f64>().ok();
         match self {
             Self::Status if cell.eq_ignore_ascii_case(b"ok") => Some(Fate::Success),
-            Self::Status => {
-                number().filter(|&code| code <= 0.0).map(|_| Fate::NoStatus).or_else(|| Fate::of_word(cell))
-            }
+            Self::Status => number()
+                .filter(|&code| code <= 0.0)
+                .map(|_| Fate::NoStatus)
+                .or_else(|| Fate::of_word(cell)),
             Self::Success => truth(cell).map(fate).or_else(|| Fate::of_word(cell)),
-            Self::Error if is_blank(cell) || NO_ERROR.iter().any(|own| cell.eq_ignore_ascii_case(own.as_bytes())) => {
+            Self::Error
+                if is_blank(cell)
+                    || NO_ERROR
+                        .iter()
+                        .any(|own| cell.eq_ignore_ascii_case(own.as_bytes())) =>
+            {
                 Some(Fate::Success)
             }
-            Self::Error => {
-                truth(cell).map(|failed| fate(!failed)).or_else(|| Fate::of_word(cell)).or(Some(fate(false)))
-            }
+            Self::Error => truth(cell)
+                .map(|failed| fate(!failed))
+                .or_else(|| Fate::of_word(cell))
+                .or(Some(fate(false))),
         }
     }
 }

@@ -36,42 +36,77 @@ pub fn find(trace: &Trace, scales: Scales) -> Option<Clusters> {
     }
     let independent = trace.log_likelihood_if_independent();
     let guesses = guesses(trace, scales);
-    let gains = trace.log_likelihoods(&guesses, Ends::Open).into_iter().map(|likelihood| likelihood - independent);
-    let promising: Vec<_> = gains.zip(guesses).filter(|(gain, _)| *gain > PROMISING).collect();
+    let gains = trace
+        .log_likelihoods(&guesses, Ends::Open)
+        .into_iter()
+        .map(|likelihood| likelihood - independent);
+    let promising: Vec<_> = gains
+        .zip(guesses)
+        .filter(|(gain, _)| *gain > PROMISING)
+        .collect();
     let best_guess = |least_rate: f64| {
-        let severe_enough = promising.iter().filter(|(_, guess)| guess.failure_rates[1] >= least_rate);
-        severe_enough.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, guess)| *guess)
+        let severe_enough = promising
+            .iter()
+            .filter(|(_, guess)| guess.failure_rates[1] >= least_rate);
+        severe_enough
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, guess)| *guess)
     };
     let improved = |guess: Chain| {
         let clusters = Clusters::near(&guess, trace, scales);
-        (trace.log_likelihoods(&[clusters.chain()], Ends::Open)[0] - independent >= CONVINCING).then_some(clusters)
+        (trace.log_likelihoods(&[clusters.chain()], Ends::Open)[0] - independent >= CONVINCING)
+            .then_some(clusters)
     };
     let guess = best_guess(0.0)?;
     let best = improved(guess);
     let is_mild = best.is_none_or(|best| best.chain().failure_rates[1] < 0.5);
-    let severe = best_guess(0.9).filter(|&other| is_mild && other != guess).and_then(improved);
+    let severe = best_guess(0.9)
+        .filter(|&other| is_mild && other != guess)
+        .and_then(improved);
     match (best, severe) {
-        (Some(mild), Some(severe)) if severe.peak.height < mild.peak.height && !severe.stands_out(&mild, trace) => best,
+        (Some(mild), Some(severe))
+            if severe.peak.height < mild.peak.height && !severe.stands_out(&mild, trace) =>
+        {
+            best
+        }
         _ => severe.or(best),
     }
 }
 
 /// Chains with the trace's overall failure rate: outages from short to long, rare to common, and mild to total.
 fn guesses(trace: &Trace, Scales { usual_gap, span }: Scales) -> Vec<Chain> {
-    let (calls, overall) = (trace.calls() as f64, trace.failures() as f64 / trace.calls() as f64);
+    let (calls, overall) = (
+        trace.calls() as f64,
+        trace.failures() as f64 / trace.calls() as f64,
+    );
     let ratio = pow(span / usual_gap, 0.1).max(6.0);
-    let lengths =
-        std::iter::successors(Some(1.5 * usual_gap), |length| Some(length * ratio).filter(|&next| next < span));
+    let lengths = std::iter::successors(Some(1.5 * usual_gap), |length| {
+        Some(length * ratio).filter(|&next| next < span)
+    });
     let times_the_odds = |factor: f64| from_log_odds(log_odds(overall) + log(factor));
     let total = times_the_odds(20.0).max(0.95);
-    let partial =
-        [times_the_odds(2.0), times_the_odds(10.0), times_the_odds(200.0)].into_iter().filter(|&rate| rate < 0.9);
+    let partial = [
+        times_the_odds(2.0),
+        times_the_odds(10.0),
+        times_the_odds(200.0),
+    ]
+    .into_iter()
+    .filter(|&rate| rate < 0.9);
     let mut guesses = Vec::new();
-    for (length, down_rate) in lengths.flat_map(|length| partial.clone().chain([total]).map(move |rate| (length, rate)))
-    {
-        let shares = std::iter::successors(Some(0.9 * overall / down_rate), |share| Some(share / 8.0));
+    for (length, down_rate) in lengths.flat_map(|length| {
+        partial
+            .clone()
+            .chain([total])
+            .map(move |rate| (length, rate))
+    }) {
+        let shares =
+            std::iter::successors(Some(0.9 * overall / down_rate), |share| Some(share / 8.0));
         // Mild spells show only if there are many of them, or they are long.
-        let least_calls = if down_rate == total { 1.0 } else { 0.02 * calls * overall / down_rate };
+        let least_calls = if down_rate == total {
+            1.0
+        } else {
+            0.02 * calls * overall / down_rate
+        };
         let is_visible = |share: &f64| share * calls >= least_calls && share * span >= 0.1 * length;
         guesses.extend(shares.take_while(is_visible).map(|share| Chain {
             failure_rates: [(overall - share * down_rate) / (1.0 - share), down_rate],
@@ -84,8 +119,10 @@ fn guesses(trace: &Trace, Scales { usual_gap, span }: Scales) -> Vec<Chain> {
 impl Scales {
     fn chain(self, [up_rate, down_rate, up, down]: [f64; 4]) -> Chain {
         Chain {
-            failure_rates: [up_rate, down_rate].map(|odds| from_log_odds(odds.clamp(-REACH, REACH))),
-            stays: [up, down].map(|stay| exp(stay.clamp(self.middle() - REACH, self.middle() + REACH))),
+            failure_rates: [up_rate, down_rate]
+                .map(|odds| from_log_odds(odds.clamp(-REACH, REACH))),
+            stays: [up, down]
+                .map(|stay| exp(stay.clamp(self.middle() - REACH, self.middle() + REACH))),
         }
     }
 
@@ -101,15 +138,24 @@ impl Scales {
 
     /// Keeps the peak finite where the data cannot: half a call of each fate in each state, and a slight pull on stays.
     fn log_prior(self, at: &[f64; 4]) -> f64 {
-        let rates = at[..2].iter().map(|&odds| 0.5 * log(from_log_odds(odds) * from_log_odds(-odds)));
-        rates.chain(at[2..].iter().map(|stay| -(stay - self.middle()) * (stay - self.middle()) / 200.0)).sum()
+        let rates = at[..2]
+            .iter()
+            .map(|&odds| 0.5 * log(from_log_odds(odds) * from_log_odds(-odds)));
+        rates
+            .chain(
+                at[2..]
+                    .iter()
+                    .map(|stay| -(stay - self.middle()) * (stay - self.middle()) / 200.0),
+            )
+            .sum()
     }
 }
 
 impl Clusters {
     /// The peak that is reached from a guess.
     pub fn near(guess: &Chain, trace: &Trace, scales: Scales) -> Self {
-        let ([up_rate, down_rate], [up, down]) = (guess.failure_rates.map(log_odds), guess.stays.map(log));
+        let ([up_rate, down_rate], [up, down]) =
+            (guess.failure_rates.map(log_odds), guess.stays.map(log));
         let mut peak = newton::climb([up_rate, down_rate, up, down], |points| {
             let chains: Vec<_> = points.iter().map(|&point| scales.chain(point)).collect();
             trace
@@ -135,10 +181,19 @@ impl Clusters {
     /// Whether it has an outage that a milder chain cannot account for. In a long log, a drifting rate can
     /// outweigh a real outage in likelihood, but it is the outage that defeats retries.
     fn stands_out(&self, mild: &Self, trace: &Trace) -> bool {
-        let longest = trace.down_stretches(&self.chain()).iter().map(|calls| calls.len()).max().unwrap_or(0) as f64;
+        let longest = trace
+            .down_stretches(&self.chain())
+            .iter()
+            .map(|calls| calls.len())
+            .max()
+            .unwrap_or(0) as f64;
         let (own_rate, mild_rate) = (self.chain().failure_rates[1], mild.chain().failure_rates[1]);
         let successes = (longest * (1.0 - own_rate)).ceil() as u64;
-        let chance = binomial::at_most(successes, longest as u64, binomial::Chance::new(mild_rate).opposite());
+        let chance = binomial::at_most(
+            successes,
+            longest as u64,
+            binomial::Chance::new(mild_rate).opposite(),
+        );
         own_rate >= 0.5 && chance * (trace.calls() as f64) < 1e-6
     }
 
@@ -147,13 +202,22 @@ impl Clusters {
         let (chain, edge) = (self.chain(), state as f64);
         let mut at_edge = self.peak.at;
         at_edge[state] = REACH * (2.0 * edge - 1.0);
-        let likelihoods = trace.log_likelihoods(&[chain, self.scales.chain(at_edge)], self.scales.ends());
-        let (rate, loss, z) = (chain.failure_rates[state], likelihoods[0] - likelihoods[1], normal::z_for(confidence));
+        let likelihoods =
+            trace.log_likelihoods(&[chain, self.scales.chain(at_edge)], self.scales.ends());
+        let (rate, loss, z) = (
+            chain.failure_rates[state],
+            likelihoods[0] - likelihoods[1],
+            normal::z_for(confidence),
+        );
         let calls = 1.0 / (self.peak.covariance[state][state] * rate * (1.0 - rate));
         let Estimate { low, high, .. } = Estimate::of_share(rate, calls, confidence);
         let reach = if loss < z * z / 2.0 { edge } else { rate };
         let value = if loss < 0.1 { edge } else { rate };
-        Estimate { value, low: low.min(reach).min(value), high: high.max(reach).max(value) }
+        Estimate {
+            value,
+            low: low.min(reach).min(value),
+            high: high.max(reach).max(value),
+        }
     }
 
     /// The share of time in outage and the mean length. `spread` is the relative variance of the lengths.
@@ -162,12 +226,29 @@ impl Clusters {
         // The likelihood takes lengths as exponential. A longer tail adds variance to the mean of those seen.
         let outages = (self.scales.span / (chain.stays[0] + chain.stays[1])).max(1.0);
         let extra = (spread - 1.0).max(0.0) / outages;
-        let share = Estimate::of_time_share(chain.down_share(), (up + down - 2.0 * both).max(0.0) + extra, confidence);
+        let share = Estimate::of_time_share(
+            chain.down_share(),
+            (up + down - 2.0 * both).max(0.0) + extra,
+            confidence,
+        );
         let length = Estimate::of_mean_length(chain.stays[1], down + extra, confidence);
         // A peak that is flat towards short outages says nothing of long ones: the log, or a single outage, bounds those.
-        let longest = Estimate::of_mean_length(length.value, 1.0, confidence).high.max(self.scales.span);
-        let low = if length.low < length.value / 1000.0 { 0.0 } else { length.low };
-        (share, Estimate { low, high: length.high.min(longest), ..length })
+        let longest = Estimate::of_mean_length(length.value, 1.0, confidence)
+            .high
+            .max(self.scales.span);
+        let low = if length.low < length.value / 1000.0 {
+            0.0
+        } else {
+            length.low
+        };
+        (
+            share,
+            Estimate {
+                low,
+                high: length.high.min(longest),
+                ..length
+            },
+        )
     }
 
     /// How many times the variance of the overall failure rate is that of independent calls, one to each unit of time.
@@ -175,7 +256,8 @@ impl Clusters {
         let chain = self.chain();
         let (share, [up, down]) = (chain.down_share(), chain.failure_rates);
         let overall = up + share * (down - up);
-        let correlation = share * (1.0 - share) * (down - up) * (down - up) / (overall * (1.0 - overall));
+        let correlation =
+            share * (1.0 - share) * (down - up) * (down - up) / (overall * (1.0 - overall));
         1.0 + 2.0 * correlation * chain.stays[1] * (1.0 - share)
     }
 }

@@ -7,7 +7,10 @@ use crate::stats::estimate::{Estimate, relative_variance};
 /// From incidents in order of their starts. `period` is the whole list's, of which these may be one group.
 pub fn of_incidents(incidents: &[Incident], period: (i64, i64), confidence: f64) -> Fit {
     let found = timeline::merged(incidents);
-    let between: Vec<_> = found.windows(2).map(|pair| seconds(pair[1].0 - pair[0].1)).collect();
+    let between: Vec<_> = found
+        .windows(2)
+        .map(|pair| seconds(pair[1].0 - pair[0].1))
+        .collect();
     let (mut lengths, count) = (lengths(&found), found.len() as f64);
     let down = seconds(found.iter().map(|(start, end)| end - start).sum());
     let outages = (down > 0.0).then(|| {
@@ -15,11 +18,22 @@ pub fn of_incidents(incidents: &[Incident], period: (i64, i64), confidence: f64)
         let variance = |lengths: &[f64]| relative_variance(lengths).max(1.0) / lengths.len() as f64;
         let share = down / seconds(period.1 - period.0);
         let share = match between.len() {
-            0 => Estimate { value: share, low: 0.0, high: 1.0 },
+            0 => Estimate {
+                value: share,
+                low: 0.0,
+                high: 1.0,
+            },
             gaps => {
-                let own = Estimate::of_time_share(share, variance(&lengths) + variance(&between), confidence);
+                let own = Estimate::of_time_share(
+                    share,
+                    variance(&lengths) + variance(&between),
+                    confidence,
+                );
                 // A list starts and ends in an incident, so it lacks one gap.
-                Estimate { low: own.low * gaps as f64 / (count - own.low), ..own }
+                Estimate {
+                    low: own.low * gaps as f64 / (count - own.low),
+                    ..own
+                }
             }
         };
         let length = Estimate::of_mean_length(down / count, variance(&lengths), confidence);
@@ -32,5 +46,10 @@ pub fn of_incidents(incidents: &[Incident], period: (i64, i64), confidence: f64)
             cut_off: 0,
         }
     });
-    Fit { incidents: Some(incidents.len() as u64), period: Some(period), outages, ..Fit::default() }
+    Fit {
+        incidents: Some(incidents.len() as u64),
+        period: Some(period),
+        outages,
+        ..Fit::default()
+    }
 }

@@ -20,9 +20,9 @@ impl Reader<'_> {
     pub(super) fn verdict(&self, cells: &Cells, telling: Telling) -> Verdict {
         match cells[STATUS] {
             None if !self.is_sparse => Verdict::CutShort,
-            cell => {
-                cell.and_then(Fate::of_code).map_or_else(|| self.verdict_without_code(cells, telling), Verdict::Told)
-            }
+            cell => cell
+                .and_then(Fate::of_code)
+                .map_or_else(|| self.verdict_without_code(cells, telling), Verdict::Told),
         }
     }
 
@@ -32,14 +32,18 @@ impl Reader<'_> {
         if let Some(cell) = cells[STATUS].filter(|cell| !is_blank(cell)) {
             // A status code beats a word or a boolean.
             let code = other.and_then(|(_, cell)| Fate::of_code(cell));
-            return code.or_else(|| telling.read(cell)).map_or(Verdict::Unreadable, Verdict::Told);
+            return code
+                .or_else(|| telling.read(cell))
+                .map_or(Verdict::Unreadable, Verdict::Told);
         }
         let is_timed = cells[LATENCY].is_some_and(|cell| cell.iter().any(u8::is_ascii_digit));
         let lacks_latency = self.layout.times_requests && cells[LATENCY].is_none_or(is_blank);
         match (telling, opinion) {
             _ if lacks_latency && cells[SECOND_OPINION].is_none_or(is_blank) => Verdict::NoRequest,
             (Telling::Error, _) => Verdict::Told(opinion.map_or(Fate::Success, |(_, fate)| fate)),
-            (Telling::Status, Some((Telling::Error, Fate::Success))) if is_timed => Verdict::Unanswered,
+            (Telling::Status, Some((Telling::Error, Fate::Success))) if is_timed => {
+                Verdict::Unanswered
+            }
             (Telling::Status, Some((Telling::Error, Fate::Success))) => Verdict::NoRequest,
             (Telling::Status, Some((_, Fate::NoStatus))) => Verdict::Unanswered,
             (_, Some((_, fate))) => Verdict::Told(fate),

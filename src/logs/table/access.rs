@@ -6,7 +6,9 @@ use crate::error::Result;
 use memchr::{memchr, memchr2};
 use std::io::Read;
 
-const FIXED: [&str; 7] = ["client", "user", "time", "method", "path", "status", "bytes"];
+const FIXED: [&str; 7] = [
+    "client", "user", "time", "method", "path", "status", "bytes",
+];
 const MOST_FURTHER: usize = 32;
 
 /// The fields after the size, each with its key if it is written `key=value`.
@@ -26,9 +28,15 @@ pub fn own_name(name: &str) -> &str {
 impl Fields {
     /// If the line is an access log's. The line with the most fields in the head gives the names.
     pub fn of(line: &[u8], head: &[u8]) -> Option<(Self, Vec<String>)> {
-        split(line).filter(|(fixed, _)| fixed[5].len() <= 3 && fixed[5].first().is_some_and(u8::is_ascii_digit))?;
-        let tails = source::lines(head).take(2000).filter_map(|(_, line)| Some(split(line)?.1));
-        let tails: Vec<Vec<_>> = tails.map(|tail| words(tail).take(MOST_FURTHER).collect()).collect();
+        split(line).filter(|(fixed, _)| {
+            fixed[5].len() <= 3 && fixed[5].first().is_some_and(u8::is_ascii_digit)
+        })?;
+        let tails = source::lines(head)
+            .take(2000)
+            .filter_map(|(_, line)| Some(split(line)?.1));
+        let tails: Vec<Vec<_>> = tails
+            .map(|tail| words(tail).take(MOST_FURTHER).collect())
+            .collect();
         let longest = tails.iter().max_by_key(|tail| tail.len())?;
         let name = |(place, &word): (usize, &&[u8])| match (keyed(word), place) {
             (Some((key, _)), _) => String::from_utf8_lossy(key).into_owned(),
@@ -36,18 +44,37 @@ impl Fields {
             (None, 1) if word.starts_with(b"\"") => "agent".into(),
             _ => String::new(),
         };
-        let mut names: Vec<_> =
-            FIXED.map(String::from).into_iter().chain(longest.iter().enumerate().map(name)).collect();
+        let mut names: Vec<_> = FIXED
+            .map(String::from)
+            .into_iter()
+            .chain(longest.iter().enumerate().map(name))
+            .collect();
         // Only nginx writes three decimals: seconds, and `$request_time` before the times of upstreams.
         let is_timing = |place: &usize| {
-            let mut cells = tails.iter().filter_map(|tail| tail.get(*place)).map(|word| unwrapped(word));
+            let mut cells = tails
+                .iter()
+                .filter_map(|tail| tail.get(*place))
+                .map(|word| unwrapped(word));
             cells.all(|cell| matches!(cell, [whole @ .., b'.', _, _, _] if whole.iter().all(u8::is_ascii_digit)))
         };
-        let timing = names.iter().position(|name| name == "rt" || name == "request_time");
-        if let Some(column) = timing.or((0..longest.len()).find(is_timing).map(|place| FIXED.len() + place)) {
+        let timing = names
+            .iter()
+            .position(|name| name == "rt" || name == "request_time");
+        if let Some(column) = timing.or((0..longest.len())
+            .find(is_timing)
+            .map(|place| FIXED.len() + place))
+        {
             names[column] = "request_time".into();
         }
-        Some((Self(longest.iter().map(|word| keyed(word).map(|(key, _)| key.to_vec())).collect()), names))
+        Some((
+            Self(
+                longest
+                    .iter()
+                    .map(|word| keyed(word).map(|(key, _)| key.to_vec()))
+                    .collect(),
+            ),
+            names,
+        ))
     }
 
     pub fn scan(&self, input: &mut dyn Read, picks: &Picks, visit: Visit) -> Result<()> {
@@ -63,12 +90,17 @@ impl Fields {
     fn cells<'a>(&self, line: &'a [u8], picks: &Picks) -> Option<Cells<'a>> {
         let (fixed, tail) = split(line)?;
         let further = |place: usize| match &self.0[place] {
-            Some(key) => words(tail).filter_map(keyed).find(|(own, _)| own == key).map(|(_, value)| value),
+            Some(key) => words(tail)
+                .filter_map(keyed)
+                .find(|(own, _)| own == key)
+                .map(|(_, value)| value),
             None => words(tail).nth(place),
         };
-        Some(std::array::from_fn(|slot| match picks[slot]?.checked_sub(FIXED.len()) {
-            None => Some(fixed[picks[slot]?]),
-            Some(place) => further(place).map(unwrapped),
+        Some(std::array::from_fn(|slot| {
+            match picks[slot]?.checked_sub(FIXED.len()) {
+                None => Some(fixed[picks[slot]?]),
+                Some(place) => further(place).map(unwrapped),
+            }
         }))
     }
 }
@@ -85,8 +117,13 @@ fn split(line: &[u8]) -> Option<([&[u8]; 7], &[u8])> {
     let mut rest = &line[quote..];
     let mut request = unwrapped(next_word(&mut rest)?).splitn(3, |&byte| byte == b' ');
     let (method, path) = (request.next()?, request.next().unwrap_or_default());
-    let (status, bytes) = (next_word(&mut rest)?, next_word(&mut rest).unwrap_or_default());
-    line[quote - 1].is_ascii_whitespace().then_some(([client, user, time, method, path, status, bytes], rest))
+    let (status, bytes) = (
+        next_word(&mut rest)?,
+        next_word(&mut rest).unwrap_or_default(),
+    );
+    line[quote - 1]
+        .is_ascii_whitespace()
+        .then_some(([client, user, time, method, path, status, bytes], rest))
 }
 
 fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -96,7 +133,10 @@ fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Takes off a word, in which quotes may hold spaces.
 fn next_word<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
     let all = text.trim_ascii_start();
-    let mut end = all.iter().position(|byte| matches!(byte, b' ' | b'\t' | b'"')).unwrap_or(all.len());
+    let mut end = all
+        .iter()
+        .position(|byte| matches!(byte, b' ' | b'\t' | b'"'))
+        .unwrap_or(all.len());
     if all.get(end) == Some(&b'"') {
         end += 1;
         loop {
@@ -116,7 +156,10 @@ fn next_word<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
 }
 
 fn keyed(word: &[u8]) -> Option<(&[u8], &[u8])> {
-    let key = word.iter().take_while(|byte| byte.is_ascii_alphabetic() || **byte == b'_').count();
+    let key = word
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphabetic() || **byte == b'_')
+        .count();
     (key > 0 && word.get(key) == Some(&b'=')).then(|| (&word[..key], &word[key + 1..]))
 }
 

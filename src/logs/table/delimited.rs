@@ -21,40 +21,83 @@ pub struct Dialect {
 
 impl Dialect {
     /// If this line is a header with two known names, or a row of vegeta's.
-    pub fn if_clear(head: &[u8], start: usize, line: &[u8], given: &[&str]) -> Option<(Self, Vec<String>)> {
+    pub fn if_clear(
+        head: &[u8],
+        start: usize,
+        line: &[u8],
+        given: &[&str],
+    ) -> Option<(Self, Vec<String>)> {
         let (delimiter, cells) = split(line);
         if tools::is_vegeta_row(&cells) {
-            let names = tools::VEGETA_COLUMNS.iter().take(cells.len()).map(|&name| name.to_owned());
+            let names = tools::VEGETA_COLUMNS
+                .iter()
+                .take(cells.len())
+                .map(|&name| name.to_owned());
             return Some(Self::new(head, start, delimiter, names.collect()));
         }
-        (known_names(&cells, given) >= 2).then(|| Self::new(head, start + line.len(), delimiter, cells))
+        (known_names(&cells, given) >= 2)
+            .then(|| Self::new(head, start + line.len(), delimiter, cells))
     }
 
     /// Goes by the first line that has a figure and as many cells as most have; the line before may be a header.
-    pub fn likeliest(head: &[u8], opening: &[(usize, &[u8])], given: &[&str]) -> Option<(Self, Vec<String>)> {
+    pub fn likeliest(
+        head: &[u8],
+        opening: &[(usize, &[u8])],
+        given: &[&str],
+    ) -> Option<(Self, Vec<String>)> {
         let rows: Vec<_> = opening.iter().map(|(_, line)| split(line)).collect();
         let shape = |row: &(u8, Vec<String>)| (row.0, row.1.len());
-        let usual = rows.iter().map(shape).max_by_key(|&own| rows.iter().filter(|row| shape(row) == own).count())?;
+        let usual = rows
+            .iter()
+            .map(shape)
+            .max_by_key(|&own| rows.iter().filter(|row| shape(row) == own).count())?;
         let is_header = |place: usize| {
-            let (cells, below) = (&rows[place].1, rows.get(place + 1).filter(|row| shape(row) == usual));
-            let tops_figures = below.is_some_and(|(_, below)| below.iter().any(|cell| is_figure(cell)));
+            let (cells, below) = (
+                &rows[place].1,
+                rows.get(place + 1).filter(|row| shape(row) == usual),
+            );
+            let tops_figures =
+                below.is_some_and(|(_, below)| below.iter().any(|cell| is_figure(cell)));
             let has_no_data = !cells.iter().any(|cell| is_figure(cell));
             known_names(cells, given) > 0 || usual.1 > 1 && tops_figures && has_no_data
         };
         for place in (0..rows.len()).filter(|&place| shape(&rows[place]) == usual) {
             let (start, line) = opening[place];
             if is_header(place) {
-                return Some(Self::new(head, start + line.len(), usual.0, rows[place].1.clone()));
+                return Some(Self::new(
+                    head,
+                    start + line.len(),
+                    usual.0,
+                    rows[place].1.clone(),
+                ));
             } else if usual.1 > 1 && rows[place].1.iter().any(|cell| is_figure(cell)) {
-                return Some(Self::new(head, start, usual.0, vec![String::new(); usual.1]));
+                return Some(Self::new(
+                    head,
+                    start,
+                    usual.0,
+                    vec![String::new(); usual.1],
+                ));
             }
         }
         None
     }
 
-    fn new(head: &[u8], first_row: usize, delimiter: u8, names: Vec<String>) -> (Self, Vec<String>) {
+    fn new(
+        head: &[u8],
+        first_row: usize,
+        delimiter: u8,
+        names: Vec<String>,
+    ) -> (Self, Vec<String>) {
         let first_line = source::line_at(head, first_row);
-        (Self { delimiter, columns: names.len(), first_row, first_line }, names)
+        (
+            Self {
+                delimiter,
+                columns: names.len(),
+                first_row,
+                first_line,
+            },
+            names,
+        )
     }
 
     pub fn scan(&self, input: &mut dyn Read, picks: &Picks, visit: Visit) -> Result<()> {
@@ -73,16 +116,30 @@ impl Dialect {
                 window.advance(length);
                 let record = &quoted.record;
                 record.as_slice().trim_ascii().is_empty()
-                    || visit(line, self.cells(picks, record.len(), |column| record.get(column)).as_ref())?
+                    || visit(
+                        line,
+                        self.cells(picks, record.len(), |column| record.get(column))
+                            .as_ref(),
+                    )?
             } else {
                 // Most rows have no quotes. Such a row is split in place, and only as far as it is read.
                 let row = window.take_line(end)?;
-                let most = if wanted == self.columns { usize::MAX } else { wanted };
+                let most = if wanted == self.columns {
+                    usize::MAX
+                } else {
+                    wanted
+                };
                 ends.clear();
-                ends.extend(memchr::memchr_iter(self.delimiter, row).chain([row.len()]).take(most));
-                let start = |column: usize| column.checked_sub(1).map_or(0, |before| ends[before] + 1);
+                ends.extend(
+                    memchr::memchr_iter(self.delimiter, row)
+                        .chain([row.len()])
+                        .take(most),
+                );
+                let start =
+                    |column: usize| column.checked_sub(1).map_or(0, |before| ends[before] + 1);
                 let cell = |column| ends.get(column).map(|&end| &row[start(column)..end]);
-                row.iter().all(|&byte| byte == self.delimiter || byte.is_ascii_whitespace())
+                row.iter()
+                    .all(|&byte| byte == self.delimiter || byte.is_ascii_whitespace())
                     || visit(line, self.cells(picks, ends.len(), cell).as_ref())?
             };
             if !goes_on {
@@ -93,8 +150,15 @@ impl Dialect {
 
     /// Cells beyond the header's are harmless only as part of a last column that is not read.
     #[inline]
-    fn cells<'a>(&self, picks: &Picks, count: usize, cell: impl Fn(usize) -> Option<&'a [u8]>) -> Option<Cells<'a>> {
-        let overflows = (self.columns..count).filter_map(&cell).any(|cell| !bare(cell).is_empty());
+    fn cells<'a>(
+        &self,
+        picks: &Picks,
+        count: usize,
+        cell: impl Fn(usize) -> Option<&'a [u8]>,
+    ) -> Option<Cells<'a>> {
+        let overflows = (self.columns..count)
+            .filter_map(&cell)
+            .any(|cell| !bare(cell).is_empty());
         let is_sound = !overflows || !picks.contains(&Some(self.columns - 1));
         is_sound.then(|| std::array::from_fn(|slot| cell(picks[slot]?).map(bare)))
     }
@@ -103,8 +167,15 @@ impl Dialect {
     fn read_quoted(&self, quoted: &mut Quoted, view: &[u8], line: u64) -> Result<usize> {
         let length = quoted.read(view).ok_or_else(|| source::too_long(line))?;
         let has_breaks = memchr::memchr2(b'\n', b'\r', quoted.record.as_slice()).is_some();
-        if has_breaks && quoted.record.iter().any(|cell| self.has_swallowed_rows(cell)) {
-            bail!("line {line} opens a quote that takes in the rows below it; close or remove the quote");
+        if has_breaks
+            && quoted
+                .record
+                .iter()
+                .any(|cell| self.has_swallowed_rows(cell))
+        {
+            bail!(
+                "line {line} opens a quote that takes in the rows below it; close or remove the quote"
+            );
         } else if quoted.record.len() > self.columns {
             quoted.record = self.rejoined(&quoted.record);
         }
@@ -115,11 +186,15 @@ impl Dialect {
     fn has_swallowed_rows(&self, cell: &[u8]) -> bool {
         let is_row = |line: &[u8]| {
             memchr::memchr_iter(self.delimiter, line).count() + 1 >= self.columns.max(2)
-                && line.split(|&byte| byte == self.delimiter).any(|part| is_figure(&String::from_utf8_lossy(part)))
+                && line
+                    .split(|&byte| byte == self.delimiter)
+                    .any(|part| is_figure(&String::from_utf8_lossy(part)))
         };
         let (rows, lines) = source::lines(cell)
             .skip(1)
-            .fold((0, 0), |(rows, lines), (_, line)| (rows + usize::from(is_row(line)), lines + 1));
+            .fold((0, 0), |(rows, lines), (_, line)| {
+                (rows + usize::from(is_row(line)), lines + 1)
+            });
         rows > 0 && 2 * rows >= lines
     }
 
@@ -153,14 +228,23 @@ struct Quoted {
 impl Quoted {
     fn new(delimiter: u8) -> Self {
         let parser = csv_core::ReaderBuilder::new().delimiter(delimiter).build();
-        Self { parser, text: vec![0; 1024], ends: vec![0; 64], record: ByteRecord::new() }
+        Self {
+            parser,
+            text: vec![0; 1024],
+            ends: vec![0; 64],
+            record: ByteRecord::new(),
+        }
     }
 
     /// The length of the first row of the input; `None` if it is over the limit.
     fn read(&mut self, input: &[u8]) -> Option<usize> {
         let (mut read, mut written, mut cells) = (0, 0, 0);
         loop {
-            let step = self.parser.read_record(&input[read..], &mut self.text[written..], &mut self.ends[cells..]);
+            let step = self.parser.read_record(
+                &input[read..],
+                &mut self.text[written..],
+                &mut self.ends[cells..],
+            );
             (read, written, cells) = (read + step.1, written + step.2, cells + step.3);
             match step.0 {
                 ReadRecordResult::InputEmpty if read > LONGEST_LINE => return None,
@@ -191,21 +275,41 @@ fn bare(cell: &[u8]) -> &[u8] {
 fn split(line: &[u8]) -> (u8, Vec<String>) {
     let unquoted = || line.split(|&byte| byte == b'"').step_by(2).flatten();
     let count = |&delimiter: &u8| unquoted().filter(|&&byte| byte == delimiter).count();
-    let delimiter = DELIMITERS.into_iter().rev().max_by_key(count).unwrap_or(b',');
+    let delimiter = DELIMITERS
+        .into_iter()
+        .rev()
+        .max_by_key(count)
+        .unwrap_or(b',');
     let mut quoted = Quoted::new(delimiter);
     quoted.read(line);
-    let cells = quoted.record.iter().map(|cell| String::from_utf8_lossy(bare(cell)).trim().to_owned());
+    let cells = quoted
+        .record
+        .iter()
+        .map(|cell| String::from_utf8_lossy(bare(cell)).trim().to_owned());
     (delimiter, cells.collect())
 }
 
 /// A number, a date or the like: what a header does not hold.
 fn is_figure(cell: &str) -> bool {
-    cell.trim_start_matches([' ', '-', '[']).starts_with(|c: char| c.is_ascii_digit())
+    cell.trim_start_matches([' ', '-', '['])
+        .starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// 0 for a row of data, which may hold a word such as `error` or `ok`.
 fn known_names(cells: &[String], given: &[&str]) -> usize {
-    let is_given = |cell: &str| !is_figure(cell) && given.iter().any(|name| names::plain(name) == names::plain(cell));
-    let known = cells.iter().filter(|cell| !cell.is_empty() && (names::is_usual(cell) || is_given(cell))).count();
-    if cells.iter().filter(|cell| is_figure(cell)).count() < known { known } else { 0 }
+    let is_given = |cell: &str| {
+        !is_figure(cell)
+            && given
+                .iter()
+                .any(|name| names::plain(name) == names::plain(cell))
+    };
+    let known = cells
+        .iter()
+        .filter(|cell| !cell.is_empty() && (names::is_usual(cell) || is_given(cell)))
+        .count();
+    if cells.iter().filter(|cell| is_figure(cell)).count() < known {
+        known
+    } else {
+        0
+    }
 }

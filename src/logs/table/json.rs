@@ -35,7 +35,8 @@ impl Paths {
             &mut |_, text| {
                 // Fields are read as text, as they may hold bytes that are not UTF-8.
                 let length = length_of(text)?;
-                let object = serde_json::from_str(&String::from_utf8_lossy(&text[..length])).unwrap_or_default();
+                let object = serde_json::from_str(&String::from_utf8_lossy(&text[..length]))
+                    .unwrap_or_default();
                 lists += leaves(&object, &mut Vec::new(), &mut |path| {
                     if paths.len() < MOST_COLUMNS && seen.insert(path.join("\0")) {
                         paths.push(path.iter().map(|&key| key.to_owned()).collect::<Vec<_>>());
@@ -46,7 +47,9 @@ impl Paths {
             &mut |_| Ok(true),
         );
         if lists > 0 && serde_json::from_slice::<Map<String, Value>>(head).is_ok() {
-            bail!("the rows are a list inside one JSON object; take the list out first, as `jq .NAME` does");
+            bail!(
+                "the rows are a list inside one JSON object; take the list out first, as `jq .NAME` does"
+            );
         } else if paths.is_empty() {
             outcome?;
             bail!("it holds no JSON object that can be read");
@@ -64,9 +67,19 @@ impl Paths {
         let mut read = |line, text: &[u8]| {
             let mut found = Found::default();
             let mut parser = serde_json::Deserializer::from_slice(text);
-            Picker { wanted: &wanted, found: &mut found }.deserialize(&mut parser)?;
+            Picker {
+                wanted: &wanted,
+                found: &mut found,
+            }
+            .deserialize(&mut parser)?;
             let length = parser.into_iter::<IgnoredAny>().byte_offset();
-            Ok((length, visit.borrow_mut()(line, Some(&std::array::from_fn(|slot| found[slot].as_deref())))))
+            Ok((
+                length,
+                visit.borrow_mut()(
+                    line,
+                    Some(&std::array::from_fn(|slot| found[slot].as_deref())),
+                ),
+            ))
         };
         each_object(input, &mut read, &mut |line| visit.borrow_mut()(line, None))
     }
@@ -79,13 +92,19 @@ fn length_of(text: &[u8]) -> serde_json::Result<usize> {
 }
 
 /// Visits the path of each plain value, and returns the number of lists of objects.
-fn leaves<'a>(object: &'a Map<String, Value>, path: &mut Vec<&'a str>, visit: &mut impl FnMut(&[&str])) -> usize {
+fn leaves<'a>(
+    object: &'a Map<String, Value>,
+    path: &mut Vec<&'a str>,
+    visit: &mut impl FnMut(&[&str]),
+) -> usize {
     let mut lists = 0;
     for (key, value) in object {
         path.push(key);
         match value {
             Value::Object(inner) => lists += leaves(inner, path, visit),
-            Value::Array(items) => lists += usize::from(items.first().is_some_and(Value::is_object)),
+            Value::Array(items) => {
+                lists += usize::from(items.first().is_some_and(Value::is_object))
+            }
             _ => visit(path),
         }
         // An error may be an object, and is a column all the same.
@@ -100,12 +119,19 @@ fn leaves<'a>(object: &'a Map<String, Value>, path: &mut Vec<&'a str>, visit: &m
 /// Reads the object at the start of a text, on the given line. Returns its length, and whether to go on.
 type ReadObject<'r> = &'r mut dyn FnMut(u64, &[u8]) -> serde_json::Result<(usize, Result<bool>)>;
 
-fn each_object(input: &mut dyn Read, read: ReadObject, skip: &mut dyn FnMut(u64) -> Result<bool>) -> Result<()> {
+fn each_object(
+    input: &mut dyn Read,
+    read: ReadObject,
+    skip: &mut dyn FnMut(u64) -> Result<bool>,
+) -> Result<()> {
     let (mut window, mut is_array, mut patches) = (Window::new(input), false, 0);
     loop {
         let line = window.line;
         let view = window.view()?;
-        let between = view.iter().take_while(|byte| byte.is_ascii_whitespace() || b",]".contains(byte)).count();
+        let between = view
+            .iter()
+            .take_while(|byte| byte.is_ascii_whitespace() || b",]".contains(byte))
+            .count();
         let goes_on = match view.first() {
             None => return Ok(()),
             Some(b'[') if starts(view) => {
@@ -121,20 +147,26 @@ fn each_object(input: &mut dyn Read, read: ReadObject, skip: &mut dyn FnMut(u64)
             Some(&first) => match (first == b'{').then(|| read(line, view)) {
                 Some(Ok((length, goes_on))) => {
                     // The usual separators go with their row, which saves a turn of the loop.
-                    let gap =
-                        view[length..].iter().take_while(|&&byte| byte == b',' || byte.is_ascii_whitespace()).count();
+                    let gap = view[length..]
+                        .iter()
+                        .take_while(|&&byte| byte == b',' || byte.is_ascii_whitespace())
+                        .count();
                     window.advance(length + gap);
                     patches = 0;
                     goes_on?
                 }
-                Some(Err(error)) if error.is_eof() && view.len() > LONGEST_LINE => return Err(source::too_long(line)),
+                Some(Err(error)) if error.is_eof() && view.len() > LONGEST_LINE => {
+                    return Err(source::too_long(line));
+                }
                 Some(Err(error)) if patches < 64 && mend(view, &error) => {
                     patches += 1;
                     true
                 }
                 Some(Err(error)) if is_array && error.is_eof() => return skip(line).map(drop),
                 // In an array there is no telling where the next row starts.
-                _ if is_array => bail!("the array's item on line {line} is not a valid JSON object; mend or remove it"),
+                _ if is_array => bail!(
+                    "the array's item on line {line} is not a valid JSON object; mend or remove it"
+                ),
                 _ => {
                     window.next_line()?;
                     patches = 0;
@@ -150,7 +182,9 @@ fn each_object(input: &mut dyn Read, read: ReadObject, skip: &mut dyn FnMut(u64)
 
 /// Python writes `NaN` and `Infinity`, and people a comma before `}`. If one caused the error, blanks it.
 fn mend(text: &mut [u8], error: &serde_json::Error) -> bool {
-    let before = text.split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
+    let before = text
+        .split_inclusive(|&byte| byte == b'\n')
+        .take(error.line().saturating_sub(1));
     let at = (before.map(<[u8]>::len).sum::<usize>() + error.column()).saturating_sub(1);
     if let Some((before, [b'}', ..])) = text.split_at_mut_checked(at)
         && let Some(comma @ b',') = before.iter_mut().rfind(|byte| !byte.is_ascii_whitespace())
@@ -158,8 +192,14 @@ fn mend(text: &mut [u8], error: &serde_json::Error) -> bool {
         *comma = b' ';
         return true;
     }
-    let words = [(at.saturating_sub(1), &b"-Infinity"[..]), (at, b"Infinity"), (at, b"NaN")];
-    let found = words.into_iter().find(|&(at, word)| text.get(at..).is_some_and(|rest| rest.starts_with(word)));
+    let words = [
+        (at.saturating_sub(1), &b"-Infinity"[..]),
+        (at, b"Infinity"),
+        (at, b"NaN"),
+    ];
+    let found = words
+        .into_iter()
+        .find(|&(at, word)| text.get(at..).is_some_and(|rest| rest.starts_with(word)));
     found.is_some_and(|(at, word)| {
         text[at..at + word.len()].copy_from_slice(&b"\"\"       "[..word.len()]);
         true
@@ -175,11 +215,17 @@ struct Wanted {
 
 impl Wanted {
     fn add(&mut self, path: &[String], slot: usize) {
-        let Some((key, rest)) = path.split_first() else { return self.slots.push(slot) };
-        let place = self.inner.iter().position(|(own, _)| own == key).unwrap_or_else(|| {
-            self.inner.push((key.clone(), Self::default()));
-            self.inner.len() - 1
-        });
+        let Some((key, rest)) = path.split_first() else {
+            return self.slots.push(slot);
+        };
+        let place = self
+            .inner
+            .iter()
+            .position(|(own, _)| own == key)
+            .unwrap_or_else(|| {
+                self.inner.push((key.clone(), Self::default()));
+                self.inner.len() - 1
+            });
         self.inner[place].1.add(rest, slot);
     }
 }
@@ -201,7 +247,11 @@ impl<'w> Visitor<'_> for &'w Wanted {
     }
 
     fn visit_bytes<E>(self, key: &[u8]) -> Result<Self::Value, E> {
-        Ok(self.inner.iter().find(|(own, _)| own.as_bytes() == key).map(|(_, inner)| inner))
+        Ok(self
+            .inner
+            .iter()
+            .find(|(own, _)| own.as_bytes() == key)
+            .map(|(_, inner)| inner))
     }
 }
 
@@ -222,12 +272,22 @@ impl<'de> DeserializeSeed<'de> for Picker<'_, 'de> {
         let cell = match raw.as_bytes() {
             b"null" => Cow::Borrowed(&b""[..]),
             [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => inner.trim_ascii().into(),
-            [b'"', ..] => serde_json::from_str::<String>(raw).unwrap_or(raw.into()).trim().as_bytes().to_vec().into(),
+            [b'"', ..] => serde_json::from_str::<String>(raw)
+                .unwrap_or(raw.into())
+                .trim()
+                .as_bytes()
+                .to_vec()
+                .into(),
             other => other.into(),
         };
-        self.wanted.slots.iter().for_each(|&slot| self.found[slot] = Some(cell.clone()));
+        self.wanted
+            .slots
+            .iter()
+            .for_each(|&slot| self.found[slot] = Some(cell.clone()));
         if !self.wanted.inner.is_empty() {
-            serde_json::Deserializer::from_str(raw).deserialize_any(self).map_err(de::Error::custom)?;
+            serde_json::Deserializer::from_str(raw)
+                .deserialize_any(self)
+                .map_err(de::Error::custom)?;
         }
         Ok(())
     }
@@ -252,7 +312,10 @@ impl<'de> Visitor<'de> for Picker<'_, 'de> {
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
         while let Some(key) = fields.next_key_seed(self.wanted)? {
             match key {
-                Some(wanted) => fields.next_value_seed(Picker { wanted, found: self.found })?,
+                Some(wanted) => fields.next_value_seed(Picker {
+                    wanted,
+                    found: self.found,
+                })?,
                 None => drop(fields.next_value::<IgnoredAny>()?),
             }
         }
@@ -263,5 +326,12 @@ impl<'de> Visitor<'de> for Picker<'_, 'de> {
         IgnoredAny.visit_seq(items).map(drop)
     }
 
-    pass_over!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    pass_over!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 }

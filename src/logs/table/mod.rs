@@ -44,7 +44,12 @@ impl<'p> Table<'p> {
     pub fn open(path: &Path, given: &[&str], progress: &'p Progress) -> Result<Self> {
         let (head, rest) = source::open(path, progress)?;
         let (format, names) = Format::of(&head, given)?;
-        Ok(Self { format, names, head, rest })
+        Ok(Self {
+            format,
+            names,
+            head,
+            rest,
+        })
     }
 
     pub fn format_name(&self) -> &'static str {
@@ -58,9 +63,15 @@ impl<'p> Table<'p> {
 
     /// A note on the lines above a table.
     pub fn skipped_opening(&self) -> Option<String> {
-        let Format::Delimited(dialect) = &self.format else { return None };
-        (dialect.first_line > 1)
-            .then(|| format!("The table starts on line {}; what stands above it is skipped.", dialect.first_line))
+        let Format::Delimited(dialect) = &self.format else {
+            return None;
+        };
+        (dialect.first_line > 1).then(|| {
+            format!(
+                "The table starts on line {}; what stands above it is skipped.",
+                dialect.first_line
+            )
+        })
     }
 
     /// Whether a row may leave out a cell without being cut short.
@@ -101,12 +112,21 @@ impl<'p> Table<'p> {
 
     /// The column with this name, however it is spelt, or with this number.
     pub fn find(&self, name: &str) -> Option<usize> {
-        let name = if self.is_access_log() { access::own_name(name.trim()) } else { name.trim() };
+        let name = if self.is_access_log() {
+            access::own_name(name.trim())
+        } else {
+            name.trim()
+        };
         let plain = names::plain(name);
         let position = |is_it: &dyn Fn(&str) -> bool| self.names.iter().position(|own| is_it(own));
         position(&|own| !own.is_empty() && own == name)
             .or_else(|| position(&|own| !plain.is_empty() && names::plain(own) == plain))
-            .or_else(|| name.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < self.names.len()))
+            .or_else(|| {
+                name.parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&column| column < self.names.len())
+            })
     }
 
     /// A column's cells in the first rows that have one.
@@ -114,22 +134,32 @@ impl<'p> Table<'p> {
         let (mut picks, mut sample) = (Picks::default(), Vec::new());
         picks[0] = Some(column);
         // The head may end in mid-row. A real fault comes up again in the full pass.
-        let _ = self.format.scan(&mut &self.head[..], &picks, &mut |_, cells| {
-            sample.extend(cells.and_then(|cells| cells[0]).map(<[u8]>::to_vec));
-            Ok(sample.len() < SAMPLE_ROWS)
-        });
+        let _ = self
+            .format
+            .scan(&mut &self.head[..], &picks, &mut |_, cells| {
+                sample.extend(cells.and_then(|cells| cells[0]).map(<[u8]>::to_vec));
+                Ok(sample.len() < SAMPLE_ROWS)
+            });
         sample
     }
 
     /// What is wrong with the first rows, if anything: a better message than that they show no columns.
     pub fn early_fault(&self) -> Option<Error> {
-        self.format.scan(&mut &self.head[..], &Picks::default(), &mut |_, _| Ok(true)).err()
+        self.format
+            .scan(&mut &self.head[..], &Picks::default(), &mut |_, _| Ok(true))
+            .err()
     }
 
     /// Passes every row to `visit`.
-    pub fn scan(self, picks: &Picks, mut visit: impl FnMut(u64, Option<&Cells>) -> Result<()>) -> Result<()> {
+    pub fn scan(
+        self,
+        picks: &Picks,
+        mut visit: impl FnMut(u64, Option<&Cells>) -> Result<()>,
+    ) -> Result<()> {
         let mut input = std::io::Cursor::new(self.head).chain(self.rest);
-        self.format.scan(&mut input, picks, &mut |line, cells| visit(line, cells).map(|()| true))
+        self.format.scan(&mut input, picks, &mut |line, cells| {
+            visit(line, cells).map(|()| true)
+        })
     }
 }
 
@@ -148,12 +178,15 @@ impl Format {
                 return Err(source::too_long(source::line_at(head, start)));
             } else if let Some((fields, names)) = access::Fields::of(line, head) {
                 return Ok((Self::Access(fields), names));
-            } else if let Some((dialect, names)) = delimited::Dialect::if_clear(head, start, line, given) {
+            } else if let Some((dialect, names)) =
+                delimited::Dialect::if_clear(head, start, line, given)
+            {
                 return Ok((Self::Delimited(dialect), names));
             }
         }
         let unknown = "it is not CSV, TSV, JSON Lines, a JSON array of objects, or an nginx or Apache access log";
-        let (dialect, names) = delimited::Dialect::likeliest(head, &opening, given).ok_or(Error::new(unknown))?;
+        let (dialect, names) =
+            delimited::Dialect::likeliest(head, &opening, given).ok_or(Error::new(unknown))?;
         Ok((Self::Delimited(dialect), names))
     }
 

@@ -23,14 +23,24 @@ pub fn open<'p>(path: &Path, progress: &'p Progress) -> Result<(Vec<u8>, Box<dyn
     let magic = first(&mut raw, 2)?;
     let is_gzip = magic == [0x1f, 0x8b];
     let raw = Cursor::new(magic).chain(raw);
-    let bytes: Box<dyn Read> = if is_gzip { Box::new(flate2::read::MultiGzDecoder::new(raw)) } else { Box::new(raw) };
-    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    let bytes: Box<dyn Read> = if is_gzip {
+        Box::new(flate2::read::MultiGzDecoder::new(raw))
+    } else {
+        Box::new(raw)
+    };
+    let mut text = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
     Ok((first(&mut text, HEAD)?, Box::new(text)))
 }
 
 fn first(input: &mut impl Read, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    input.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
+    input
+        .take(most)
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
     Ok(bytes)
 }
 
@@ -38,7 +48,9 @@ struct Watched<'p>(File, &'p Progress);
 
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&count| self.1.advance(count as u64))
+        self.0
+            .read(buffer)
+            .inspect(|&count| self.1.advance(count as u64))
     }
 }
 
@@ -46,7 +58,13 @@ pub fn refuse_binary(head: &[u8]) -> Result<()> {
     let start = &head[..head.len().min(512)];
     if head.starts_with(b"PK\x03\x04") {
         bail!("it is a zip archive or a workbook; unpack it, or save the sheet as CSV");
-    } else if start.iter().filter(|byte| matches!(byte, 0..=8 | 14..=26)).count() * 20 > start.len() {
+    } else if start
+        .iter()
+        .filter(|byte| matches!(byte, 0..=8 | 14..=26))
+        .count()
+        * 20
+        > start.len()
+    {
         bail!("it is not text; save it as UTF-8, plain or with gzip");
     }
     Ok(())
@@ -56,21 +74,27 @@ pub fn unreadable(error: io::Error) -> Error {
     Error::new(match error.kind() {
         io::ErrorKind::NotFound => "there is no such file".into(),
         io::ErrorKind::IsADirectory => "it is a folder; name one file in it".into(),
-        io::ErrorKind::UnexpectedEof => "the compressed data is cut short; copy the file again".into(),
+        io::ErrorKind::UnexpectedEof => {
+            "the compressed data is cut short; copy the file again".into()
+        }
         _ => format!("cannot read it: {error}"),
     })
 }
 
 pub fn too_long(line: u64) -> Error {
-    Error::new(format!("line {line} starts a row of over 1 MiB, the limit; remove it, or close its open quote"))
+    Error::new(format!(
+        "line {line} starts a row of over 1 MiB, the limit; remove it, or close its open quote"
+    ))
 }
 
 /// The lines that are not blank, each with its offset.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let placed = text.split(|byte| matches!(byte, b'\n' | b'\r')).scan(0, |next, line| {
-        let start = std::mem::replace(next, *next + line.len() + 1);
-        Some((start, line))
-    });
+    let placed = text
+        .split(|byte| matches!(byte, b'\n' | b'\r'))
+        .scan(0, |next, line| {
+            let start = std::mem::replace(next, *next + line.len() + 1);
+            Some((start, line))
+        });
     placed.filter(|(_, line)| !line.trim_ascii().is_empty())
 }
 
@@ -91,7 +115,13 @@ pub struct Window<'r> {
 
 impl<'r> Window<'r> {
     pub fn new(input: &'r mut dyn Read) -> Self {
-        Self { input, buffer: Vec::new(), start: 0, is_drained: false, line: 1 }
+        Self {
+            input,
+            buffer: Vec::new(),
+            start: 0,
+            is_drained: false,
+            line: 1,
+        }
     }
 
     /// The bytes ahead: one more than the longest line, or all that are left.
@@ -101,7 +131,12 @@ impl<'r> Window<'r> {
             self.buffer.drain(..std::mem::take(&mut self.start));
             let room = 3 * LONGEST_LINE - self.buffer.len();
             self.buffer.reserve_exact(room);
-            self.is_drained = self.input.take(room as u64).read_to_end(&mut self.buffer).map_err(unreadable)? < room;
+            self.is_drained = self
+                .input
+                .take(room as u64)
+                .read_to_end(&mut self.buffer)
+                .map_err(unreadable)?
+                < room;
         }
         let end = self.buffer.len().min(self.start + LONGEST_LINE + 1);
         Ok(&mut self.buffer[self.start..end])
@@ -116,7 +151,11 @@ impl<'r> Window<'r> {
     pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
         let (number, view) = (self.line, self.view()?);
         let length = memchr::memchr2(b'\n', b'\r', view).unwrap_or(view.len());
-        if view.is_empty() { Ok(None) } else { Ok(Some((number, self.take_line(length)?))) }
+        if view.is_empty() {
+            Ok(None)
+        } else {
+            Ok(Some((number, self.take_line(length)?)))
+        }
     }
 
     /// Passes over a line of this length, with its ending.
@@ -126,7 +165,12 @@ impl<'r> Window<'r> {
             return Err(too_long(self.line));
         }
         let (line, rest) = self.buffer[self.start..].split_at(length);
-        self.start += length + if rest.starts_with(b"\r\n") { 2 } else { rest.len().min(1) };
+        self.start += length
+            + if rest.starts_with(b"\r\n") {
+                2
+            } else {
+                rest.len().min(1)
+            };
         self.line += 1;
         Ok(line)
     }

@@ -7,11 +7,20 @@ use crate::findings::chart::{Mark, Panel, Scale, Style};
 /// Both axes, and the least distance between two bars along the axis that they stand on.
 pub fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
     let is_flat = matches!(panel.y.scale, Scale::Categories(_));
-    let (base, rise) = if is_flat { (&panel.y, &panel.x) } else { (&panel.x, &panel.y) };
-    let (mut bases, mut rises, mut bars, mut stacks) = (Vec::new(), Vec::new(), Vec::new(), Stacks::default());
+    let (base, rise) = if is_flat {
+        (&panel.y, &panel.x)
+    } else {
+        (&panel.x, &panel.y)
+    };
+    let (mut bases, mut rises, mut bars, mut stacks) =
+        (Vec::new(), Vec::new(), Vec::new(), Stacks::default());
     for series in &panel.series {
         for point in &series.points {
-            let (along, value) = if is_flat { (point.y, point.x) } else { (point.x, point.y) };
+            let (along, value) = if is_flat {
+                (point.y, point.x)
+            } else {
+                (point.x, point.y)
+            };
             if base.scale == Scale::Log && along <= 0.0 {
                 continue;
             }
@@ -25,7 +34,11 @@ pub fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
             }
         }
     }
-    let (xs, ys) = if is_flat { (&mut rises, &mut bases) } else { (&mut bases, &mut rises) };
+    let (xs, ys) = if is_flat {
+        (&mut rises, &mut bases)
+    } else {
+        (&mut bases, &mut rises)
+    };
     for mark in &panel.marks {
         match *mark {
             Mark::Spot(_, x, y) => {
@@ -39,17 +52,28 @@ pub fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
     }
     let gap = bar_gap(&Ruler::new(base, &bases, 0.0), &bars);
     let (base, rise) = (Ruler::new(base, &bases, gap), Ruler::new(rise, &rises, 0.0));
-    if is_flat { (rise, base, gap) } else { (base, rise, gap) }
+    if is_flat {
+        (rise, base, gap)
+    } else {
+        (base, rise, gap)
+    }
 }
 
 fn bar_gap(ruler: &Ruler, bars: &[f64]) -> f64 {
-    let mut places: Vec<_> = bars.iter().filter(|&&at| ruler.shows(at)).map(|&at| ruler.straightened(at)).collect();
+    let mut places: Vec<_> = bars
+        .iter()
+        .filter(|&&at| ruler.shows(at))
+        .map(|&at| ruler.straightened(at))
+        .collect();
     places.sort_by(f64::total_cmp);
     places.dedup();
     match places[..] {
         [] => 0.0,
         _ if ruler.categories().is_some() => 1.0,
         [_] => 0.25 / ruler.share_of_span(1.0),
-        _ => places.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
+        _ => places
+            .windows(2)
+            .map(|pair| pair[1] - pair[0])
+            .fold(f64::MAX, f64::min),
     }
 }

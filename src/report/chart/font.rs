@@ -9,7 +9,8 @@ use textwrap::core::Fragment;
 pub const FAMILY: &str = "DejaVu Sans,Verdana,Arial,sans-serif";
 
 static FACES: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
-    [dejavu::sans::regular(), dejavu::sans::bold()].map(|bytes| FontRef::try_from_slice(bytes).expect("a valid font"))
+    [dejavu::sans::regular(), dejavu::sans::bold()]
+        .map(|bytes| FontRef::try_from_slice(bytes).expect("a valid font"))
 });
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,9 +21,18 @@ pub struct Font {
 }
 
 impl Font {
-    pub const TITLE: Self = Self { size: 18.0, bold: true };
-    pub const LABEL: Self = Self { size: 13.0, bold: false };
-    pub const SMALL: Self = Self { size: 12.0, bold: false };
+    pub const TITLE: Self = Self {
+        size: 18.0,
+        bold: true,
+    };
+    pub const LABEL: Self = Self {
+        size: 13.0,
+        bold: false,
+    };
+    pub const SMALL: Self = Self {
+        size: 12.0,
+        bold: false,
+    };
 
     pub fn face(self) -> &'static FontRef<'static> {
         &FACES[usize::from(self.bold)]
@@ -42,7 +52,10 @@ impl Font {
         match self.face().glyph_id(c) {
             // A viewer takes it from another font, in which it may be square.
             missing @ GlyphId(0) => (missing, self.size),
-            glyph => (glyph, f64::from(self.face().h_advance_unscaled(glyph)) * self.scale()),
+            glyph => (
+                glyph,
+                f64::from(self.face().h_advance_unscaled(glyph)) * self.scale(),
+            ),
         }
     }
 
@@ -74,7 +87,10 @@ impl Font {
     /// At most `most` printable lines within a width.
     pub fn wrap(self, text: &str, width: f64, most: usize) -> Vec<String> {
         let text = printable(text);
-        let words: Vec<_> = text.split_whitespace().map(|word| Word(word, self)).collect();
+        let words: Vec<_> = text
+            .split_whitespace()
+            .map(|word| Word(word, self))
+            .collect();
         let lines = textwrap::wrap_algorithms::wrap_first_fit(&words, &[width]);
         let mut lines: Vec<_> = lines
             .iter()

@@ -16,8 +16,15 @@ pub struct Legend<'a>(Vec<Vec<&'a Series>>);
 impl<'a> Legend<'a> {
     pub fn of(panels: &'a [Panel]) -> Self {
         let mut entries: Vec<Vec<&Series>> = Vec::new();
-        for series in panels.iter().flat_map(|panel| &panel.series).filter(|series| !series.label.is_empty()) {
-            match entries.iter_mut().find(|entry| entry[0].label == series.label) {
+        for series in panels
+            .iter()
+            .flat_map(|panel| &panel.series)
+            .filter(|series| !series.label.is_empty())
+        {
+            match entries
+                .iter_mut()
+                .find(|entry| entry[0].label == series.label)
+            {
                 // The series drawn last lies on top, so its colour is the one to give.
                 Some(entry) => entry.insert(0, series),
                 None => entries.push(vec![series]),
@@ -29,34 +36,63 @@ impl<'a> Legend<'a> {
 
     /// One legend for all the panels, unless a colour means different things in them.
     pub fn shared(panels: &'a [Panel]) -> Option<Self> {
-        let has = |panel: &Panel, is_sought: &dyn Fn(&Series) -> bool| panel.series.iter().any(is_sought);
+        let has =
+            |panel: &Panel, is_sought: &dyn Fn(&Series) -> bool| panel.series.iter().any(is_sought);
         let is_clear = |series: &Series| {
-            let same_colour = |other: &Series| other.colour == series.colour && !other.label.is_empty();
+            let same_colour =
+                |other: &Series| other.colour == series.colour && !other.label.is_empty();
             let same_label = |other: &Series| other.label == series.label;
             let agrees = |panel| has(panel, &same_colour) == has(panel, &same_label);
             series.label.is_empty() || panels.iter().all(agrees)
         };
-        panels.iter().flat_map(|panel| &panel.series).all(is_clear).then(|| Self::of(panels))
+        panels
+            .iter()
+            .flat_map(|panel| &panel.series)
+            .all(is_clear)
+            .then(|| Self::of(panels))
     }
 
     /// Returns where it ends.
     pub fn draw(&self, (left, top): Position, width: f64, drawing: &mut Drawing) -> f64 {
-        let labels: Vec<_> =
-            self.0.iter().map(|entry| FONT.wrap(&entry[0].label, width - SWATCH - SWATCH_GAP, 3)).collect();
+        let labels: Vec<_> = self
+            .0
+            .iter()
+            .map(|entry| FONT.wrap(&entry[0].label, width - SWATCH - SWATCH_GAP, 3))
+            .collect();
         let span = |lines: &Vec<String>| {
-            lines.iter().map(|line| FONT.width(line)).fold(0.0, f64::max) + SWATCH + SWATCH_GAP + ENTRY_GAP
+            lines
+                .iter()
+                .map(|line| FONT.width(line))
+                .fold(0.0, f64::max)
+                + SWATCH
+                + SWATCH_GAP
+                + ENTRY_GAP
         };
         // Entries that take several lines stand in columns.
         let is_one_line = labels.iter().map(span).sum::<f64>() <= width + ENTRY_GAP;
-        let column = if is_one_line { 0.0 } else { labels.iter().map(span).fold(0.0, f64::max) };
+        let column = if is_one_line {
+            0.0
+        } else {
+            labels.iter().map(span).fold(0.0, f64::max)
+        };
         let (mut x, mut y, mut bottom) = (left, top + 12.0, top);
         for (entry, lines) in self.0.iter().zip(&labels) {
             if x > left && x + span(lines).max(column) > left + width + ENTRY_GAP {
                 (x, y) = (left, bottom + 3.0);
             }
-            let own = entry.iter().filter(|series| series.colour == entry[0].colour);
-            drawing.shapes.extend(own.flat_map(|series| swatch(series, (x, y + FONT.line_height() / 2.0))));
-            bottom = bottom.max(drawing.lines(lines, FONT, INK, (x + SWATCH + SWATCH_GAP, y), Align::Left));
+            let own = entry
+                .iter()
+                .filter(|series| series.colour == entry[0].colour);
+            drawing
+                .shapes
+                .extend(own.flat_map(|series| swatch(series, (x, y + FONT.line_height() / 2.0))));
+            bottom = bottom.max(drawing.lines(
+                lines,
+                FONT,
+                INK,
+                (x + SWATCH + SWATCH_GAP, y),
+                Align::Left,
+            ));
             x += span(lines).max(column);
         }
         bottom
@@ -64,13 +100,24 @@ impl<'a> Legend<'a> {
 }
 
 fn swatch(series: &Series, (x, y): Position) -> Vec<Shape> {
-    let (ends, middle, colour) = (vec![(x, y), (x + SWATCH, y)], (x + SWATCH / 2.0, y), colour(series.colour));
+    let (ends, middle, colour) = (
+        vec![(x, y), (x + SWATCH, y)],
+        (x + SWATCH / 2.0, y),
+        colour(series.colour),
+    );
     match series.style {
         Style::Points => vec![marker(series.colour, middle, 4.0)],
-        Style::Bars | Style::Stacked => vec![Shape::Area(Rect::around(middle, 6.0).corners(), colour, 1.0)],
+        Style::Bars | Style::Stacked => vec![Shape::Area(
+            Rect::around(middle, 6.0).corners(),
+            colour,
+            1.0,
+        )],
         _ if series.points.len() == 1 => vec![marker(series.colour, middle, 4.0)],
         Style::Line | Style::Steps => vec![Shape::Line(ends, colour, LINE_WIDTH)],
         Style::Dashed => vec![Shape::Dashes(ends, colour, LINE_WIDTH)],
-        Style::LineAndPoints => vec![Shape::Line(ends, colour, LINE_WIDTH), marker(series.colour, middle, 4.0)],
+        Style::LineAndPoints => vec![
+            Shape::Line(ends, colour, LINE_WIDTH),
+            marker(series.colour, middle, 4.0),
+        ],
     }
 }

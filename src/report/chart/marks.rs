@@ -22,22 +22,39 @@ pub fn captions(marks: &[Mark], frame: &Frame) -> Vec<Caption> {
     for mark in marks {
         let (label, middle) = match *mark {
             Mark::Moment(ref label, x) if frame.x.shows(x) => (label, frame.at(x, 0.0).0),
-            Mark::Span(ref label, from, to) => (label, (frame.at(from, 0.0).0 + frame.at(to, 0.0).0) / 2.0),
+            Mark::Span(ref label, from, to) => {
+                (label, (frame.at(from, 0.0).0 + frame.at(to, 0.0).0) / 2.0)
+            }
             _ => continue,
         };
         let text = FONT.shorten(label, frame.width());
         let width = FONT.width(&text);
-        let left = (middle - width / 2.0).min(frame.area.right - width).max(frame.area.left);
-        let is_near =
-            |other: &Caption| left < other.left + FONT.width(&other.text) + 10.0 && other.left < left + width + 10.0;
-        let line = (1..).find(|&line| !captions.iter().any(|other| other.line == line && is_near(other)));
-        captions.extend(line.filter(|_| !text.is_empty()).map(|line| Caption { text, left, line }));
+        let left = (middle - width / 2.0)
+            .min(frame.area.right - width)
+            .max(frame.area.left);
+        let is_near = |other: &Caption| {
+            left < other.left + FONT.width(&other.text) + 10.0 && other.left < left + width + 10.0
+        };
+        let line = (1..).find(|&line| {
+            !captions
+                .iter()
+                .any(|other| other.line == line && is_near(other))
+        });
+        captions.extend(
+            line.filter(|_| !text.is_empty())
+                .map(|line| Caption { text, left, line }),
+        );
     }
     captions
 }
 
 pub fn height(captions: &[Caption]) -> f64 {
-    captions.iter().map(|caption| caption.line).max().unwrap_or(0) as f64 * FONT.line_height()
+    captions
+        .iter()
+        .map(|caption| caption.line)
+        .max()
+        .unwrap_or(0) as f64
+        * FONT.line_height()
 }
 
 /// The shading, which goes beneath everything else.
@@ -46,7 +63,12 @@ pub fn draw_spans(marks: &[Mark], frame: &Frame, drawing: &mut Drawing) {
         if let Mark::Span(_, from, to) = *mark {
             let (left, right) = (frame.at(from, 0.0).0, frame.at(to, 0.0).0);
             drawing.shapes.push(Shape::Area(
-                Rect { left, right: right.max(left + 1.0), ..frame.area }.corners(),
+                Rect {
+                    left,
+                    right: right.max(left + 1.0),
+                    ..frame.area
+                }
+                .corners(),
                 MUTED,
                 0.13,
             ));
@@ -55,7 +77,13 @@ pub fn draw_spans(marks: &[Mark], frame: &Frame, drawing: &mut Drawing) {
 }
 
 /// Lines, rings and labels. The labels avoid the drawing's shapes from `first_of_data` on.
-pub fn draw(marks: &[Mark], captions: &[Caption], frame: &Frame, first_of_data: usize, drawing: &mut Drawing) {
+pub fn draw(
+    marks: &[Mark],
+    captions: &[Caption],
+    frame: &Frame,
+    first_of_data: usize,
+    drawing: &mut Drawing,
+) {
     let (area, mut labels) = (frame.area, Vec::new());
     for mark in marks {
         match *mark {
@@ -65,24 +93,47 @@ pub fn draw(marks: &[Mark], captions: &[Caption], frame: &Frame, first_of_data: 
             }
             Mark::Level(ref label, y) if frame.y.shows(y) => {
                 let y = frame.at(0.0, y).1;
-                drawing.shapes.push(Shape::Dashes(vec![(area.left, y), (area.right, y)], MUTED, 1.2));
+                drawing.shapes.push(Shape::Dashes(
+                    vec![(area.left, y), (area.right, y)],
+                    MUTED,
+                    1.2,
+                ));
                 labels.push((label, (area.right, y), false));
             }
             Mark::Moment(_, x) if frame.x.shows(x) => {
                 let x = frame.at(x, 0.0).0;
-                drawing.shapes.push(Shape::Dashes(vec![(x, area.top), (x, area.bottom)], MUTED, 1.2));
+                drawing.shapes.push(Shape::Dashes(
+                    vec![(x, area.top), (x, area.bottom)],
+                    MUTED,
+                    1.2,
+                ));
             }
             _ => {}
         }
     }
     for Caption { text, left, line } in captions {
-        drawing.text(text, FONT, INK, (*left, area.top - 1.0 - *line as f64 * FONT.line_height()), Align::Left);
+        drawing.text(
+            text,
+            FONT,
+            INK,
+            (*left, area.top - 1.0 - *line as f64 * FONT.line_height()),
+            Align::Left,
+        );
     }
     labels.retain(|(label, ..)| !label.is_empty());
     if !labels.is_empty() {
-        let data = drawing.shapes[first_of_data..].iter().flat_map(Shape::cover).collect();
-        let mut placer = Placer { area, data, labels: Vec::new() };
-        labels.into_iter().for_each(|(label, anchor, is_spot)| placer.place(label, anchor, is_spot, drawing));
+        let data = drawing.shapes[first_of_data..]
+            .iter()
+            .flat_map(Shape::cover)
+            .collect();
+        let mut placer = Placer {
+            area,
+            data,
+            labels: Vec::new(),
+        };
+        labels
+            .into_iter()
+            .for_each(|(label, anchor, is_spot)| placer.place(label, anchor, is_spot, drawing));
     }
 }
 
@@ -95,20 +146,38 @@ struct Placer {
 
 impl Placer {
     fn place(&mut self, label: &str, anchor: Position, is_spot: bool, drawing: &mut Drawing) {
-        let lines = FONT.wrap(label, ((self.area.right - self.area.left) * 0.6).min(320.0), 3);
-        let width = lines.iter().map(|line| FONT.width(line)).fold(0.0, f64::max) + 4.0;
+        let lines = FONT.wrap(
+            label,
+            ((self.area.right - self.area.left) * 0.6).min(320.0),
+            3,
+        );
+        let width = lines
+            .iter()
+            .map(|line| FONT.width(line))
+            .fold(0.0, f64::max)
+            + 4.0;
         let size = (width, lines.len() as f64 * FONT.line_height());
-        let choices = if is_spot { around(anchor, size) } else { along(anchor, size, self.area.left) };
-        let count = |rects: &[Rect], choice: Rect| rects.iter().filter(|rect| rect.overlaps(choice)).count();
+        let choices = if is_spot {
+            around(anchor, size)
+        } else {
+            along(anchor, size, self.area.left)
+        };
+        let count = |rects: &[Rect], choice: Rect| {
+            rects.iter().filter(|rect| rect.overlaps(choice)).count()
+        };
         let inside = choices.into_iter().map(|choice| self.moved_inside(choice));
-        let Some(best) = inside.min_by_key(|&choice| (count(&self.labels, choice), count(&self.data, choice))) else {
+        let Some(best) =
+            inside.min_by_key(|&choice| (count(&self.labels, choice), count(&self.data, choice)))
+        else {
             return;
         };
         drawing.shapes.extend(match is_spot {
             true => leader(anchor, RING, best),
             false => leader(((best.left + best.right) / 2.0, anchor.1), 0.0, best),
         });
-        drawing.shapes.extend((count(&self.data, best) > 0).then(|| Shape::Area(best.corners(), WHITE, 0.8)));
+        drawing
+            .shapes
+            .extend((count(&self.data, best) > 0).then(|| Shape::Area(best.corners(), WHITE, 0.8)));
         drawing.lines(&lines, FONT, INK, (best.left + 2.0, best.top), Align::Left);
         self.labels.push(best);
     }
@@ -116,39 +185,68 @@ impl Placer {
     fn moved_inside(&self, rect: Rect) -> Rect {
         let (width, height) = (rect.right - rect.left, rect.bottom - rect.top);
         let left = rect.left.min(self.area.right - width).max(self.area.left);
-        Rect::sized((left, rect.top.min(self.area.bottom - height).max(self.area.top)), width, height)
+        Rect::sized(
+            (
+                left,
+                rect.top.min(self.area.bottom - height).max(self.area.top),
+            ),
+            width,
+            height,
+        )
     }
 }
 
 /// A line to a label that stands far from its mark, starting at this radius.
 fn leader((x, y): Position, radius: f64, label: Rect) -> Option<Shape> {
-    let end = (x.clamp(label.left, label.right), y.clamp(label.top, label.bottom));
+    let end = (
+        x.clamp(label.left, label.right),
+        y.clamp(label.top, label.bottom),
+    );
     let distance = libm::hypot(end.0 - x, end.1 - y);
     let rim = |from: f64, to: f64| from + (to - from) * radius / distance;
-    (distance > radius + 12.0).then(|| Shape::Line(vec![(rim(x, end.0), rim(y, end.1)), end], MUTED, 0.8))
+    (distance > radius + 12.0)
+        .then(|| Shape::Line(vec![(rim(x, end.0), rim(y, end.1)), end], MUTED, 0.8))
 }
 
 /// Places around a ring, the nearest first.
 fn around((x, y): Position, (width, height): (f64, f64)) -> Vec<Rect> {
-    const SIDES: [Position; 8] =
-        [(1.0, 0.0), (1.0, 1.0), (1.0, -1.0), (0.0, 1.0), (0.0, -1.0), (-1.0, 0.0), (-1.0, -1.0), (-1.0, 1.0)];
+    const SIDES: [Position; 8] = [
+        (1.0, 0.0),
+        (1.0, 1.0),
+        (1.0, -1.0),
+        (0.0, 1.0),
+        (0.0, -1.0),
+        (-1.0, 0.0),
+        (-1.0, -1.0),
+        (-1.0, 1.0),
+    ];
     let place = |reach: f64, (dx, dy): Position| {
         Rect::sized(
-            (x + dx * reach + (dx - 1.0) * width / 2.0, y + dy * reach + (dy - 1.0) * height / 2.0),
+            (
+                x + dx * reach + (dx - 1.0) * width / 2.0,
+                y + dy * reach + (dy - 1.0) * height / 2.0,
+            ),
             width,
             height,
         )
     };
-    [RING + 3.0, 28.0, 50.0, 80.0].into_iter().flat_map(|reach| SIDES.map(|side| place(reach, side))).collect()
+    [RING + 3.0, 28.0, 50.0, 80.0]
+        .into_iter()
+        .flat_map(|reach| SIDES.map(|side| place(reach, side)))
+        .collect()
 }
 
 /// Places above and below a level line, from its right end leftward; then further away.
 fn along((right, y): Position, (width, height): (f64, f64), left: f64) -> Vec<Rect> {
-    let lefts = (0..=12).map(|step| right - width - f64::from(step) / 12.0 * (right - left - width));
+    let lefts =
+        (0..=12).map(|step| right - width - f64::from(step) / 12.0 * (right - left - width));
     let beside = |gap: f64| {
-        lefts
-            .clone()
-            .flat_map(move |left| [y - gap - height, y + gap].map(|top| Rect::sized((left, top), width, height)))
+        lefts.clone().flat_map(move |left| {
+            [y - gap - height, y + gap].map(|top| Rect::sized((left, top), width, height))
+        })
     };
-    [2.0, 8.0, 30.0, 60.0, 100.0].into_iter().flat_map(beside).collect()
+    [2.0, 8.0, 30.0, 60.0, 100.0]
+        .into_iter()
+        .flat_map(beside)
+        .collect()
 }

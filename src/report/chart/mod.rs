@@ -44,18 +44,35 @@ pub fn lay_out(chart: &Chart, medium: Medium) -> Drawing {
         _ => (1140.0, 300.0, 3),
     };
     let margin = if medium == Medium::File { MARGIN } else { 4.0 };
-    let (mut drawing, inner, mut top) = (Drawing::new(&chart.title, width), width - 2.0 * margin, margin);
+    let (mut drawing, inner, mut top) = (
+        Drawing::new(&chart.title, width),
+        width - 2.0 * margin,
+        margin,
+    );
     if medium == Medium::File {
         top = drawing.paragraph(&chart.title, Font::TITLE, INK, (margin, top), inner) + 4.0;
-        top = drawing.paragraph(&chart.subtitle, Font::LABEL, MUTED, (margin, top), inner) + ROW_GAP;
+        top =
+            drawing.paragraph(&chart.subtitle, Font::LABEL, MUTED, (margin, top), inner) + ROW_GAP;
     }
     let shared = Legend::shared(&chart.panels);
     let panel_width = (inner + PANEL_GAP) / abreast as f64 - PANEL_GAP;
-    let row = Row { left: margin, panel_width, plot_height, has_legends: shared.is_none() };
+    let row = Row {
+        left: margin,
+        panel_width,
+        plot_height,
+        has_legends: shared.is_none(),
+    };
     for (index, panels) in chart.panels.chunks(abreast).enumerate() {
-        top = row.draw(panels, top + if index > 0 { ROW_GAP } else { 0.0 }, &mut drawing);
+        top = row.draw(
+            panels,
+            top + if index > 0 { ROW_GAP } else { 0.0 },
+            &mut drawing,
+        );
     }
-    drawing.height = (shared.map_or(top, |legend| legend.draw((margin, top), inner, &mut drawing)) + margin).ceil();
+    drawing.height = (shared.map_or(top, |legend| {
+        legend.draw((margin, top), inner, &mut drawing)
+    }) + margin)
+        .ceil();
     drawing
 }
 
@@ -71,13 +88,20 @@ impl Row {
     /// Returns where it ends.
     fn draw(&self, panels: &[Panel], top: f64, drawing: &mut Drawing) -> f64 {
         let left = |place: usize| self.left + place as f64 * (self.panel_width + PANEL_GAP);
-        let height = panels.iter().map(|panel| panel::plot_height(panel, self.plot_height)).fold(0.0, f64::max);
+        let height = panels
+            .iter()
+            .map(|panel| panel::plot_height(panel, self.plot_height))
+            .fold(0.0, f64::max);
         let plan = |(place, panel)| Plan::new(panel, left(place), self.panel_width, height);
         let plans: Vec<_> = panels.iter().enumerate().map(plan).collect();
         let plot_top = top + plans.iter().map(Plan::head_room).fold(0.0, f64::max);
         let bottoms = plans.into_iter().enumerate().map(|(place, plan)| {
             let bottom = plan.draw(top, plot_top, drawing);
-            let own = if self.has_legends { &panels[place..=place] } else { &[] };
+            let own = if self.has_legends {
+                &panels[place..=place]
+            } else {
+                &[]
+            };
             Legend::of(own).draw((left(place), bottom), self.panel_width, drawing)
         });
         bottoms.fold(top, f64::max)

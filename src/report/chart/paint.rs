@@ -21,7 +21,11 @@ impl Drawing {
         self.paint(SVGBackend::with_string(&mut svg, (across, down)))?;
         // Plotters' own opening tag would show each unit as a pixel.
         let shapes = svg.split_once('\n').map_or("", |(_, shapes)| shapes);
-        let (Ok(title), width, height) = (escape(printable(&self.title), Html), self.width, self.height);
+        let (Ok(title), width, height) = (
+            escape(printable(&self.title), Html),
+            self.width,
+            self.height,
+        );
         Ok(format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {across} {down}\" \
              role=\"img\" aria-label=\"{title}\" stroke-linejoin=\"round\">\n\
@@ -42,33 +46,62 @@ impl Drawing {
     fn paint(&self, backend: impl DrawingBackend) -> io::Result<()> {
         let area = backend.into_drawing_area();
         let painted = self.shapes.iter().try_for_each(|shape| match shape {
-            Shape::Line(points, colour, width) => {
-                area.draw(&PathElement::new(path(points), colour.stroke_width(length(*width))))
-            }
+            Shape::Line(points, colour, width) => area.draw(&PathElement::new(
+                path(points),
+                colour.stroke_width(length(*width)),
+            )),
             Shape::Dashes(points, colour, width) => {
                 let style = colour.stroke_width(length(*width));
-                area.draw(&DashedPathElement::new(path(points), length(6.0), length(4.0), style))
+                area.draw(&DashedPathElement::new(
+                    path(points),
+                    length(6.0),
+                    length(4.0),
+                    style,
+                ))
             }
-            Shape::Area(points, colour, opacity) => area.draw(&Polygon::new(path(points), colour.mix(*opacity))),
-            Shape::Disc(centre, colour, radius) => {
-                area.draw(&Circle::new(point(*centre), length(*radius), colour.filled()))
+            Shape::Area(points, colour, opacity) => {
+                area.draw(&Polygon::new(path(points), colour.mix(*opacity)))
             }
-            Shape::Ring(centre, colour, radius) => {
-                area.draw(&Circle::new(point(*centre), length(*radius), colour.stroke_width(length(1.5))))
-            }
-            Shape::Text { text, at: (x, y), align, font, colour } => {
-                let weight = if font.bold { FontStyle::Bold } else { FontStyle::Normal };
-                let style = FontDesc::new(FAMILY.into(), font.size * UNITS * EMS_PER_LINE, weight).color(colour);
+            Shape::Disc(centre, colour, radius) => area.draw(&Circle::new(
+                point(*centre),
+                length(*radius),
+                colour.filled(),
+            )),
+            Shape::Ring(centre, colour, radius) => area.draw(&Circle::new(
+                point(*centre),
+                length(*radius),
+                colour.stroke_width(length(1.5)),
+            )),
+            Shape::Text {
+                text,
+                at: (x, y),
+                align,
+                font,
+                colour,
+            } => {
+                let weight = if font.bold {
+                    FontStyle::Bold
+                } else {
+                    FontStyle::Normal
+                };
+                let style = FontDesc::new(FAMILY.into(), font.size * UNITS * EMS_PER_LINE, weight)
+                    .color(colour);
                 let anchor = match align {
                     Align::Left => HPos::Left,
                     Align::Centre => HPos::Center,
                     Align::Right => HPos::Right,
                 };
                 let top = y + (font.line_height() - 0.8 * font.size) / 2.0;
-                area.draw_text(text, &style.pos(Pos::new(anchor, VPos::Top)), point((*x, top)))
+                area.draw_text(
+                    text,
+                    &style.pos(Pos::new(anchor, VPos::Top)),
+                    point((*x, top)),
+                )
             }
         });
-        painted.and_then(|()| area.present()).map_err(|error| io::Error::other(error.to_string()))
+        painted
+            .and_then(|()| area.present())
+            .map_err(|error| io::Error::other(error.to_string()))
     }
 }
 

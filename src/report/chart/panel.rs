@@ -23,8 +23,15 @@ pub struct Frame<'a> {
 
 impl Frame<'_> {
     pub fn at(&self, x: f64, y: f64) -> Position {
-        let down = if self.is_flat() { self.y.share(y) } else { 1.0 - self.y.share(y) };
-        (self.area.left + self.x.share(x) * self.width(), self.area.top + down * self.height())
+        let down = if self.is_flat() {
+            self.y.share(y)
+        } else {
+            1.0 - self.y.share(y)
+        };
+        (
+            self.area.left + self.x.share(x) * self.width(),
+            self.area.top + down * self.height(),
+        )
     }
 
     /// Whether categories run down the side, and values across.
@@ -61,37 +68,92 @@ impl<'a> Plan<'a> {
             None => one_line(y.ticks(height, |_| 42.0)),
         };
         let labels = y_ticks.iter().flat_map(|(_, lines)| lines);
-        let indent = labels.map(|line| Font::SMALL.width(line)).fold(12.0, f64::max).ceil() + TICK_GAP;
-        let spare = RIGHT_MARGIN.max(if y.categories().is_some() { series::room_for_values(panel, &x) } else { 0.0 });
-        let area = Rect::sized(((left + indent).round(), 0.0), (width - indent - spare).round(), height);
-        let mut frame = Frame { x, y, area, bar_pitch: 0.0 };
+        let indent = labels
+            .map(|line| Font::SMALL.width(line))
+            .fold(12.0, f64::max)
+            .ceil()
+            + TICK_GAP;
+        let spare = RIGHT_MARGIN.max(if y.categories().is_some() {
+            series::room_for_values(panel, &x)
+        } else {
+            0.0
+        });
+        let area = Rect::sized(
+            ((left + indent).round(), 0.0),
+            (width - indent - spare).round(),
+            height,
+        );
+        let mut frame = Frame {
+            x,
+            y,
+            area,
+            bar_pitch: 0.0,
+        };
         frame.bar_pitch = match frame.is_flat() {
             true => frame.y.share_of_span(bar_gap) * height,
             false => frame.x.share_of_span(bar_gap) * frame.width(),
         };
-        let (y_label, captions) = (Font::LABEL.wrap(&panel.y.label, width, 3), marks::captions(&panel.marks, &frame));
-        Self { panel, frame, left, y_label, y_ticks, captions }
+        let (y_label, captions) = (
+            Font::LABEL.wrap(&panel.y.label, width, 3),
+            marks::captions(&panel.marks, &frame),
+        );
+        Self {
+            panel,
+            frame,
+            left,
+            y_label,
+            y_ticks,
+            captions,
+        }
     }
 
     /// The height of all that stands above the plot.
     pub fn head_room(&self) -> f64 {
-        self.y_label.len() as f64 * Font::LABEL.line_height() + marks::height(&self.captions).max(4.0) + 6.0
+        self.y_label.len() as f64 * Font::LABEL.line_height()
+            + marks::height(&self.captions).max(4.0)
+            + 6.0
     }
 
     /// Returns where the panel ends.
     pub fn draw(mut self, top: f64, plot_top: f64, drawing: &mut Drawing) -> f64 {
-        self.frame.area = Rect::sized((self.frame.area.left, plot_top), self.frame.width(), self.frame.height());
+        self.frame.area = Rect::sized(
+            (self.frame.area.left, plot_top),
+            self.frame.width(),
+            self.frame.height(),
+        );
         let (frame, area) = (&self.frame, self.frame.area);
-        drawing.lines(&self.y_label, Font::LABEL, INK, (self.left, top), Align::Left);
+        drawing.lines(
+            &self.y_label,
+            Font::LABEL,
+            INK,
+            (self.left, top),
+            Align::Left,
+        );
         marks::draw_spans(&self.panel.marks, frame, drawing);
         self.draw_y_ticks(drawing);
         let bottom = self.draw_x_ticks(drawing);
         let first_of_data = drawing.shapes.len();
-        drawing.shapes.push(Shape::Line(vec![(area.left, area.bottom), (area.right, area.bottom)], MUTED, 1.0));
+        drawing.shapes.push(Shape::Line(
+            vec![(area.left, area.bottom), (area.right, area.bottom)],
+            MUTED,
+            1.0,
+        ));
         series::draw(&self.panel.series, frame, drawing);
-        marks::draw(&self.panel.marks, &self.captions, frame, first_of_data, drawing);
+        marks::draw(
+            &self.panel.marks,
+            &self.captions,
+            frame,
+            first_of_data,
+            drawing,
+        );
         let label = Font::LABEL.wrap(&self.panel.x.label, frame.width(), 3);
-        drawing.lines(&label, Font::LABEL, INK, (area.left + frame.width() / 2.0, bottom + 4.0), Align::Centre)
+        drawing.lines(
+            &label,
+            Font::LABEL,
+            INK,
+            (area.left + frame.width() / 2.0, bottom + 4.0),
+            Align::Centre,
+        )
     }
 
     fn draw_y_ticks(&self, drawing: &mut Drawing) {
@@ -99,10 +161,20 @@ impl<'a> Plan<'a> {
         for (value, lines) in &self.y_ticks {
             let y = self.frame.at(0.0, *value).1;
             if !self.frame.is_flat() || self.frame.bar_pitch == 0.0 {
-                drawing.shapes.push(Shape::Line(vec![(area.left, y), (area.right, y)], GRID, 1.0));
+                drawing.shapes.push(Shape::Line(
+                    vec![(area.left, y), (area.right, y)],
+                    GRID,
+                    1.0,
+                ));
             }
             let top = y - lines.len() as f64 * Font::SMALL.line_height() / 2.0;
-            drawing.lines(lines, Font::SMALL, MUTED, (area.left - TICK_GAP, top), Align::Right);
+            drawing.lines(
+                lines,
+                Font::SMALL,
+                MUTED,
+                (area.left - TICK_GAP, top),
+                Align::Right,
+            );
         }
     }
 
@@ -111,37 +183,74 @@ impl<'a> Plan<'a> {
         let (frame, area) = (&self.frame, self.frame.area);
         let ticks = match frame.x.categories() {
             Some(names) => {
-                let widest = names.iter().map(|name| Font::SMALL.width(name)).fold(0.0, f64::max);
-                named_ticks(names, frame.width(), widest.min(40.0) + 8.0, |pitch| (pitch - 6.0, 4))
+                let widest = names
+                    .iter()
+                    .map(|name| Font::SMALL.width(name))
+                    .fold(0.0, f64::max);
+                named_ticks(names, frame.width(), widest.min(40.0) + 8.0, |pitch| {
+                    (pitch - 6.0, 4)
+                })
             }
             None => one_line(frame.x.ticks(frame.width(), |label| {
-                (Font::SMALL.width(label) + 22.0).max(if frame.x.axis.scale == Scale::Whole { 0.0 } else { 56.0 })
+                (Font::SMALL.width(label) + 22.0).max(if frame.x.axis.scale == Scale::Whole {
+                    0.0
+                } else {
+                    56.0
+                })
             })),
         };
         let mut taken = f64::MIN;
-        ticks.iter().fold(area.bottom + 8.0, |bottom, (value, lines)| {
-            let x = frame.at(*value, 0.0).0;
-            if frame.x.categories().is_none() {
-                drawing.shapes.push(Shape::Line(vec![(x, area.top), (x, area.bottom)], GRID, 1.0));
-                drawing.shapes.push(Shape::Line(vec![(x, area.bottom), (x, area.bottom + 4.0)], MUTED, 1.0));
-            }
-            let half = lines.iter().map(|line| Font::SMALL.width(line)).fold(0.0, f64::max) / 2.0;
-            let x = x.min(area.right + RIGHT_MARGIN - half).max(self.left + half);
-            // A label that was pushed in from the edge may reach its neighbour.
-            if x - half < taken {
-                return bottom;
-            }
-            taken = x + half;
-            bottom.max(drawing.lines(lines, Font::SMALL, MUTED, (x, area.bottom + 8.0), Align::Centre))
-        })
+        ticks
+            .iter()
+            .fold(area.bottom + 8.0, |bottom, (value, lines)| {
+                let x = frame.at(*value, 0.0).0;
+                if frame.x.categories().is_none() {
+                    drawing.shapes.push(Shape::Line(
+                        vec![(x, area.top), (x, area.bottom)],
+                        GRID,
+                        1.0,
+                    ));
+                    drawing.shapes.push(Shape::Line(
+                        vec![(x, area.bottom), (x, area.bottom + 4.0)],
+                        MUTED,
+                        1.0,
+                    ));
+                }
+                let half = lines
+                    .iter()
+                    .map(|line| Font::SMALL.width(line))
+                    .fold(0.0, f64::max)
+                    / 2.0;
+                let x = x
+                    .min(area.right + RIGHT_MARGIN - half)
+                    .max(self.left + half);
+                // A label that was pushed in from the edge may reach its neighbour.
+                if x - half < taken {
+                    return bottom;
+                }
+                taken = x + half;
+                bottom.max(drawing.lines(
+                    lines,
+                    Font::SMALL,
+                    MUTED,
+                    (x, area.bottom + 8.0),
+                    Align::Centre,
+                ))
+            })
     }
 }
 
 /// The height that a plot needs: the usual one, unless it has a line for each category.
 pub fn plot_height(panel: &Panel, usual: f64) -> f64 {
-    let Scale::Categories(names) = &panel.y.scale else { return usual };
+    let Scale::Categories(names) = &panel.y.scale else {
+        return usual;
+    };
     let categories = names.len();
-    let abreast = panel.series.iter().filter(|series| series::takes_a_lane(series, &panel.series)).count();
+    let abreast = panel
+        .series
+        .iter()
+        .filter(|series| series::takes_a_lane(series, &panel.series))
+        .count();
     let pitch = (abreast as f64 * 22.0).max(if categories > 16 { 22.0 } else { 36.0 });
     (pitch * categories as f64).clamp(72.0, TALLEST_PLOT)
 }
@@ -157,9 +266,19 @@ fn named_ticks(
     let stride = (least_pitch / pitch).ceil().max(1.0);
     let (width, lines) = space(pitch * stride);
     let shown = names.iter().enumerate().step_by(stride as usize);
-    shown.map(|(place, name)| (place as f64, Font::SMALL.wrap(name, width, lines.clamp(1, 4)))).collect()
+    shown
+        .map(|(place, name)| {
+            (
+                place as f64,
+                Font::SMALL.wrap(name, width, lines.clamp(1, 4)),
+            )
+        })
+        .collect()
 }
 
 fn one_line(ticks: Vec<Tick>) -> Vec<(f64, Vec<String>)> {
-    ticks.into_iter().map(|(value, label)| (value, vec![label])).collect()
+    ticks
+        .into_iter()
+        .map(|(value, label)| (value, vec![label]))
+        .collect()
 }

@@ -5,7 +5,8 @@ use super::paint::{EMS_PER_LINE, UNITS};
 use ab_glyph::Font as _;
 use plotters_backend::text_anchor::HPos;
 use plotters_backend::{
-    BackendColor, BackendCoord, BackendStyle, BackendTextStyle, DrawingBackend, DrawingErrorKind, FontStyle,
+    BackendColor, BackendCoord, BackendStyle, BackendTextStyle, DrawingBackend, DrawingErrorKind,
+    FontStyle,
 };
 use std::convert::Infallible;
 use std::io;
@@ -38,8 +39,14 @@ impl Raster {
         // The next level takes four times as long, to save a quarter.
         encoder.set_deflate_compression(png::DeflateCompression::Level(1));
         encoder.set_filter(png::Filter::Up);
-        let opaque: Vec<_> =
-            self.dots.data().as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        let opaque: Vec<_> = self
+            .dots
+            .data()
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[red, green, blue, _]| [red, green, blue])
+            .collect();
         let mut writer = encoder.write_header()?;
         writer.write_image_data(opaque.as_flattened())?;
         writer.finish()?;
@@ -48,25 +55,41 @@ impl Raster {
 
     fn draw(&mut self, path: Option<Path>, style: &impl BackendStyle, is_filled: bool) -> Drawn {
         let Some(path) = path else { return Ok(()) };
-        let BackendColor { rgb: (red, green, blue), alpha } = style.color();
+        let BackendColor {
+            rgb: (red, green, blue),
+            alpha,
+        } = style.color();
         let mut paint = Paint::default();
         paint.set_color_rgba8(red, green, blue, (alpha * 255.0).round() as u8);
         if is_filled {
-            self.dots.fill_path(&path, &paint, FillRule::Winding, Transform::identity(), None);
+            self.dots.fill_path(
+                &path,
+                &paint,
+                FillRule::Winding,
+                Transform::identity(),
+                None,
+            );
         } else {
-            let stroke =
-                Stroke { width: zoomed(style.stroke_width()), line_join: LineJoin::Round, ..Stroke::default() };
-            self.dots.stroke_path(&path, &paint, &stroke, Transform::identity(), None);
+            let stroke = Stroke {
+                width: zoomed(style.stroke_width()),
+                line_join: LineJoin::Round,
+                ..Stroke::default()
+            };
+            self.dots
+                .stroke_path(&path, &paint, &stroke, Transform::identity(), None);
         }
         Ok(())
     }
 
     fn blend(&mut self, (x, y): (i64, i64), (red, green, blue): (u8, u8, u8), share: f32) {
         let width = i64::from(self.dots.width());
-        let start = usize::try_from((y * width + x) * 4).ok().filter(|_| (0..width).contains(&x));
+        let start = usize::try_from((y * width + x) * 4)
+            .ok()
+            .filter(|_| (0..width).contains(&x));
         let dot = start.and_then(|start| self.dots.data_mut().get_mut(start..start + 3));
         for (old, new) in dot.into_iter().flatten().zip([red, green, blue]) {
-            *old = (f32::from(*old) + (f32::from(new) - f32::from(*old)) * share.min(1.0) + 0.5) as u8;
+            *old =
+                (f32::from(*old) + (f32::from(new) - f32::from(*old)) * share.min(1.0) + 0.5) as u8;
         }
     }
 }
@@ -78,7 +101,11 @@ fn zoomed(units: impl Into<f64>) -> f32 {
 fn path(points: impl IntoIterator<Item = BackendCoord>) -> Option<Path> {
     let mut path = PathBuilder::new();
     for (x, y) in points {
-        if path.is_empty() { path.move_to(zoomed(x), zoomed(y)) } else { path.line_to(zoomed(x), zoomed(y)) }
+        if path.is_empty() {
+            path.move_to(zoomed(x), zoomed(y))
+        } else {
+            path.line_to(zoomed(x), zoomed(y))
+        }
     }
     path.finish()
 }
@@ -99,38 +126,77 @@ impl DrawingBackend for &mut Raster {
     }
 
     fn draw_pixel(&mut self, (x, y): BackendCoord, colour: BackendColor) -> Drawn {
-        self.blend((zoomed(x) as i64, zoomed(y) as i64), colour.rgb, colour.alpha as f32);
+        self.blend(
+            (zoomed(x) as i64, zoomed(y) as i64),
+            colour.rgb,
+            colour.alpha as f32,
+        );
         Ok(())
     }
 
-    fn draw_path<S: BackendStyle, I: IntoIterator<Item = BackendCoord>>(&mut self, points: I, style: &S) -> Drawn {
+    fn draw_path<S: BackendStyle, I: IntoIterator<Item = BackendCoord>>(
+        &mut self,
+        points: I,
+        style: &S,
+    ) -> Drawn {
         self.draw(path(points), style, false)
     }
 
-    fn fill_polygon<S: BackendStyle, I: IntoIterator<Item = BackendCoord>>(&mut self, points: I, style: &S) -> Drawn {
+    fn fill_polygon<S: BackendStyle, I: IntoIterator<Item = BackendCoord>>(
+        &mut self,
+        points: I,
+        style: &S,
+    ) -> Drawn {
         self.draw(path(points), style, true)
     }
 
-    fn draw_circle<S: BackendStyle>(&mut self, (x, y): BackendCoord, radius: u32, style: &S, is_filled: bool) -> Drawn {
-        self.draw(PathBuilder::from_circle(zoomed(x), zoomed(y), zoomed(radius)), style, is_filled)
+    fn draw_circle<S: BackendStyle>(
+        &mut self,
+        (x, y): BackendCoord,
+        radius: u32,
+        style: &S,
+        is_filled: bool,
+    ) -> Drawn {
+        self.draw(
+            PathBuilder::from_circle(zoomed(x), zoomed(y), zoomed(radius)),
+            style,
+            is_filled,
+        )
     }
 
-    fn draw_text<S: BackendTextStyle>(&mut self, text: &str, style: &S, (x, y): BackendCoord) -> Drawn {
-        let font = Font { size: style.size() / EMS_PER_LINE * ZOOM, bold: matches!(style.style(), FontStyle::Bold) };
+    fn draw_text<S: BackendTextStyle>(
+        &mut self,
+        text: &str,
+        style: &S,
+        (x, y): BackendCoord,
+    ) -> Drawn {
+        let font = Font {
+            size: style.size() / EMS_PER_LINE * ZOOM,
+            bold: matches!(style.style(), FontStyle::Bold),
+        };
         let before_anchor = match style.anchor().h_pos {
             HPos::Left => 0.0,
             HPos::Center => font.width(text) / 2.0,
             HPos::Right => font.width(text),
         };
-        let (mut pen, baseline) =
-            (f64::from(x) * ZOOM - before_anchor, (f64::from(y) * ZOOM + ASCENT * font.size).round());
+        let (mut pen, baseline) = (
+            f64::from(x) * ZOOM - before_anchor,
+            (f64::from(y) * ZOOM + ASCENT * font.size).round(),
+        );
         let height = font.scale() as f32 * font.face().height_unscaled();
         for (glyph, advance) in text.chars().map(|c| font.glyph(c)) {
             let glyph = glyph.with_scale_and_position(height, (pen as f32, baseline as f32));
             if let Some(outline) = font.face().outline_glyph(glyph) {
                 let (corner, colour) = (outline.px_bounds().min, style.color().rgb);
                 outline.draw(|x, y, share| {
-                    self.blend((corner.x as i64 + i64::from(x), corner.y as i64 + i64::from(y)), colour, share);
+                    self.blend(
+                        (
+                            corner.x as i64 + i64::from(x),
+                            corner.y as i64 + i64::from(y),
+                        ),
+                        colour,
+                        share,
+                    );
                 });
             }
             pen += advance;

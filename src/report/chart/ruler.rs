@@ -20,12 +20,25 @@ pub struct Ruler<'a> {
 impl<'a> Ruler<'a> {
     /// Covers the values, with room for bars of this width around the outermost.
     pub fn new(axis: &'a Axis, values: &[f64], bar_width: f64) -> Self {
-        let mut ruler = Self { axis, low: 0.0, high: 1.0, has_negatives: values.iter().any(|&value| value < 0.0) };
+        let mut ruler = Self {
+            axis,
+            low: 0.0,
+            high: 1.0,
+            has_negatives: values.iter().any(|&value| value < 0.0),
+        };
         let zero = (axis.scale == Scale::FromZero).then_some(0.0);
-        let shown = values.iter().copied().chain(zero).filter(|&value| ruler.shows(value));
-        let ends = shown.map(|value| ruler.straightened(value)).fold(None, |ends, value| {
-            ends.map_or(Some((value, value)), |(low, high): (f64, f64)| Some((low.min(value), high.max(value))))
-        });
+        let shown = values
+            .iter()
+            .copied()
+            .chain(zero)
+            .filter(|&value| ruler.shows(value));
+        let ends = shown
+            .map(|value| ruler.straightened(value))
+            .fold(None, |ends, value| {
+                ends.map_or(Some((value, value)), |(low, high): (f64, f64)| {
+                    Some((low.min(value), high.max(value)))
+                })
+            });
         (ruler.low, ruler.high) = match (&axis.scale, ends) {
             (Scale::Categories(names), _) => (-0.5, names.len().max(1) as f64 - 0.5),
             // A rate close to 100% is read against it.
@@ -42,7 +55,8 @@ impl<'a> Ruler<'a> {
     }
 
     fn padded(&self, low: f64, high: f64, bar_width: f64) -> (f64, f64) {
-        let is_flat = high - low <= (1e-11 * high.abs().max(if self.is_log() { 1.0 } else { 0.0 })).max(1.0 / LARGEST);
+        let is_flat = high - low
+            <= (1e-11 * high.abs().max(if self.is_log() { 1.0 } else { 0.0 })).max(1.0 / LARGEST);
         let padding = match &self.axis.scale {
             _ if !is_flat => (high - low) * PADDING,
             Scale::Whole => 1f64.max(high.abs() * 1e-9),
@@ -50,9 +64,18 @@ impl<'a> Ruler<'a> {
             _ if high.abs() < 1e3 / LARGEST => 1.0,
             _ => high.abs() * 0.1,
         };
-        let (padding, starts_at_zero) =
-            (padding.max(bar_width * 0.6), low == 0.0 && bar_width == 0.0 && !self.is_log());
-        (if starts_at_zero && self.axis.scale != Scale::Whole { 0.0 } else { low - padding }, high + padding)
+        let (padding, starts_at_zero) = (
+            padding.max(bar_width * 0.6),
+            low == 0.0 && bar_width == 0.0 && !self.is_log(),
+        );
+        (
+            if starts_at_zero && self.axis.scale != Scale::Whole {
+                0.0
+            } else {
+                low - padding
+            },
+            high + padding,
+        )
     }
 
     pub fn is_log(&self) -> bool {
@@ -60,7 +83,11 @@ impl<'a> Ruler<'a> {
     }
 
     pub fn categories(&self) -> Option<&'a [String]> {
-        if let Scale::Categories(names) = &self.axis.scale { Some(names) } else { None }
+        if let Scale::Categories(names) = &self.axis.scale {
+            Some(names)
+        } else {
+            None
+        }
     }
 
     pub fn shows(&self, value: f64) -> bool {
@@ -73,12 +100,21 @@ impl<'a> Ruler<'a> {
 
     /// The value on a scale along which positions are evenly spaced.
     pub fn straightened(&self, value: f64) -> f64 {
-        if self.is_log() { libm::log10(value.clamp(1.0 / LARGEST, LARGEST)) } else { value.clamp(-LARGEST, LARGEST) }
+        if self.is_log() {
+            libm::log10(value.clamp(1.0 / LARGEST, LARGEST))
+        } else {
+            value.clamp(-LARGEST, LARGEST)
+        }
     }
 
     /// How far along the axis a value lies, from 0 to 1.
     pub fn share(&self, value: f64) -> f64 {
-        if self.shows(value) { self.share_of_span(self.straightened(value) - self.low).clamp(0.0, 1.0) } else { 0.0 }
+        if self.shows(value) {
+            self.share_of_span(self.straightened(value) - self.low)
+                .clamp(0.0, 1.0)
+        } else {
+            0.0
+        }
     }
 
     pub fn share_of_span(&self, straightened: f64) -> f64 {
@@ -88,13 +124,25 @@ impl<'a> Ruler<'a> {
     /// The most ticks that leave each label the room it needs, on an axis of this length.
     pub fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
         let fits = |pair: &[Tick]| {
-            (self.share(pair[1].0) - self.share(pair[0].0)) * length >= (room(&pair[0].1) + room(&pair[1].1)) / 2.0
+            (self.share(pair[1].0) - self.share(pair[0].0)) * length
+                >= (room(&pair[0].1) + room(&pair[1].1)) / 2.0
         };
-        let mut sets: Vec<_> = self.tick_sets().into_iter().filter(|ticks| !ticks.is_empty()).collect();
-        if let Some(found) = sets.iter().position(|ticks| ticks.len() > 1 && ticks.windows(2).all(fits)) {
+        let mut sets: Vec<_> = self
+            .tick_sets()
+            .into_iter()
+            .filter(|ticks| !ticks.is_empty())
+            .collect();
+        if let Some(found) = sets
+            .iter()
+            .position(|ticks| ticks.len() > 1 && ticks.windows(2).all(fits))
+        {
             return sets.swap_remove(found);
         }
-        let mut sparsest = sets.into_iter().rev().min_by_key(|ticks| ticks.len() < 2).unwrap_or_default();
+        let mut sparsest = sets
+            .into_iter()
+            .rev()
+            .min_by_key(|ticks| ticks.len() < 2)
+            .unwrap_or_default();
         sparsest.dedup_by(|next, kept| !fits(&[kept.clone(), next.clone()]));
         sparsest
     }
@@ -102,13 +150,18 @@ impl<'a> Ruler<'a> {
     fn tick_sets(&self) -> Vec<Vec<Tick>> {
         let unit = self.axis.unit;
         let mut sets = if self.is_log() {
-            let [low, high] = [self.low, self.high].map(|end| libm::exp10(end).clamp(1.0 / LARGEST, LARGEST));
+            let [low, high] =
+                [self.low, self.high].map(|end| libm::exp10(end).clamp(1.0 / LARGEST, LARGEST));
             ticks::logarithmic(low, high, unit)
         } else {
             ticks::even(self.low, self.high, unit, self.axis.scale == Scale::Whole).collect()
         };
         // Padding may reach where no value can lie.
-        let ceiling = if unit == Unit::Share && self.share(1.0) > 0.45 { 1.0 + 1e-14 } else { f64::INFINITY };
+        let ceiling = if unit == Unit::Share && self.share(1.0) > 0.45 {
+            1.0 + 1e-14
+        } else {
+            f64::INFINITY
+        };
         for ticks in &mut sets {
             ticks.retain(|(value, _)| *value <= ceiling && (*value >= 0.0 || self.has_negatives));
         }
@@ -118,7 +171,10 @@ impl<'a> Ruler<'a> {
     /// A value in words.
     pub fn show(&self, value: f64) -> String {
         match self.categories() {
-            Some(names) => names.get(value.round() as usize).cloned().unwrap_or_default(),
+            Some(names) => names
+                .get(value.round() as usize)
+                .cloned()
+                .unwrap_or_default(),
             None => self.axis.unit.show(&value.into()),
         }
     }

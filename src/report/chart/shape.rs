@@ -74,12 +74,31 @@ pub struct Drawing {
 
 impl Drawing {
     pub(super) fn new(title: &str, width: f64) -> Self {
-        Self { title: title.into(), width, height: 0.0, shapes: Vec::new(), readings: Vec::new() }
+        Self {
+            title: title.into(),
+            width,
+            height: 0.0,
+            shapes: Vec::new(),
+            readings: Vec::new(),
+        }
     }
 
-    pub(super) fn text(&mut self, text: &str, font: Font, colour: RGBColor, at: Position, align: Align) {
+    pub(super) fn text(
+        &mut self,
+        text: &str,
+        font: Font,
+        colour: RGBColor,
+        at: Position,
+        align: Align,
+    ) {
         if !text.is_empty() {
-            self.shapes.push(Shape::Text { text: text.into(), at, align, font, colour });
+            self.shapes.push(Shape::Text {
+                text: text.into(),
+                at,
+                align,
+                font,
+                colour,
+            });
         }
     }
 
@@ -99,12 +118,20 @@ impl Drawing {
     }
 
     /// Returns where the paragraph ends.
-    pub(super) fn paragraph(&mut self, text: &str, font: Font, colour: RGBColor, at: Position, width: f64) -> f64 {
+    pub(super) fn paragraph(
+        &mut self,
+        text: &str,
+        font: Font,
+        colour: RGBColor,
+        at: Position,
+        width: f64,
+    ) -> f64 {
         let mut lines = font.wrap(text, width, 8);
         // A word or two alone on the last line gets company.
         if matches!(&lines[..], [_, .., last] if font.width(last) < width / 6.0) {
-            lines =
-                Some(font.wrap(text, width * 0.85, 8)).filter(|shorter| shorter.len() == lines.len()).unwrap_or(lines);
+            lines = Some(font.wrap(text, width * 0.85, 8))
+                .filter(|shorter| shorter.len() == lines.len())
+                .unwrap_or(lines);
         }
         self.lines(&lines, font, colour, at, Align::Left)
     }
@@ -112,7 +139,12 @@ impl Drawing {
 
 impl Rect {
     pub fn sized((left, top): Position, width: f64, height: f64) -> Self {
-        Self { left, top, right: left + width, bottom: top + height }
+        Self {
+            left,
+            top,
+            right: left + width,
+            bottom: top + height,
+        }
     }
 
     pub fn around((x, y): Position, reach: f64) -> Self {
@@ -120,7 +152,12 @@ impl Rect {
     }
 
     pub fn bounding(points: &[Position]) -> Self {
-        let empty = Self { left: f64::MAX, top: f64::MAX, right: f64::MIN, bottom: f64::MIN };
+        let empty = Self {
+            left: f64::MAX,
+            top: f64::MAX,
+            right: f64::MIN,
+            bottom: f64::MIN,
+        };
         points.iter().fold(empty, |rect, &(x, y)| Self {
             left: rect.left.min(x),
             top: rect.top.min(y),
@@ -130,11 +167,19 @@ impl Rect {
     }
 
     pub fn corners(self) -> Vec<Position> {
-        vec![(self.left, self.top), (self.right, self.top), (self.right, self.bottom), (self.left, self.bottom)]
+        vec![
+            (self.left, self.top),
+            (self.right, self.top),
+            (self.right, self.bottom),
+            (self.left, self.bottom),
+        ]
     }
 
     pub fn overlaps(self, other: Self) -> bool {
-        self.left < other.right && other.left < self.right && self.top < other.bottom && other.top < self.bottom
+        self.left < other.right
+            && other.left < self.right
+            && self.top < other.bottom
+            && other.top < self.bottom
     }
 }
 
@@ -142,13 +187,29 @@ impl Shape {
     /// Boxes that together cover it closely.
     pub fn cover(&self) -> Vec<Rect> {
         match self {
-            Self::Line(points, ..) | Self::Dashes(points, ..) => points.windows(2).flat_map(beads).collect(),
+            Self::Line(points, ..) | Self::Dashes(points, ..) => {
+                points.windows(2).flat_map(beads).collect()
+            }
             // A label is legible on a pale band.
-            Self::Area(points, _, opacity) => Vec::from_iter((*opacity > 0.5).then(|| Rect::bounding(points))),
-            Self::Disc(centre, _, radius) | Self::Ring(centre, _, radius) => vec![Rect::around(*centre, *radius)],
-            Self::Text { text, at: (x, y), align, font, .. } => {
+            Self::Area(points, _, opacity) => {
+                Vec::from_iter((*opacity > 0.5).then(|| Rect::bounding(points)))
+            }
+            Self::Disc(centre, _, radius) | Self::Ring(centre, _, radius) => {
+                vec![Rect::around(*centre, *radius)]
+            }
+            Self::Text {
+                text,
+                at: (x, y),
+                align,
+                font,
+                ..
+            } => {
                 let width = font.width(text);
-                vec![Rect::sized((x - width * align.share(), *y), width, font.line_height())]
+                vec![Rect::sized(
+                    (x - width * align.share(), *y),
+                    width,
+                    font.line_height(),
+                )]
             }
         }
     }

@@ -16,35 +16,85 @@ const YEAR: f64 = 365.25 * DAY;
 pub fn even(low: f64, high: f64, unit: Unit, is_whole: bool) -> impl Iterator<Item = Vec<Tick>> {
     let least = ((high - low) / MOST_TICKS).max(if is_whole { 1.0 } else { 0.0 });
     steps(least, unit).into_iter().map(move |step| {
-        let (first, last) = ((low / step - 1e-9).ceil() as i64, (high / step + 1e-9).floor() as i64);
+        let (first, last) = (
+            (low / step - 1e-9).ceil() as i64,
+            (high / step + 1e-9).floor() as i64,
+        );
         let values = (first..=last).map(|index| index as f64 * step);
-        values.map(|value| (value, label(value, step, low.abs().max(high.abs()), unit))).collect()
+        values
+            .map(|value| (value, label(value, step, low.abs().max(high.abs()), unit)))
+            .collect()
     })
 }
 
 /// Sets of ticks for a logarithmic axis, the densest first.
 pub fn logarithmic(low: f64, high: f64, unit: Unit) -> Vec<Vec<Tick>> {
     let labelled = |values: Vec<f64>| -> Vec<Tick> {
-        let within = values.into_iter().filter(|value| (low * (1.0 - 1e-9)..=high * (1.0 + 1e-9)).contains(value));
-        within.map(|value| (value, label(value, value, value, unit))).collect()
+        let within = values
+            .into_iter()
+            .filter(|value| (low * (1.0 - 1e-9)..=high * (1.0 + 1e-9)).contains(value));
+        within
+            .map(|value| (value, label(value, value, value, unit)))
+            .collect()
     };
     let decades = libm::log10(low).floor() as i32..=libm::log10(high).ceil() as i32;
-    let powers = |stride| decades.clone().filter(move |decade| decade % stride == 0).map(power);
+    let powers = |stride| {
+        decades
+            .clone()
+            .filter(move |decade| decade % stride == 0)
+            .map(power)
+    };
     let mut sets = Vec::new();
     if unit == Unit::Seconds && high > 100.0 && high < 10.0 * YEAR {
         let short = |digits: &'static [f64]| {
-            let multiples = powers(1).flat_map(move |power| digits.iter().map(move |digit| digit * power));
+            let multiples =
+                powers(1).flat_map(move |power| digits.iter().map(move |digit| digit * power));
             multiples.take_while(|&seconds| seconds <= 30.0)
         };
-        let long = [HOUR, 3.0 * HOUR, 8.0 * HOUR, DAY, 3.0 * DAY, 10.0 * DAY, 30.0 * DAY, 100.0 * DAY, YEAR];
+        let long = [
+            HOUR,
+            3.0 * HOUR,
+            8.0 * HOUR,
+            DAY,
+            3.0 * DAY,
+            10.0 * DAY,
+            30.0 * DAY,
+            100.0 * DAY,
+            YEAR,
+        ];
         let minutes = [1.0, 2.0, 5.0, 10.0, 20.0].map(|minutes| minutes * MINUTE);
         sets.push(short(&[1.0, 2.0, 5.0]).chain(minutes).chain(long).collect());
         sets.push(
-            short(&[1.0]).chain([MINUTE, 10.0 * MINUTE, HOUR, 6.0 * HOUR, DAY, 7.0 * DAY, 30.0 * DAY, YEAR]).collect(),
+            short(&[1.0])
+                .chain([
+                    MINUTE,
+                    10.0 * MINUTE,
+                    HOUR,
+                    6.0 * HOUR,
+                    DAY,
+                    7.0 * DAY,
+                    30.0 * DAY,
+                    YEAR,
+                ])
+                .collect(),
         );
-        sets.push(vec![1e-9, 1e-6, 1e-3, 1.0, MINUTE, HOUR, DAY, 30.0 * DAY, YEAR]);
+        sets.push(vec![
+            1e-9,
+            1e-6,
+            1e-3,
+            1.0,
+            MINUTE,
+            HOUR,
+            DAY,
+            30.0 * DAY,
+            YEAR,
+        ]);
     } else {
-        sets.push(powers(1).flat_map(|power| [power, 2.0 * power, 5.0 * power]).collect());
+        sets.push(
+            powers(1)
+                .flat_map(|power| [power, 2.0 * power, 5.0 * power])
+                .collect(),
+        );
         sets.extend([1, 2, 3, 5, 10, 20, 50, 100, 200].map(|stride| powers(stride).collect()));
     }
     let mut sets: Vec<_> = sets.into_iter().map(labelled).collect();
@@ -66,7 +116,8 @@ fn power(decade: i32) -> f64 {
 fn steps(least: f64, unit: Unit) -> Vec<f64> {
     let decimal = |size: f64| {
         let decade = libm::log10(least / size).floor() as i32;
-        (decade..decade + 3).flat_map(move |decade| [1.0, 2.0, 5.0].map(|digit| digit * power(decade) * size))
+        (decade..decade + 3)
+            .flat_map(move |decade| [1.0, 2.0, 5.0].map(|digit| digit * power(decade) * size))
     };
     let mut steps: Vec<_> = decimal(1.0).collect();
     if unit == Unit::Seconds && least < 1e6 * YEAR {
@@ -90,7 +141,9 @@ fn label(value: f64, step: f64, largest: f64, unit: Unit) -> String {
         Unit::Seconds => [(YEAR, "y"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m")]
             .into_iter()
             .find(|(size, _)| step >= *size && step % size == 0.0)
-            .or([(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")].into_iter().find(|(size, _)| largest >= size * 0.999))
+            .or([(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")]
+                .into_iter()
+                .find(|(size, _)| largest >= size * 0.999))
             .unwrap_or((1e-9, "ns")),
         Unit::Plain if value == 0.0 || largest >= 1e15 || largest < 1e4 && step < 1e3 => (1.0, ""),
         Unit::Plain => [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")]
@@ -107,11 +160,21 @@ fn digits(value: f64, step: f64, largest: f64) -> String {
     match value {
         0.0 => "0".into(),
         _ if !(0.99e-6..1e15).contains(&largest) => {
-            format!("{value:.*e}", (decade(value) - decade(step)).clamp(0.0, 15.0) as usize)
+            format!(
+                "{value:.*e}",
+                (decade(value) - decade(step)).clamp(0.0, 15.0) as usize
+            )
         }
         _ if decimals == 0 => {
-            format!("{}{}", if value < 0.0 { "-" } else { "" }, text::count(value.abs().round() as u64))
+            format!(
+                "{}{}",
+                if value < 0.0 { "-" } else { "" },
+                text::count(value.abs().round() as u64)
+            )
         }
-        _ => format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').into(),
+        _ => format!("{value:.decimals$}")
+            .trim_end_matches('0')
+            .trim_end_matches('.')
+            .into(),
     }
 }

@@ -24,15 +24,26 @@ impl Manifest {
     /// Empty if there is none, so that every file counts as the user's.
     pub fn read(folder: &Path) -> Self {
         let entry = |line: &str| {
-            let (checksum, name) = line.split_once(' ').filter(|(_, name)| is_plain_name(name))?;
+            let (checksum, name) = line
+                .split_once(' ')
+                .filter(|(_, name)| is_plain_name(name))?;
             Some((name.to_owned(), u32::from_str_radix(checksum, 16).ok()?))
         };
-        fs::read_to_string(folder.join(FILE)).unwrap_or_default().lines().filter_map(entry).collect()
+        fs::read_to_string(folder.join(FILE))
+            .unwrap_or_default()
+            .lines()
+            .filter_map(entry)
+            .collect()
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "# The files that retrylab wrote here, and may replace while they are unchanged.")?;
-        self.0.iter().try_for_each(|(name, checksum)| writeln!(out, "{checksum:08x} {name}"))
+        writeln!(
+            out,
+            "# The files that retrylab wrote here, and may replace while they are unchanged."
+        )?;
+        self.0
+            .iter()
+            .try_for_each(|(name, checksum)| writeln!(out, "{checksum:08x} {name}"))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -72,11 +83,16 @@ impl FromIterator<(String, u32)> for Manifest {
 /// Whether it names a visible file in the folder itself.
 pub fn is_plain_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
 }
 
 fn checksum(path: &Path) -> io::Result<u32> {
     let mut sum = flate2::CrcWriter::new(io::sink());
-    io::copy(&mut BufReader::with_capacity(1 << 17, File::open(path)?), &mut sum)?;
+    io::copy(
+        &mut BufReader::with_capacity(1 << 17, File::open(path)?),
+        &mut sum,
+    )?;
     Ok(sum.crc().sum())
 }

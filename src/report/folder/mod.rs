@@ -27,7 +27,11 @@ type Content<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a>;
 /// An earlier report in the folder is replaced only once the new one is complete. If a file that retrylab
 /// did not write, or that was changed since, is in the way, that is an error and nothing is touched.
 pub fn write_folder(findings: &Findings, folder: impl AsRef<Path>) -> Result<()> {
-    Folder { path: folder.as_ref(), keeps_scenario: false }.write(findings, &AtomicBool::new(false))
+    Folder {
+        path: folder.as_ref(),
+        keeps_scenario: false,
+    }
+    .write(findings, &AtomicBool::new(false))
 }
 
 /// Where a report goes.
@@ -41,7 +45,11 @@ impl Folder<'_> {
     /// Finds most reasons why writing would fail, before there is anything to write.
     #[cfg(feature = "cli")]
     pub fn check(&self) -> Result<()> {
-        let existing = self.path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+        let existing = self
+            .path
+            .ancestors()
+            .find(|path| path.exists())
+            .unwrap_or(Path::new("."));
         tempfile::tempfile_in(existing).map_err(|error| self.failure(error))?;
         let manifest = Manifest::read(self.path);
         [CSV_FILE, JSON_FILE, SCENARIO_FILE, PAGE_FILE]
@@ -59,19 +67,34 @@ impl Folder<'_> {
             }
         }
         let staging = Staging::within(self.path, stop).map_err(|error| self.failure(error))?;
-        let staged = files.par_iter().map(|(name, content)| Ok((name.to_string(), staging.write(name, content)?)));
-        let mut manifest: Manifest =
-            staged.collect::<io::Result<Vec<_>>>().map_err(|error| self.failure(error))?.into_iter().collect();
-        all.iter().for_each(|(name, _)| manifest.inherit(name, &earlier));
-        staging.write(manifest::FILE, &|out| manifest.write(out)).map_err(|error| self.failure(error))?;
+        let staged = files
+            .par_iter()
+            .map(|(name, content)| Ok((name.to_string(), staging.write(name, content)?)));
+        let mut manifest: Manifest = staged
+            .collect::<io::Result<Vec<_>>>()
+            .map_err(|error| self.failure(error))?
+            .into_iter()
+            .collect();
+        all.iter()
+            .for_each(|(name, _)| manifest.inherit(name, &earlier));
+        staging
+            .write(manifest::FILE, &|out| manifest.write(out))
+            .map_err(|error| self.failure(error))?;
         if stop.load(Relaxed) {
             bail!("interrupted");
         }
-        let names = files.iter().map(|(name, _)| name.as_str()).chain([manifest::FILE]);
+        let names = files
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain([manifest::FILE]);
         staging.commit(names).map_err(|error| self.failure(error))?;
-        let is_stale = |name: &&str| !manifest.lists(name) && earlier.standing(self.path, name) == Standing::Ours;
+        let is_stale = |name: &&str| {
+            !manifest.lists(name) && earlier.standing(self.path, name) == Standing::Ours
+        };
         let mut stale = earlier.names().filter(is_stale);
-        stale.try_for_each(|name| std::fs::remove_file(self.path.join(name))).map_err(|error| self.failure(error))
+        stale
+            .try_for_each(|name| std::fs::remove_file(self.path.join(name)))
+            .map_err(|error| self.failure(error))
     }
 
     /// False for a file that is to stay as it is.
@@ -92,7 +115,10 @@ impl Folder<'_> {
         // Its own message would name a temporary file.
         let cause = error.to_string();
         let cause = cause.split(" at path ").next().unwrap_or_default();
-        Error::new(format!("--out: cannot write to {}: {cause}; choose another folder", self.path.display()))
+        Error::new(format!(
+            "--out: cannot write to {}: {cause}; choose another folder",
+            self.path.display()
+        ))
     }
 }
 
@@ -103,19 +129,37 @@ fn contents(findings: &Findings) -> Result<Vec<(String, Content<'_>)>> {
         (CSV_FILE.into(), text(Format::Csv)),
         (PAGE_FILE.into(), Box::new(|out| html::write(findings, out))),
     ];
-    files.extend((!findings.scenario.is_empty()).then(|| (SCENARIO_FILE.into(), text(Format::Toml))));
+    files.extend(
+        (!findings.scenario.is_empty()).then(|| (SCENARIO_FILE.into(), text(Format::Toml))),
+    );
     for chart in &findings.charts {
         let drawing = || chart::lay_out(chart, Medium::File);
-        files.push((format!("{}.svg", chart.name), Box::new(move |out| out.write_all(drawing().svg()?.as_bytes()))));
-        files.push((format!("{}.png", chart.name), Box::new(move |out| out.write_all(&drawing().png()?))));
+        files.push((
+            format!("{}.svg", chart.name),
+            Box::new(move |out| out.write_all(drawing().svg()?.as_bytes())),
+        ));
+        files.push((
+            format!("{}.png", chart.name),
+            Box::new(move |out| out.write_all(&drawing().png()?)),
+        ));
     }
     if let Some(listing) = &findings.listing {
-        files.push((listing.file_name.clone(), Box::new(|out| out.write_all(listing.text.as_bytes()))));
+        files.push((
+            listing.file_name.clone(),
+            Box::new(|out| out.write_all(listing.text.as_bytes())),
+        ));
     }
     // Names may come from a saved file.
     for (index, (name, _)) in files.iter().enumerate() {
-        if !manifest::is_plain_name(name) || files[..index].iter().any(|(other, _)| other.eq_ignore_ascii_case(name)) {
-            bail!("`{}` cannot be the name of a file in a report", text::excerpt(name));
+        if !manifest::is_plain_name(name)
+            || files[..index]
+                .iter()
+                .any(|(other, _)| other.eq_ignore_ascii_case(name))
+        {
+            bail!(
+                "`{}` cannot be the name of a file in a report",
+                text::excerpt(name)
+            );
         }
     }
     Ok(files)

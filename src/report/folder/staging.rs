@@ -17,13 +17,27 @@ pub struct Staging<'a> {
 impl<'a> Staging<'a> {
     pub fn within(folder: &'a Path, stop: &'a AtomicBool) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
-        Ok(Self { folder, hidden: TempDir::with_prefix_in(".retrylab-staging-", folder)?, stop })
+        Ok(Self {
+            folder,
+            hidden: TempDir::with_prefix_in(".retrylab-staging-", folder)?,
+            stop,
+        })
     }
 
     /// Returns the file's CRC-32.
-    pub fn write(&self, name: &str, content: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<u32> {
+    pub fn write(
+        &self,
+        name: &str,
+        content: &dyn Fn(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<u32> {
         let file = File::create_new(self.hidden.path().join(name))?;
-        let mut out = BufWriter::with_capacity(1 << 16, CrcWriter::new(Stoppable { file: &file, stop: self.stop }));
+        let mut out = BufWriter::with_capacity(
+            1 << 16,
+            CrcWriter::new(Stoppable {
+                file: &file,
+                stop: self.stop,
+            }),
+        );
         content(&mut out)?;
         out.flush()?;
         // Some file systems tell of a full disk only now.
@@ -43,7 +57,11 @@ struct Stoppable<'a> {
 
 impl Write for Stoppable<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.stop.load(Relaxed) { Err(io::Error::other("interrupted")) } else { self.file.write(bytes) }
+        if self.stop.load(Relaxed) {
+            Err(io::Error::other("interrupted"))
+        } else {
+            self.file.write(bytes)
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -52,8 +52,15 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         findings,
         command: printable_lines(&findings.reproduce),
         settings: view::settings(findings),
-        figures: findings.charts.iter().map(Figure::of).collect::<io::Result<_>>()?,
-        tables: tables.filter(|table| !view::fields(table).is_empty()).map(Sheet::of).collect::<io::Result<_>>()?,
+        figures: findings
+            .charts
+            .iter()
+            .map(Figure::of)
+            .collect::<io::Result<_>>()?,
+        tables: tables
+            .filter(|table| !view::fields(table).is_empty())
+            .map(Sheet::of)
+            .collect::<io::Result<_>>()?,
         scenario: super::toml::needed_to_reproduce(findings)?,
     };
     page.write_into(out)
@@ -63,19 +70,35 @@ impl<'a> Figure<'a> {
     fn of(chart: &'a Chart) -> io::Result<Self> {
         let view = |(class, medium)| {
             let drawing = chart::lay_out(chart, medium);
-            let readings: Vec<_> =
-                drawing.readings.iter().map(|((x, y), text)| (x.round() as i32, y.round() as i32, text)).collect();
-            Ok(View { class, svg: drawing.svg()?, readings: script_data(&readings)? })
+            let readings: Vec<_> = drawing
+                .readings
+                .iter()
+                .map(|((x, y), text)| (x.round() as i32, y.round() as i32, text))
+                .collect();
+            Ok(View {
+                class,
+                svg: drawing.svg()?,
+                readings: script_data(&readings)?,
+            })
         };
-        let views = [("wide", Medium::Page), ("narrow", Medium::Phone)].into_iter().map(view);
-        Ok(Self { chart, views: views.collect::<io::Result<_>>()? })
+        let views = [("wide", Medium::Page), ("narrow", Medium::Phone)]
+            .into_iter()
+            .map(view);
+        Ok(Self {
+            chart,
+            views: views.collect::<io::Result<_>>()?,
+        })
     }
 }
 
 impl<'a> Sheet<'a> {
     fn of(table: &'a Table) -> io::Result<Self> {
         let fields = view::fields(table);
-        Ok(Self { table, data: script_data(&rows::pack(&fields, table.len()))?, fields })
+        Ok(Self {
+            table,
+            data: script_data(&rows::pack(&fields, table.len()))?,
+            fields,
+        })
     }
 
     fn first_rows(&self) -> std::ops::Range<usize> {
@@ -84,15 +107,21 @@ impl<'a> Sheet<'a> {
 
     /// Says so if the page cannot hold every row.
     fn shortfall(&self) -> Option<String> {
-        let (held, all) = (text::count(rows::MOST as u64), text::count(self.table.len() as u64));
-        (self.table.len() > rows::MOST)
-            .then(|| format!("This page holds the first {held} of {all} rows; results.csv has them all."))
+        let (held, all) = (
+            text::count(rows::MOST as u64),
+            text::count(self.table.len() as u64),
+        );
+        (self.table.len() > rows::MOST).then(|| {
+            format!("This page holds the first {held} of {all} rows; results.csv has them all.")
+        })
     }
 }
 
 /// JSON that cannot end the script element that holds it.
 fn script_data(value: &impl serde::Serialize) -> io::Result<String> {
-    Ok(super::json::escaped(serde_json::to_string(value)?, |c| c == '<'))
+    Ok(super::json::escaped(serde_json::to_string(value)?, |c| {
+        c == '<'
+    }))
 }
 
 /// The pieces of a sentence, each with whether it stood in backticks.
@@ -101,5 +130,8 @@ fn spans(text: &str) -> Vec<(String, bool)> {
     if text.matches('`').count() % 2 == 1 {
         return vec![(text, false)];
     }
-    text.split('`').enumerate().map(|(index, span)| (span.into(), index % 2 == 1)).collect()
+    text.split('`')
+        .enumerate()
+        .map(|(index, span)| (span.into(), index % 2 == 1))
+        .collect()
 }

@@ -18,20 +18,28 @@ pub struct Packed {
 }
 
 pub fn pack(fields: &[Field], len: usize) -> Vec<Packed> {
-    fields.par_iter().map(|field| pack_field(field, len.min(MOST))).collect()
+    fields
+        .par_iter()
+        .map(|field| pack_field(field, len.min(MOST)))
+        .collect()
 }
 
 fn pack_field(field: &Field, len: usize) -> Packed {
     let order = |&a: &usize, &b: &usize| {
-        field
-            .columns()
-            .fold(Ordering::Equal, |order, column| order.then_with(|| compare(column.cell(a), column.cell(b))))
+        field.columns().fold(Ordering::Equal, |order, column| {
+            order.then_with(|| compare(column.cell(a), column.cell(b)))
+        })
     };
     let mut rows: Vec<_> = (0..len).collect();
     rows.sort_unstable_by(order);
-    let mut packed = Packed { texts: Vec::new(), ranks: vec![0; len] };
+    let mut packed = Packed {
+        texts: Vec::new(),
+        ranks: vec![0; len],
+    };
     for alike in rows.chunk_by(|a, b| order(a, b).is_eq()) {
-        alike.iter().for_each(|&row| packed.ranks[row] = packed.texts.len());
+        alike
+            .iter()
+            .for_each(|&row| packed.ranks[row] = packed.texts.len());
         packed.texts.push(field.show(alike[0]));
     }
     packed
@@ -42,6 +50,12 @@ fn compare(a: &Value, b: &Value) -> Ordering {
     if let (Some(a), Some(b)) = (a.number(), b.number()) {
         return a.total_cmp(&b);
     }
-    let kind = |value: &Value| (value.number().is_none(), *value == Value::None, *value == Value::Flag(true));
+    let kind = |value: &Value| {
+        (
+            value.number().is_none(),
+            *value == Value::None,
+            *value == Value::Flag(true),
+        )
+    };
     kind(a).cmp(&kind(b)).then_with(|| a.text().cmp(&b.text()))
 }

@@ -68,10 +68,23 @@ struct ExtraTable {
 /// Reads back what [`Format::Json`](super::Format::Json) wrote, in this release or an earlier one.
 pub fn read(json: impl Read) -> Result<Findings> {
     let json = BufReader::with_capacity(1 << 16, encoding_rs_io::DecodeReaderBytes::new(json));
-    let Document { version, command, scenario, mut summary, rows, notes, report } =
-        serde_json::from_reader(json).map_err(unreadable)?;
-    if report["format"].as_u64().is_some_and(|format| format > FORMAT) {
-        bail!("retrylab {} saved it in a newer format; upgrade to open it", text::excerpt(&version));
+    let Document {
+        version,
+        command,
+        scenario,
+        mut summary,
+        rows,
+        notes,
+        report,
+    } = serde_json::from_reader(json).map_err(unreadable)?;
+    if report["format"]
+        .as_u64()
+        .is_some_and(|format| format > FORMAT)
+    {
+        bail!(
+            "retrylab {} saved it in a newer format; upgrade to open it",
+            text::excerpt(&version)
+        );
     }
     let extras = Extras::deserialize(report).map_err(unreadable)?;
     let mut take = |name| summary.shift_remove(name).unwrap_or_default();
@@ -80,7 +93,11 @@ pub fn read(json: impl Read) -> Result<Findings> {
         headline: Deserialize::deserialize(take("headline")).map_err(unreadable)?,
         remarks: Deserialize::deserialize(take("findings")).map_err(unreadable)?,
         table: table(String::new(), &extras.columns, rows)?,
-        extra_tables: extras.tables.into_iter().map(ExtraTable::restore).collect::<Result<_>>()?,
+        extra_tables: extras
+            .tables
+            .into_iter()
+            .map(ExtraTable::restore)
+            .collect::<Result<_>>()?,
         charts: extras.charts,
         listing: extras.listing,
         assumptions: extras.assumptions,
@@ -96,7 +113,9 @@ pub fn read(json: impl Read) -> Result<Findings> {
 fn unreadable(error: serde_json::Error) -> Error {
     Error::new(match error {
         _ if error.is_io() => format!("cannot read it: {error}"),
-        _ if error.is_eof() => "it is empty or cut short; run the command that wrote it again".into(),
+        _ if error.is_eof() => {
+            "it is empty or cut short; run the command that wrote it again".into()
+        }
         _ => format!("it is not what `--format json` or `--out` writes as results.json ({error})"),
     })
 }
@@ -105,10 +124,19 @@ fn table(title: String, headings: &[Heading], mut rows: Rows) -> Result<Table> {
     let mut table = Table::new(title, rows.len);
     for heading in headings {
         let Some(mut cells) = rows.take(&heading.name) else {
-            bail!("its rows lack the column {}; use the file as it was saved", text::excerpt(&heading.name));
+            bail!(
+                "its rows lack the column {}; use the file as it was saved",
+                text::excerpt(&heading.name)
+            );
         };
         heading.restore_infinities(&mut cells, table.len());
-        table.add(&heading.name, &heading.label, heading.unit, heading.role, cells);
+        table.add(
+            &heading.name,
+            &heading.label,
+            heading.unit,
+            heading.role,
+            cells,
+        );
     }
     Ok(table)
 }
@@ -130,25 +158,48 @@ impl Extras {
 
 impl Heading {
     fn all(table: &Table) -> Vec<Self> {
-        table.columns().iter().map(|column| Self::of(column, table.len())).collect()
+        table
+            .columns()
+            .iter()
+            .map(|column| Self::of(column, table.len()))
+            .collect()
     }
 
     fn of(column: &Column, len: usize) -> Self {
         let rows = 0..if column.varies() { len } else { len.min(1) };
-        let infinite: Vec<_> = rows.clone().filter(|&row| *column.cell(row) == Value::Number(f64::INFINITY)).collect();
+        let infinite: Vec<_> = rows
+            .clone()
+            .filter(|&row| *column.cell(row) == Value::Number(f64::INFINITY))
+            .collect();
         let infinite = (!infinite.is_empty()).then(|| {
             let has_gaps = rows.clone().any(|row| *column.cell(row) == Value::None);
-            if has_gaps { Infinite::Rows(infinite) } else { Infinite::EveryNull }
+            if has_gaps {
+                Infinite::Rows(infinite)
+            } else {
+                Infinite::EveryNull
+            }
         });
-        Self { name: column.name.clone(), label: column.label.clone(), unit: column.unit, role: column.role, infinite }
+        Self {
+            name: column.name.clone(),
+            label: column.label.clone(),
+            unit: column.unit,
+            role: column.role,
+            infinite,
+        }
     }
 
     fn restore_infinities(&self, cells: &mut Vec<Value>, len: usize) {
-        let Some(infinite) = &self.infinite else { return };
+        let Some(infinite) = &self.infinite else {
+            return;
+        };
         if matches!(infinite, Infinite::Rows(_)) {
             cells.resize(len, cells.first().cloned().unwrap_or_default());
         }
-        for (row, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| **cell == Value::None) {
+        for (row, cell) in cells
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, cell)| **cell == Value::None)
+        {
             if !matches!(infinite, Infinite::Rows(rows) if rows.binary_search(&row).is_err()) {
                 *cell = f64::INFINITY.into();
             }
@@ -158,15 +209,32 @@ impl Heading {
 
 impl ExtraTable {
     fn of(table: &Table) -> Self {
-        let row = |row| table.columns().iter().map(|column| Cell(column.cell(row).clone())).collect();
-        Self { title: table.title.clone(), columns: Heading::all(table), rows: (0..table.len()).map(row).collect() }
+        let row = |row| {
+            table
+                .columns()
+                .iter()
+                .map(|column| Cell(column.cell(row).clone()))
+                .collect()
+        };
+        Self {
+            title: table.title.clone(),
+            columns: Heading::all(table),
+            rows: (0..table.len()).map(row).collect(),
+        }
     }
 
     fn restore(self) -> Result<Table> {
-        let mut columns: Vec<_> = self.columns.iter().map(|heading| Cells::named(&heading.name)).collect();
+        let mut columns: Vec<_> = self
+            .columns
+            .iter()
+            .map(|heading| Cells::named(&heading.name))
+            .collect();
         let len = self.rows.len();
         for row in self.rows {
-            columns.iter_mut().zip(row).for_each(|(column, cell)| column.push(cell.0));
+            columns
+                .iter_mut()
+                .zip(row)
+                .for_each(|(column, cell)| column.push(cell.0));
         }
         table(self.title, &self.columns, Rows { columns, len })
     }

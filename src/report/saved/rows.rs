@@ -25,7 +25,11 @@ pub struct Cell(pub Value);
 impl Rows {
     /// A column's cells, if every row has one: one for each row, or one for all.
     pub fn take(&mut self, name: &str) -> Option<Vec<Value>> {
-        match self.columns.iter().position(|column| column.name == name && column.len == self.len) {
+        match self
+            .columns
+            .iter()
+            .position(|column| column.name == name && column.len == self.len)
+        {
             Some(index) => Some(self.columns.remove(index).values),
             None => (self.len == 0).then(Vec::new),
         }
@@ -34,7 +38,11 @@ impl Rows {
 
 impl Cells {
     pub fn named(name: &str) -> Self {
-        Self { name: name.into(), values: Vec::new(), len: 0 }
+        Self {
+            name: name.into(),
+            values: Vec::new(),
+            len: 0,
+        }
     }
 
     pub fn push(&mut self, value: Value) {
@@ -57,9 +65,13 @@ impl<'de> Deserialize<'de> for Cell {
         Ok(Self(match Json::deserialize(json)? {
             Json::Null => Value::None,
             Json::Bool(flag) => flag.into(),
-            Json::Number(number) => number.as_u64().map_or_else(|| number.as_f64().into(), Value::Count),
+            Json::Number(number) => number
+                .as_u64()
+                .map_or_else(|| number.as_f64().into(), Value::Count),
             Json::String(text) => text.into(),
-            Json::Array(_) | Json::Object(_) => return Err(Error::custom("a cell holds more than one value")),
+            Json::Array(_) | Json::Object(_) => {
+                return Err(Error::custom("a cell holds more than one value"));
+            }
         }))
     }
 }
@@ -105,7 +117,10 @@ impl<'de> Visitor<'de> for Row<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut row: A) -> Result<(), A::Error> {
         let mut likely = 0;
-        while let Some(index) = row.next_key_seed(Name { columns: self.0, likely })? {
+        while let Some(index) = row.next_key_seed(Name {
+            columns: self.0,
+            likely,
+        })? {
             self.0[index].push(row.next_value::<Cell>()?.0);
             likely = index + 1;
         }
@@ -135,7 +150,9 @@ impl Visitor<'_> for Name<'_> {
     }
 
     fn visit_str<E>(self, name: &str) -> Result<usize, E> {
-        let found = (self.likely..self.columns.len()).chain(0..self.likely).find(|&at| self.columns[at].name == name);
+        let found = (self.likely..self.columns.len())
+            .chain(0..self.likely)
+            .find(|&at| self.columns[at].name == name);
         Ok(found.unwrap_or_else(|| {
             self.columns.push(Cells::named(name));
             self.columns.len() - 1

@@ -39,9 +39,21 @@ impl Laid {
     /// As narrow as its cells and a label of two lines allow.
     fn new(label: String, cells: Vec<String>, is_text: bool) -> Self {
         let halves = |(at, _)| display_width(&label[..at]).max(display_width(&label[at + 1..]));
-        let label_width = label.match_indices(' ').map(halves).min().unwrap_or(display_width(&label));
-        let width = cells.iter().map(|cell| display_width(cell)).fold(label_width, usize::max);
-        Self { label, cells, width, is_text }
+        let label_width = label
+            .match_indices(' ')
+            .map(halves)
+            .min()
+            .unwrap_or(display_width(&label));
+        let width = cells
+            .iter()
+            .map(|cell| display_width(cell))
+            .fold(label_width, usize::max);
+        Self {
+            label,
+            cells,
+            width,
+            is_text,
+        }
     }
 
     pub fn label_lines(&self) -> Vec<String> {
@@ -56,7 +68,10 @@ impl Laid {
         if display_width(text) <= self.width {
             return vec![text.into()];
         }
-        textwrap::wrap(text, wrapping(self.width)).into_iter().map(Into::into).collect()
+        textwrap::wrap(text, wrapping(self.width))
+            .into_iter()
+            .map(Into::into)
+            .collect()
     }
 }
 
@@ -71,14 +86,22 @@ fn line_up(cells: &mut [String], pivot: impl Fn(&str) -> Option<usize>) {
 
 /// Every row of a short table, and both ends of a long one.
 pub fn shown_rows(len: usize) -> Vec<usize> {
-    if len <= MOST_ROWS { (0..len).collect() } else { (0..FIRST_ROWS).chain(len - LAST_ROWS..len).collect() }
+    if len <= MOST_ROWS {
+        (0..len).collect()
+    } else {
+        (0..FIRST_ROWS).chain(len - LAST_ROWS..len).collect()
+    }
 }
 
 /// The columns that are always shown, and as many others as there is room for, earlier ones first.
 pub fn fields_within(table: &Table, width: usize) -> Vec<Field<'_>> {
     let (mut fields, rows) = (view::fields(table), shown_rows(table.len()));
     let need = |field: &Field| Laid::of(field, &rows).width + GAP.len();
-    let mut used: usize = fields.iter().filter(|field| !field.is_optional()).map(need).sum();
+    let mut used: usize = fields
+        .iter()
+        .filter(|field| !field.is_optional())
+        .map(need)
+        .sum();
     fields.retain(|field| {
         let more = if field.is_optional() { need(field) } else { 0 };
         let fits = more == 0 || used + more <= width + GAP.len();
@@ -97,12 +120,24 @@ pub fn blocks(table: &Table, rows: &[usize], width: usize) -> Vec<Block> {
         unwrap_labels(&mut columns, width);
         return Vec::from_iter((!columns.is_empty()).then_some(columns));
     }
-    let inputs = fields.iter().take_while(|field| field.column.is_input()).count().max(1);
-    let widest = columns[inputs..].iter().map(|column| column.width + GAP.len()).max().unwrap_or(0);
+    let inputs = fields
+        .iter()
+        .take_while(|field| field.column.is_input())
+        .count()
+        .max(1);
+    let widest = columns[inputs..]
+        .iter()
+        .map(|column| column.width + GAP.len())
+        .max()
+        .unwrap_or(0);
     let lead = match rows {
         [_] => Vec::new(),
         _ if span(&columns[..inputs]) + widest <= width => columns.drain(..inputs).collect(),
-        _ => vec![Laid::new("row".into(), rows.iter().map(|row| (row + 1).to_string()).collect(), false)],
+        _ => vec![Laid::new(
+            "row".into(),
+            rows.iter().map(|row| (row + 1).to_string()).collect(),
+            false,
+        )],
     };
     split(&lead, columns, width)
 }
@@ -110,7 +145,9 @@ pub fn blocks(table: &Table, rows: &[usize], width: usize) -> Vec<Block> {
 fn split(lead: &[Laid], columns: Block, width: usize) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
     for mut column in columns {
-        column.width = column.width.min(width.saturating_sub(span(lead) + GAP.len()).max(1));
+        column.width = column
+            .width
+            .min(width.saturating_sub(span(lead) + GAP.len()).max(1));
         match blocks.last_mut() {
             Some(block) if span(block) + GAP.len() + column.width <= width => block.push(column),
             _ => blocks.push([lead, &[column]].concat()),
@@ -120,14 +157,24 @@ fn split(lead: &[Laid], columns: Block, width: usize) -> Vec<Block> {
 }
 
 fn span(columns: &[Laid]) -> usize {
-    columns.iter().map(|column| column.width + GAP.len()).sum::<usize>().saturating_sub(GAP.len())
+    columns
+        .iter()
+        .map(|column| column.width + GAP.len())
+        .sum::<usize>()
+        .saturating_sub(GAP.len())
 }
 
 fn wrap_text(columns: &mut [Laid], width: usize) {
-    columns.iter_mut().for_each(|column| column.width = column.width.min(width));
+    columns
+        .iter_mut()
+        .for_each(|column| column.width = column.width.min(width));
     for _ in width..span(columns) {
-        let can_wrap = columns.iter_mut().filter(|column| column.is_text && column.width > NARROWEST_TEXT);
-        let Some(widest) = can_wrap.max_by_key(|column| column.width) else { return };
+        let can_wrap = columns
+            .iter_mut()
+            .filter(|column| column.is_text && column.width > NARROWEST_TEXT);
+        let Some(widest) = can_wrap.max_by_key(|column| column.width) else {
+            return;
+        };
         widest.width -= 1;
     }
 }
@@ -136,6 +183,8 @@ fn wrap_text(columns: &mut [Laid], width: usize) {
 fn unwrap_labels(columns: &mut [Laid], width: usize) {
     let lack = |column: &Laid| display_width(&column.label).saturating_sub(column.width);
     if span(columns) + columns.iter().map(lack).sum::<usize>() <= width {
-        columns.iter_mut().for_each(|column| column.width += lack(column));
+        columns
+            .iter_mut()
+            .for_each(|column| column.width += lack(column));
     }
 }

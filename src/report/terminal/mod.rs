@@ -27,7 +27,10 @@ pub struct Screen {
 
 impl Default for Screen {
     fn default() -> Self {
-        Self { width: WIDEST_PROSE, styled: false }
+        Self {
+            width: WIDEST_PROSE,
+            styled: false,
+        }
     }
 }
 
@@ -64,7 +67,10 @@ impl Screen {
         if !findings.remarks.is_empty() {
             writeln!(out)?;
         }
-        findings.remarks.iter().try_for_each(|remark| self.write_prose(remark, "- ", "", out))
+        findings
+            .remarks
+            .iter()
+            .try_for_each(|remark| self.write_prose(remark, "- ", "", out))
     }
 
     pub(crate) fn write_table(self, table: &Table, out: &mut dyn Write) -> io::Result<()> {
@@ -78,9 +84,16 @@ impl Screen {
             self.write_block(block, &rows, out)?;
         }
         if rows.len() < table.len() && !blocks.is_empty() {
-            let format = if table.title.is_empty() { "csv" } else { "markdown" };
+            let format = if table.title.is_empty() {
+                "csv"
+            } else {
+                "markdown"
+            };
             let all = text::count(table.len() as u64);
-            let advice = format!("{} of {all} rows. For all of them add --format {format}, or --out DIR.", rows.len());
+            let advice = format!(
+                "{} of {all} rows. For all of them add --format {format}, or --out DIR.",
+                rows.len()
+            );
             self.write_prose(&advice, "", DIM, out)?;
         }
         Ok(())
@@ -88,27 +101,55 @@ impl Screen {
 
     fn write_heading(self, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         // Lines break between settings, not inside one.
-        let settings: Vec<_> = view::settings(findings).iter().map(|setting| setting.replace(' ', "\u{a0}")).collect();
+        let settings: Vec<_> = view::settings(findings)
+            .iter()
+            .map(|setting| setting.replace(' ', "\u{a0}"))
+            .collect();
         if settings.is_empty() {
             return Ok(());
         }
-        self.write_prose(&format!("{}: {}", findings.command, settings.join(", ")), "", DIM, out)?;
+        self.write_prose(
+            &format!("{}: {}", findings.command, settings.join(", ")),
+            "",
+            DIM,
+            out,
+        )?;
         writeln!(out)
     }
 
-    fn write_prose(self, text: &str, bullet: &str, style: &str, out: &mut dyn Write) -> io::Result<()> {
+    fn write_prose(
+        self,
+        text: &str,
+        bullet: &str,
+        style: &str,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let indent = " ".repeat(bullet.len());
-        let options = wrapping(self.width.min(WIDEST_PROSE)).initial_indent(bullet).subsequent_indent(&indent);
-        for line in textwrap::wrap(&printable(text), options).iter().filter(|_| !text.is_empty()) {
+        let options = wrapping(self.width.min(WIDEST_PROSE))
+            .initial_indent(bullet)
+            .subsequent_indent(&indent);
+        for line in textwrap::wrap(&printable(text), options)
+            .iter()
+            .filter(|_| !text.is_empty())
+        {
             self.write_line(&line.replace('\u{a0}', " "), style, out)?;
         }
         Ok(())
     }
 
     fn write_block(self, block: &Block, rows: &[usize], out: &mut dyn Write) -> io::Result<()> {
-        let height = block.iter().map(|column| column.label_lines().len()).max().unwrap_or(0);
-        let label =
-            |column: &Laid| [vec![String::new(); height - column.label_lines().len()], column.label_lines()].concat();
+        let height = block
+            .iter()
+            .map(|column| column.label_lines().len())
+            .max()
+            .unwrap_or(0);
+        let label = |column: &Laid| {
+            [
+                vec![String::new(); height - column.label_lines().len()],
+                column.label_lines(),
+            ]
+            .concat()
+        };
         self.write_row(block, label, "", out)?;
         self.write_row(block, |column| vec!["─".repeat(column.width)], DIM, out)?;
         for (index, row) in rows.iter().enumerate() {
@@ -132,7 +173,11 @@ impl Screen {
             let padded = block.iter().zip(&cells).map(|(column, lines)| {
                 let text = lines.get(line).map_or("", String::as_str);
                 let padding = " ".repeat(column.width.saturating_sub(display_width(text)));
-                if column.is_text { format!("{text}{padding}") } else { padding + text }
+                if column.is_text {
+                    format!("{text}{padding}")
+                } else {
+                    padding + text
+                }
             });
             self.write_line(padded.collect::<Vec<_>>().join(GAP).trim_end(), style, out)?;
         }

@@ -72,4 +72,10 @@ pub static CAPACITY: &[&Key] = ALL.split_at(ALL.len() - 2).0;
 /// The keys of `contention`: the last three.
 pub static CONTENTION: &[&Key] = ALL.split_at(ALL.len() - 3).1;
 /// The keys that a preset's bucket may set.
-pub static BUCKET: [&Key; 5] = [&TOKEN_BUCKET, &MAX_TOKENS, &TOKEN_REFILL, &TOKEN_COST, &TIMEOUT_TOKEN_COST];
+pub static BUCKET: [&Key; 5] = [
+    &TOKEN_BUCKET,
+    &MAX_TOKENS,
+    &TOKEN_REFILL,
+    &TOKEN_COST,
+    &TIMEOUT_TOKEN_COST,
+];

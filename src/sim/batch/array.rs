@@ -17,7 +17,11 @@ impl<T: Copy + Default> Array<T> {
         if len > 0 && self.storage.len() < len + spare {
             self.storage = vec![T::default(); len + spare];
         }
-        let start = if len > 0 { self.storage.as_ptr().align_offset(CACHE_LINE).min(spare) } else { 0 };
+        let start = if len > 0 {
+            self.storage.as_ptr().align_offset(CACHE_LINE).min(spare)
+        } else {
+            0
+        };
         self.range = start..start + len;
     }
 

@@ -87,29 +87,53 @@ impl<'a> Batch<'a> {
     }
 
     pub fn for_tasks(policy: &'a Policy, service: &'a Service, task: &'a Task) -> Self {
-        let mut batch = Self { task: Some(task), ..Self::for_requests(policy, service) };
-        batch.timelines.extend(task.fallback.iter().map(|fallback| Timeline::new(fallback, Side::Fallback)));
+        let mut batch = Self {
+            task: Some(task),
+            ..Self::for_requests(policy, service)
+        };
+        batch.timelines.extend(
+            task.fallback
+                .iter()
+                .map(|fallback| Timeline::new(fallback, Side::Fallback)),
+        );
         batch
     }
 
     /// Whether nothing continuous is drawn into a trial's time.
     pub fn has_few_times(&self) -> bool {
-        !self.policy.backoff.is_random() && self.timelines.iter().all(|timeline| timeline.service.latency.is_constant())
+        !self.policy.backoff.is_random()
+            && self
+                .timelines
+                .iter()
+                .all(|timeline| timeline.service.latency.is_constant())
     }
 
     /// Starts so many new trials, each at a random moment.
     pub fn start(&mut self, size: usize, draws: &mut Draws) {
         let (policy, has_deadline) = (self.policy, self.policy.deadline.is_set());
-        let has_clock = self.timelines.iter().any(|timeline| timeline.service.busy.is_some());
+        let has_clock = self
+            .timelines
+            .iter()
+            .any(|timeline| timeline.service.busy.is_some());
         self.states.reset(size, true);
         self.now.reset(size, true);
         self.zero.reset(size, self.task.is_some() && has_deadline);
         self.clock.reset(size, has_clock);
-        self.previous_wait.reset(size, policy.backoff.follows_previous(2));
-        self.total_wait.reset(size, has_deadline && policy.deadline.rule == DeadlineRule::TotalWait);
-        let can_be_fooled = self.timelines.iter().any(|timeline| timeline.service.false_success_rate > 0.0);
+        self.previous_wait
+            .reset(size, policy.backoff.follows_previous(2));
+        self.total_wait.reset(
+            size,
+            has_deadline && policy.deadline.rule == DeadlineRule::TotalWait,
+        );
+        let can_be_fooled = self
+            .timelines
+            .iter()
+            .any(|timeline| timeline.service.false_success_rate > 0.0);
         self.steps_done.reset(size, self.task.is_some());
-        self.steps_right.reset(size, self.task.is_some_and(|task| can_be_fooled && !task.verify));
+        self.steps_right.reset(
+            size,
+            self.task.is_some_and(|task| can_be_fooled && !task.verify),
+        );
         self.scratch.marks.make_room(size);
         self.scratch.seconds.make_room(size);
         match self.task.and_then(|task| task.start_time) {
@@ -126,14 +150,33 @@ impl<'a> Batch<'a> {
 
     /// Makes a request to one service for each of the first `count` trials, with all its retries.
     /// `on_end` sees each group of trials as it ends: the attempt, their states and their times.
-    pub fn request(&mut self, side: Side, count: usize, draws: &mut Draws, mut on_end: impl FnMut(u32, &[u8], &[f64])) {
+    pub fn request(
+        &mut self,
+        side: Side,
+        count: usize,
+        draws: &mut Draws,
+        mut on_end: impl FnMut(u32, &[u8], &[f64]),
+    ) {
         self.begin_request(side, count, draws);
-        let over = state::OUTCOME & !if self.policy.retries_refusals() { state::BLOCKED } else { 0 };
+        let over = state::OUTCOME
+            & !if self.policy.retries_refusals() {
+                state::BLOCKED
+            } else {
+                0
+            };
         let (mut alive, mut attempt) = (count, 1);
         while alive > 0 {
             self.call(side, alive, draws);
-            let failed = if attempt < self.policy.last_attempt() { self.bring_forward(alive, over) } else { 0 };
-            on_end(attempt, &self.states[failed..alive], &self.now[failed..alive]);
+            let failed = if attempt < self.policy.last_attempt() {
+                self.bring_forward(alive, over)
+            } else {
+                0
+            };
+            on_end(
+                attempt,
+                &self.states[failed..alive],
+                &self.now[failed..alive],
+            );
             if failed == 0 {
                 break;
             }
@@ -143,7 +186,11 @@ impl<'a> Batch<'a> {
             }
             alive = self.wait(side, attempt, failed, draws);
             if alive < failed {
-                on_end(attempt, &self.states[alive..failed], &self.now[alive..failed]);
+                on_end(
+                    attempt,
+                    &self.states[alive..failed],
+                    &self.now[alive..failed],
+                );
             }
             attempt += 1;
         }
@@ -151,7 +198,11 @@ impl<'a> Batch<'a> {
 
     fn begin_request(&mut self, side: Side, count: usize, draws: &mut Draws) {
         let permanent_rate = self.timelines[side as usize].service.permanent_rate;
-        if self.timelines.iter().any(|timeline| timeline.service.permanent_rate > 0.0) {
+        if self
+            .timelines
+            .iter()
+            .any(|timeline| timeline.service.permanent_rate > 0.0)
+        {
             let states = &mut self.states[..count];
             vectorised!(for state in states.iter_mut() {
                 *state &= !state::REFUSED;
@@ -161,7 +212,9 @@ impl<'a> Batch<'a> {
         if !self.zero.is_empty() {
             // Counting from 0 again keeps a tie with the deadline a tie, however long the task has run.
             let now = &mut self.now[..count];
-            self.timelines.iter_mut().for_each(|timeline| timeline.move_zero(now));
+            self.timelines
+                .iter_mut()
+                .for_each(|timeline| timeline.move_zero(now));
             add(&mut self.zero, now, 1.0);
             add(&mut self.clock, now, 1.0);
             now.fill(0.0);
@@ -200,7 +253,11 @@ impl<'a> Batch<'a> {
 
     /// For each finished task, the steps from the first on that were truly done.
     pub fn steps_right(&self) -> &[u32] {
-        if self.steps_right.is_empty() { &self.steps_done } else { &self.steps_right }
+        if self.steps_right.is_empty() {
+            &self.steps_done
+        } else {
+            &self.steps_right
+        }
     }
 
     /// The time that each finished task took.
@@ -225,7 +282,10 @@ impl<'a> Batch<'a> {
     }
 
     fn bring_forward_unmarked(&mut self, count: usize, bits: u8) -> usize {
-        let selected = self.scratch.selection.select(&self.scratch.marks[..count], bits);
+        let selected = self
+            .scratch
+            .selection
+            .select(&self.scratch.marks[..count], bits);
         self.swap_selected(selected, count)
     }
 
@@ -236,9 +296,17 @@ impl<'a> Batch<'a> {
             selection.swap(&mut self.states);
             selection.swap(&mut self.steps_done);
             selection.swap(&mut self.steps_right);
-            let own = [&mut self.now, &mut self.zero, &mut self.clock, &mut self.previous_wait, &mut self.total_wait];
+            let own = [
+                &mut self.now,
+                &mut self.zero,
+                &mut self.clock,
+                &mut self.previous_wait,
+                &mut self.total_wait,
+            ];
             own.into_iter().for_each(|values| selection.swap(values));
-            self.timelines.iter_mut().for_each(|timeline| timeline.swap(selection));
+            self.timelines
+                .iter_mut()
+                .for_each(|timeline| timeline.swap(selection));
         }
         selected
     }

@@ -31,8 +31,9 @@ pub struct Quiet {
 impl Quiet {
     /// `None` where steps are never uneventful, or too seldom for this to pay.
     pub fn new(policy: &Policy, service: &Service, task: &Task) -> Option<Self> {
-        let latency =
-            service.sole_duration().filter(|&seconds| seconds <= policy.timeout && !policy.deadline.cuts(seconds))?;
+        let latency = service
+            .sole_duration()
+            .filter(|&seconds| seconds <= policy.timeout && !policy.deadline.cuts(seconds))?;
         let is_plain = service.busy.is_none()
             && service.permanent_rate + service.bad_output_rate + service.false_success_rate == 0.0;
         (is_plain && task.steps >= 16 && service.failure_rate < 0.12).then(|| Self {
@@ -48,11 +49,17 @@ impl Quiet {
     fn take_runs(&mut self, limits: &mut [f64], states: &mut [u8], draws: &mut Draws) {
         let (mut trial, mut carried) = (0, 0);
         while trial < limits.len() {
-            self.draw_window((limits.len() - trial) as u64 * (limits[trial] as u64 + 1), draws);
+            self.draw_window(
+                (limits.len() - trial) as u64 * (limits[trial] as u64 + 1),
+                draws,
+            );
             // The calls before `position` are used up, as are the failures before `next`.
             let (failures, mut position, mut next) = (&self.failures[..], 0, 0);
             for (limit, state) in limits[trial..].iter_mut().zip(&mut states[trial..]) {
-                let (wanted, gap) = (*limit as u32 - carried, u32::from(failures[next]) - position);
+                let (wanted, gap) = (
+                    *limit as u32 - carried,
+                    u32::from(failures[next]) - position,
+                );
                 let (fails, run) = (gap < wanted, gap.min(wanted));
                 if next + usize::from(fails) == failures.len() {
                     carried += gap;
@@ -81,9 +88,18 @@ impl Quiet {
 
 impl Batch<'_> {
     /// Takes each of the first `count` tasks to its next step that may be eventful, or else its last.
-    pub fn skip_quiet_steps(&mut self, quiet: &mut Quiet, steps: u32, count: usize, draws: &mut Draws) {
-        let (limits, states, now) =
-            (&mut self.scratch.seconds[..count], &mut self.states[..count], &mut self.now[..count]);
+    pub fn skip_quiet_steps(
+        &mut self,
+        quiet: &mut Quiet,
+        steps: u32,
+        count: usize,
+        draws: &mut Draws,
+    ) {
+        let (limits, states, now) = (
+            &mut self.scratch.seconds[..count],
+            &mut self.states[..count],
+            &mut self.now[..count],
+        );
         let (done, cycle) = (&mut self.steps_done[..count], quiet.cycle);
         vectorised!(for (limit, &done) in limits.iter_mut().zip(&*done) {
             *limit = f64::from((steps - 1 - done) as i32);
@@ -99,7 +115,11 @@ impl Batch<'_> {
             sum(limits) as u64
         });
         for ((right, &skipped), state) in self.steps_right.iter_mut().zip(&*limits).zip(&*states) {
-            *right += if state & SPOILT == 0 { skipped as u32 } else { 0 };
+            *right += if state & SPOILT == 0 {
+                skipped as u32
+            } else {
+                0
+            };
         }
     }
 }

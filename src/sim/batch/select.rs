@@ -25,9 +25,13 @@ impl Selection {
         last[..rest.len()].copy_from_slice(rest);
         vectorised!(|simd| {
             for (word, block) in words.iter_mut().zip(blocks) {
-                *word = (u8x64::from_slice(simd, block) & bits).simd_eq(0).to_bitmask();
+                *word = (u8x64::from_slice(simd, block) & bits)
+                    .simd_eq(0)
+                    .to_bitmask();
             }
-            words[blocks.len()] = (u8x64::from_slice(simd, &last) & bits).simd_eq(0).to_bitmask();
+            words[blocks.len()] = (u8x64::from_slice(simd, &last) & bits)
+                .simd_eq(0)
+                .to_bitmask();
             ones(words)
         })
     }
@@ -36,8 +40,10 @@ impl Selection {
     pub fn select_reached(&mut self, times: &[f64], limits: &[f64]) -> usize {
         self.len = times.len();
         self.words.resize(times.len() / 64 + 1, 0);
-        let ((blocks, rest), (limit_blocks, limit_rest)) =
-            (times.as_chunks::<64>(), limits[..times.len()].as_chunks::<64>());
+        let ((blocks, rest), (limit_blocks, limit_rest)) = (
+            times.as_chunks::<64>(),
+            limits[..times.len()].as_chunks::<64>(),
+        );
         let words = &mut self.words[..];
         vectorised!(|simd| {
             for ((word, times), limits) in words.iter_mut().zip(blocks).zip(limit_blocks) {
@@ -98,7 +104,13 @@ fn list(words: &[u64], from: usize, to: usize, flip: u64, places: &mut Vec<u16>)
     vectorised!(|simd| {
         let (mut count, mut in_range) = (0, u64::MAX << (from % 64));
         for (index, word) in (first..).zip(&words[first..=last]) {
-            let word = (word ^ flip) & in_range & if index == last { (1 << (to % 64)) - 1 } else { u64::MAX };
+            let word = (word ^ flip)
+                & in_range
+                & if index == last {
+                    (1 << (to % 64)) - 1
+                } else {
+                    u64::MAX
+                };
             list_word(simd, word, index as u16 * 64, &mut places[count..]);
             (count, in_range) = (count + word.count_ones() as usize, u64::MAX);
         }
@@ -112,9 +124,16 @@ fn list(words: &[u64], from: usize, to: usize, flip: u64, places: &mut Vec<u16>)
 fn list_word<S: Simd>(simd: S, mut word: u64, first: u16, places: &mut [u16]) {
     // Only the widest vectors come with an instruction for this.
     if S::u16s::LEN == 32 {
-        let (low, indices) = ((word as u32).count_ones() as usize, u16x32::from_fn(simd, |lane| lane as u16) + first);
-        indices.compress(mask16x32::from_bitmask(simd, word & 0xffff_ffff)).store_slice(&mut places[..32]);
-        (indices + 32).compress(mask16x32::from_bitmask(simd, word >> 32)).store_slice(&mut places[low..low + 32]);
+        let (low, indices) = (
+            (word as u32).count_ones() as usize,
+            u16x32::from_fn(simd, |lane| lane as u16) + first,
+        );
+        indices
+            .compress(mask16x32::from_bitmask(simd, word & 0xffff_ffff))
+            .store_slice(&mut places[..32]);
+        (indices + 32)
+            .compress(mask16x32::from_bitmask(simd, word >> 32))
+            .store_slice(&mut places[low..low + 32]);
         return;
     }
     for places in places.as_chunks_mut::<4>().0 {

@@ -43,7 +43,9 @@ impl Agenda {
 
     /// The time of each slot, rounded down, if it is set.
     pub fn times(&self) -> impl Iterator<Item = Option<f64>> + '_ {
-        let keys = self.matches[..self.slots / 4].iter().flat_map(|players| players.0);
+        let keys = self.matches[..self.slots / 4]
+            .iter()
+            .flat_map(|players| players.0);
         keys.map(|key| (key < EMPTY).then(|| self.time_of(key)))
     }
 
@@ -57,8 +59,16 @@ impl Agenda {
     #[inline(always)]
     pub fn front_runners(&self) -> impl Iterator<Item = usize> + '_ {
         // The round of 64 has sixteen matches, and five follow it.
-        let round = if self.slots > 4096 { &self.matches[self.matches.len() - 21..][..16] } else { &[] };
-        round.iter().flat_map(|players| players.0).filter(|&key| key < EMPTY).map(|key| self.slot_of(key))
+        let round = if self.slots > 4096 {
+            &self.matches[self.matches.len() - 21..][..16]
+        } else {
+            &[]
+        };
+        round
+            .iter()
+            .flat_map(|players| players.0)
+            .filter(|&key| key < EMPTY)
+            .map(|key| self.slot_of(key))
     }
 
     /// Sets or moves a slot. `time` is not negative.
@@ -98,7 +108,9 @@ impl Agenda {
             let (players, seat) = (&mut players.0, player % 4);
             players[seat] = winner;
             // Reading back the seat just written would stall.
-            let best_rival = players[seat ^ 1].min(players[seat ^ 2]).min(players[seat ^ 3]);
+            let best_rival = players[seat ^ 1]
+                .min(players[seat ^ 2])
+                .min(players[seat ^ 3]);
             (winner, player) = (winner.min(best_rival), slots + player / 4);
         }
         self.winner = winner;
@@ -111,9 +123,14 @@ impl Agenda {
 
     fn with_slots(least: usize, times: impl Iterator<Item = Option<f64>>) -> Self {
         let slots = 1 << least.max(4).next_power_of_two().ilog2().next_multiple_of(2);
-        let mut agenda = Self { matches: vec![Match([EMPTY; 4]); (slots - 1) / 3], slots, winner: EMPTY };
+        let mut agenda = Self {
+            matches: vec![Match([EMPTY; 4]); (slots - 1) / 3],
+            slots,
+            winner: EMPTY,
+        };
         for (slot, time) in times.enumerate() {
-            agenda.matches[slot / 4].0[slot % 4] = time.map_or(EMPTY, |time| agenda.key(time, slot));
+            agenda.matches[slot / 4].0[slot % 4] =
+                time.map_or(EMPTY, |time| agenda.key(time, slot));
         }
         for index in 0..agenda.matches.len() {
             agenda.winner = agenda.matches[index].0.into_iter().fold(EMPTY, u64::min);

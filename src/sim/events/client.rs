@@ -46,21 +46,32 @@ impl<const PLAIN: bool> Clients<PLAIN> {
     #[inline(always)]
     pub fn attempt(&mut self, request: &mut Request) -> Option<f64> {
         request.attempts += 1;
-        let guard = self.guards.get_mut(request.shared.client as usize).filter(|_| !PLAIN);
-        let is_admitted = guard.is_none_or(|guard| guard.admits(&self.defences, request.now(), request.attempts == 1));
+        let guard = self
+            .guards
+            .get_mut(request.shared.client as usize)
+            .filter(|_| !PLAIN);
+        let is_admitted = guard
+            .is_none_or(|guard| guard.admits(&self.defences, request.now(), request.attempts == 1));
         is_admitted.then(|| self.patience(request))
     }
 
     #[inline(always)]
     pub fn patience(&self, request: &Request) -> f64 {
-        lesser(greater(self.cutoff - request.elapsed, 0.0), self.policy.timeout)
+        lesser(
+            greater(self.cutoff - request.elapsed, 0.0),
+            self.policy.timeout,
+        )
     }
 
     /// Takes the answer to a request's call, or gives up on it, ahead of time.
     #[inline(always)]
     pub fn hear(&mut self, request: &mut Request, mut answer: Answer, dice: &mut Dice) -> Step {
         if answer.after > self.policy.timeout * TIE {
-            answer = Answer { after: self.policy.timeout, reply: Reply::Timeout, hint: 0.0 };
+            answer = Answer {
+                after: self.policy.timeout,
+                reply: Reply::Timeout,
+                hint: 0.0,
+            };
         }
         request.elapsed += answer.after;
         if request.elapsed > self.cutoff && self.policy.deadline.cuts(request.elapsed) {
@@ -78,10 +89,25 @@ impl<const PLAIN: bool> Clients<PLAIN> {
 
     /// The reply reaches the client's defences, in its turn.
     #[inline(always)]
-    pub fn defend(&mut self, request: &mut Request, reply: Reply, hint: f64, dice: &mut Dice) -> Step {
-        let before = if request.timed_out { Reply::Timeout } else { Reply::Failure };
+    pub fn defend(
+        &mut self,
+        request: &mut Request,
+        reply: Reply,
+        hint: f64,
+        dice: &mut Dice,
+    ) -> Step {
+        let before = if request.timed_out {
+            Reply::Timeout
+        } else {
+            Reply::Failure
+        };
         let retry_of = (request.attempts > 1).then_some(before);
-        self.guards[request.shared.client as usize].record(&self.defences, request.now(), reply, retry_of);
+        self.guards[request.shared.client as usize].record(
+            &self.defences,
+            request.now(),
+            reply,
+            retry_of,
+        );
         self.decide(request, reply, hint, dice)
     }
 
@@ -90,7 +116,16 @@ impl<const PLAIN: bool> Clients<PLAIN> {
     fn decide(&mut self, request: &mut Request, reply: Reply, hint: f64, dice: &mut Dice) -> Step {
         let policy = &self.policy;
         // A request whose last answer is a refusal is blocked, whatever stops its retries.
-        let end = |ending| Step::End(if reply == Reply::Refusal { Ending::Blocked } else { ending }, reply);
+        let end = |ending| {
+            Step::End(
+                if reply == Reply::Refusal {
+                    Ending::Blocked
+                } else {
+                    ending
+                },
+                reply,
+            )
+        };
         match reply {
             Reply::Success => return end(Ending::Success),
             Reply::CutOff => return end(Ending::Deadline),
@@ -100,15 +135,30 @@ impl<const PLAIN: bool> Clients<PLAIN> {
             }
             _ => {}
         }
-        request.previous_wait = self.waits.after(request.attempts, request.previous_wait).at(dice.uniform());
-        let wait = if hint > 0.0 { policy.hints.wait(request.previous_wait, hint) } else { request.previous_wait };
+        request.previous_wait = self
+            .waits
+            .after(request.attempts, request.previous_wait)
+            .at(dice.uniform());
+        let wait = if hint > 0.0 {
+            policy.hints.wait(request.previous_wait, hint)
+        } else {
+            request.previous_wait
+        };
         let next = policy.deadline.next(request.elapsed, request.waited, wait);
-        let guard = self.guards.get_mut(request.shared.client as usize).filter(|_| !PLAIN);
+        let guard = self
+            .guards
+            .get_mut(request.shared.client as usize)
+            .filter(|_| !PLAIN);
         if next.go_on && guard.is_some_and(|guard| !guard.pays_for_retry(&self.defences, reply)) {
             return end(Ending::Throttled);
         }
-        (request.elapsed, request.waited) = (request.elapsed + next.pause, request.waited + next.pause);
+        (request.elapsed, request.waited) =
+            (request.elapsed + next.pause, request.waited + next.pause);
         (request.stage, request.timed_out) = (Stage::Resting, reply == Reply::Timeout);
-        if next.go_on { Step::Wait } else { end(Ending::Deadline) }
+        if next.go_on {
+            Step::Wait
+        } else {
+            end(Ending::Deadline)
+        }
     }
 }

@@ -49,7 +49,10 @@ pub fn horizon(model: &Contention) -> f64 {
 /// `None` if the run passes its [`horizon`].
 pub fn run(model: &Contention, seed: Seed, number: u64) -> Option<Outcome> {
     let streams = Streams { seed, run: number };
-    let messages = streams.supply(Use::Network, Shape::Normal(model.message_delay, model.message_delay_sd));
+    let messages = streams.supply(
+        Use::Network,
+        Shape::Normal(model.message_delay, model.message_delay_sd),
+    );
     let jitter = streams.supply(Use::Clients, Shape::Uniform);
     let mut run = Run {
         model,
@@ -107,14 +110,26 @@ impl Run<'_> {
             self.outcome.exhausted += u32::from(!has_won && !is_cut_off);
             return self.stop(now);
         }
-        client.previous_wait = self.waits.after(client.attempts, client.previous_wait).at(self.jitter.take());
-        let next = policy.deadline.next(now, client.waited, client.previous_wait);
+        client.previous_wait = self
+            .waits
+            .after(client.attempts, client.previous_wait)
+            .at(self.jitter.take());
+        let next = policy
+            .deadline
+            .next(now, client.waited, client.previous_wait);
         client.waited += next.pause;
-        if next.go_on { self.attempt(index, client, now + next.pause) } else { self.stop(now + next.pause) }
+        if next.go_on {
+            self.attempt(index, client, now + next.pause)
+        } else {
+            self.stop(now + next.pause)
+        }
     }
 
     fn stop(&mut self, now: f64) -> bool {
-        self.outcome.finish = self.outcome.finish.max(now.min(self.model.policy.deadline.cutoff()));
+        self.outcome.finish = self
+            .outcome
+            .finish
+            .max(now.min(self.model.policy.deadline.cutoff()));
         false
     }
 }

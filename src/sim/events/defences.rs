@@ -43,10 +43,19 @@ impl Guard {
             self.budget = lesser(self.budget + budget.share, budget.size);
         }
         match (self.open, defences.breaker) {
-            (Some(open), Some(Breaker { cooldown: Some(cooldown), .. })) => {
+            (
+                Some(open),
+                Some(Breaker {
+                    cooldown: Some(cooldown),
+                    ..
+                }),
+            ) => {
                 let is_trial = now >= open.next_trial;
                 if is_trial {
-                    self.open = Some(Open { next_trial: now + cooldown, has_tried: true });
+                    self.open = Some(Open {
+                        next_trial: now + cooldown,
+                        has_tried: true,
+                    });
                 }
                 is_trial
             }
@@ -75,12 +84,20 @@ impl Guard {
     /// Whether a retry may follow this failure; if so, it is paid for.
     #[inline(always)]
     pub fn pays_for_retry(&mut self, defences: &Defences, failure: Reply) -> bool {
-        let (price, bucket_allows) = defences.bucket.map_or((0.0, true), |bucket| match bucket.rule {
-            BucketRule::Aws => (cost(&bucket, failure), self.tokens >= cost(&bucket, failure) - SLACK),
-            BucketRule::Grpc => (0.0, self.tokens > bucket.size / 2.0 + SLACK),
-        });
+        let (price, bucket_allows) =
+            defences
+                .bucket
+                .map_or((0.0, true), |bucket| match bucket.rule {
+                    BucketRule::Aws => (
+                        cost(&bucket, failure),
+                        self.tokens >= cost(&bucket, failure) - SLACK,
+                    ),
+                    BucketRule::Grpc => (0.0, self.tokens > bucket.size / 2.0 + SLACK),
+                });
         let budget_allows = defences.budget.is_none() || self.budget >= 1.0 - SLACK;
-        let breaker_allows = defences.breaker.is_none_or(|breaker| self.open.is_none() && !self.is_over(&breaker));
+        let breaker_allows = defences
+            .breaker
+            .is_none_or(|breaker| self.open.is_none() && !self.is_over(&breaker));
         let allowed = bucket_allows && budget_allows && breaker_allows;
         if allowed {
             (self.budget, self.tokens) = (self.budget - 1.0, self.tokens - price);
@@ -96,10 +113,14 @@ impl Guard {
             }
             return;
         }
-        self.failures = (self.failures << 1 | u128::from(failed)) & u128::MAX >> (u128::BITS - breaker.window);
+        self.failures =
+            (self.failures << 1 | u128::from(failed)) & u128::MAX >> (u128::BITS - breaker.window);
         self.calls_seen = breaker.window.min(self.calls_seen + 1);
         if let Some(cooldown) = breaker.cooldown.filter(|_| self.is_over(breaker)) {
-            self.open = Some(Open { next_trial: now + cooldown, has_tried: false });
+            self.open = Some(Open {
+                next_trial: now + cooldown,
+                has_tried: false,
+            });
         }
     }
 
@@ -111,7 +132,11 @@ impl Guard {
 
 #[inline(always)]
 fn cost(bucket: &Bucket, failure: Reply) -> f64 {
-    if failure == Reply::Timeout { bucket.timeout_cost } else { bucket.cost }
+    if failure == Reply::Timeout {
+        bucket.timeout_cost
+    } else {
+        bucket.cost
+    }
 }
 
 #[cfg(test)]
@@ -129,7 +154,10 @@ mod tests {
 
     #[test]
     fn botocores_bucket_pays_for_35_retries_and_refunds_one_that_succeeds() {
-        let defences = Defences { bucket: Some(Bucket::AWS), ..Defences::default() };
+        let defences = Defences {
+            bucket: Some(Bucket::AWS),
+            ..Defences::default()
+        };
         let mut guard = Guard::new(&defences);
         assert_eq!(retries(&mut guard, &defences), 35);
         guard.record(&defences, 0.0, Reply::Success, Some(Reply::Failure));
@@ -143,7 +171,10 @@ mod tests {
 
     #[test]
     fn grpc_stops_retrying_at_half_of_its_tokens() {
-        let defences = Defences { bucket: Some(Bucket::GRPC), ..Defences::default() };
+        let defences = Defences {
+            bucket: Some(Bucket::GRPC),
+            ..Defences::default()
+        };
         let mut guard = Guard::new(&defences);
         assert_eq!(retries(&mut guard, &defences), 4);
         (0..11).for_each(|_| guard.record(&defences, 0.0, Reply::Success, None));
@@ -152,14 +183,27 @@ mod tests {
 
     #[test]
     fn a_breaker_opens_tries_one_call_and_closes() {
-        let defences = Defences { breaker: Some(Breaker::new(0.5, 4, Some(5.0))), ..Defences::default() };
+        let defences = Defences {
+            breaker: Some(Breaker::new(0.5, 4, Some(5.0))),
+            ..Defences::default()
+        };
         let mut guard = Guard::new(&defences);
-        for reply in [Reply::Failure, Reply::Success, Reply::Success, Reply::Success, Reply::Failure, Reply::Timeout] {
+        for reply in [
+            Reply::Failure,
+            Reply::Success,
+            Reply::Success,
+            Reply::Success,
+            Reply::Failure,
+            Reply::Timeout,
+        ] {
             assert!(guard.admits(&defences, 1.0, true));
             guard.record(&defences, 1.0, reply, None);
         }
         guard.record(&defences, 2.0, Reply::Success, None);
-        assert_eq!([5.9, 6.0, 6.1].map(|now| guard.admits(&defences, now, true)), [false, true, false]);
+        assert_eq!(
+            [5.9, 6.0, 6.1].map(|now| guard.admits(&defences, now, true)),
+            [false, true, false]
+        );
         guard.record(&defences, 7.0, Reply::Success, None);
         assert!(guard.admits(&defences, 7.0, true));
     }

@@ -28,7 +28,10 @@ pub struct Limits {
 
 impl Limits {
     pub fn events(events: u64) -> Self {
-        Self { events, failures_after: u64::MAX }
+        Self {
+            events,
+            failures_after: u64::MAX,
+        }
     }
 }
 
@@ -37,7 +40,10 @@ pub fn run(fleet: &Fleet, seed: Seed, number: u64, limits: Limits) -> Tally {
     let streams = Streams { seed, run: number };
     // The common kinds of fleet get their own copies of the code, without the checks that they do not need.
     let is_plain = server::is_plain(fleet) && !fleet.tiers.iter().any(|tier| tier.defences.any());
-    match (fleet.tiers.len() == 1 && fleet.network_delay == 0.0, is_plain) {
+    match (
+        fleet.tiers.len() == 1 && fleet.network_delay == 0.0,
+        is_plain,
+    ) {
         (true, true) => Run::<true, true>::play(fleet, streams, limits),
         (true, false) => Run::<true, false>::play(fleet, streams, limits),
         (false, true) => Run::<false, true>::play(fleet, streams, limits),
@@ -66,8 +72,14 @@ impl<const PLAIN: bool> World<'_, PLAIN> {
     /// An attempt of a request that has no tier above it, and reaches the service at once.
     #[inline(always)]
     fn attempt_directly(&mut self, clients: &mut Clients<PLAIN>, request: &mut Request) -> Step {
-        let Some(patience) = clients.attempt(request) else { return STOPPED_BY_BREAKER };
-        let answer = self.server.take(Call::new(request, 0.0, patience), &mut request.shared, &mut self.tally);
+        let Some(patience) = clients.attempt(request) else {
+            return STOPPED_BY_BREAKER;
+        };
+        let answer = self.server.take(
+            Call::new(request, 0.0, patience),
+            &mut request.shared,
+            &mut self.tally,
+        );
         clients.hear(request, answer, &mut self.dice)
     }
 }
@@ -76,7 +88,11 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
     #[inline(never)]
     fn play(fleet: &Fleet, streams: Streams, limits: Limits) -> Tally {
         let mut run = Run::<DIRECT, PLAIN> {
-            tiers: fleet.tiers.iter().map(|tier| Clients::new(tier, fleet.clients)).collect(),
+            tiers: fleet
+                .tiers
+                .iter()
+                .map(|tier| Clients::new(tier, fleet.clients))
+                .collect(),
             requests: Requests::default(),
             agenda: Agenda::new(),
             world: World {
@@ -131,14 +147,19 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
     /// Once true, it stays so.
     #[inline(always)]
     fn is_spent(&self) -> bool {
-        self.events_left == 0 || self.requests.peak() + self.world.server.calls_held() > MOST_UNDER_WAY
+        self.events_left == 0
+            || self.requests.peak() + self.world.server.calls_held() > MOST_UNDER_WAY
     }
 
     #[inline(always)]
     fn admit(&mut self, now: f64) {
         let (dice, mut shared) = (&mut self.world.dice, Shared::default());
         if !PLAIN {
-            shared.client = if self.clients > 1 { (dice.uniform() * f64::from(self.clients)) as u32 } else { 0 };
+            shared.client = if self.clients > 1 {
+                (dice.uniform() * f64::from(self.clients)) as u32
+            } else {
+                0
+            };
             shared.is_permanent = dice.chance(self.permanent_rate);
         }
         let mut request = Request::new(now, 0, f64::INFINITY, shared);
@@ -146,7 +167,10 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
             let id = self.requests.add(request, None);
             return self.attempt(id);
         }
-        match self.world.attempt_directly(&mut self.tiers[0], &mut request) {
+        match self
+            .world
+            .attempt_directly(&mut self.tiers[0], &mut request)
+        {
             Step::End(ending, _) => self.world.tally.count_ending(now, request.elapsed, ending),
             Step::Wait => {
                 let id = self.requests.add(request, None);
@@ -160,7 +184,9 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
         let request = &mut self.requests[id];
         let clients = &mut self.tiers[if DIRECT { 0 } else { usize::from(request.tier) }];
         let step = match request.stage {
-            Stage::Hearing(reply, hint) if !PLAIN => clients.defend(request, reply, hint, &mut self.world.dice),
+            Stage::Hearing(reply, hint) if !PLAIN => {
+                clients.defend(request, reply, hint, &mut self.world.dice)
+            }
             _ if DIRECT => self.world.attempt_directly(clients, request),
             Stage::Resting => return self.attempt(id),
             Stage::Travelling(delay) => {
@@ -172,7 +198,9 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
                 self.reach_service(id, 0.0, f64::NEG_INFINITY);
                 return self.remove(id);
             }
-            Stage::Hearing(..) | Stage::Calling | Stage::Ended => unreachable!("it would not be in the agenda"),
+            Stage::Hearing(..) | Stage::Calling | Stage::Ended => {
+                unreachable!("it would not be in the agenda")
+            }
         };
         self.follow(id, step);
     }
@@ -181,7 +209,9 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
         let step = loop {
             let request = &mut self.requests[id];
             let tier = usize::from(request.tier);
-            let Some(patience) = self.tiers[tier].attempt(request) else { break STOPPED_BY_BREAKER };
+            let Some(patience) = self.tiers[tier].attempt(request) else {
+                break STOPPED_BY_BREAKER;
+            };
             if tier + 1 < self.tiers.len() {
                 id = self.call_next_tier(id, patience);
                 continue;
@@ -205,7 +235,10 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
         let caller = &mut self.requests[id];
         caller.stage = Stage::Calling;
         let wanted_for = lesser(caller.wanted_for - caller.elapsed, patience);
-        let inner = Request { parent: id, ..Request::new(caller.now(), caller.tier + 1, wanted_for, caller.shared) };
+        let inner = Request {
+            parent: id,
+            ..Request::new(caller.now(), caller.tier + 1, wanted_for, caller.shared)
+        };
         let origin = caller.origin;
         self.requests.add(inner, Some(origin))
     }
@@ -214,8 +247,10 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
     #[cold]
     fn send_stray(&mut self, id: Id, delay: f64) -> Answer {
         let sender = self.requests[id];
-        let stray =
-            Request { stage: Stage::Straying, ..Request::new(sender.now() + delay, sender.tier, 0.0, sender.shared) };
+        let stray = Request {
+            stage: Stage::Straying,
+            ..Request::new(sender.now() + delay, sender.tier, 0.0, sender.shared)
+        };
         let id = self.requests.add(stray, Some(sender.origin));
         self.schedule(id, stray.born);
         Answer::NEVER
@@ -223,8 +258,15 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
 
     #[inline(always)]
     fn reach_service(&mut self, id: Id, delay: f64, patience: f64) -> Answer {
-        let (call, origin) = (Call::new(&self.requests[id], delay, patience), self.requests[id].origin);
-        self.world.server.take(call, &mut self.requests[origin].shared, &mut self.world.tally)
+        let (call, origin) = (
+            Call::new(&self.requests[id], delay, patience),
+            self.requests[id].origin,
+        );
+        self.world.server.take(
+            call,
+            &mut self.requests[origin].shared,
+            &mut self.world.tally,
+        )
     }
 
     #[inline(always)]
@@ -245,19 +287,43 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
     #[inline(always)]
     fn take_step(&mut self, id: Id, step: Step) -> Option<(Id, Answer)> {
         let request = &self.requests[id];
-        let (&Request { born, elapsed, wanted_for, tier, parent, .. }, due) = (request, request.due());
+        let (
+            &Request {
+                born,
+                elapsed,
+                wanted_for,
+                tier,
+                parent,
+                ..
+            },
+            due,
+        ) = (request, request.due());
         let Step::End(ending, reply) = step else {
             self.schedule(id, due);
             let may_be_late = !DIRECT && parent != NOBODY && due > born + wanted_for;
-            return may_be_late.then(|| self.first_to_give_up(id, due)).flatten().map(|caller| (caller, Answer::NEVER));
+            return may_be_late
+                .then(|| self.first_to_give_up(id, due))
+                .flatten()
+                .map(|caller| (caller, Answer::NEVER));
         };
         self.remove(id);
         if DIRECT || tier == 0 {
             self.world.tally.count_ending(born, elapsed, ending);
             return None;
         }
-        let reply = if matches!(reply, Reply::Success | Reply::Refusal) { reply } else { Reply::Failure };
-        (parent != NOBODY).then_some((parent, Answer { after: elapsed, reply, hint: 0.0 }))
+        let reply = if matches!(reply, Reply::Success | Reply::Refusal) {
+            reply
+        } else {
+            Reply::Failure
+        };
+        (parent != NOBODY).then_some((
+            parent,
+            Answer {
+                after: elapsed,
+                reply,
+                hint: 0.0,
+            },
+        ))
     }
 
     /// Nothing more will come of this request before `due`. So the nearest caller above it that will not wait so
@@ -294,13 +360,19 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
     }
 
     fn close(self) -> Tally {
-        let World { server, mut tally, .. } = self.world;
+        let World {
+            server, mut tally, ..
+        } = self.world;
         if tally.counts.never_made > 0 || self.agenda.first().is_some() {
             tally.count_unfinished(self.requests.open().count() as u64 + tally.counts.never_made);
         }
         tally.close();
         tally.counts.was_full = server.has_been_full();
-        assert_eq!(tally.counts.endings.iter().sum::<u64>(), tally.counts.requests, "every request ends once");
+        assert_eq!(
+            tally.counts.endings.iter().sum::<u64>(),
+            tally.counts.requests,
+            "every request ends once"
+        );
         tally
     }
 }

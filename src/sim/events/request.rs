@@ -30,7 +30,11 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub const NEVER: Self = Self { after: f64::INFINITY, reply: Reply::Failure, hint: 0.0 };
+    pub const NEVER: Self = Self {
+        after: f64::INFINITY,
+        reply: Reply::Failure,
+        hint: 0.0,
+    };
 }
 
 /// What a request waits for. Each has one place in the agenda at most.
@@ -113,7 +117,11 @@ impl Request {
     /// When its stage ends.
     #[inline(always)]
     pub fn due(&self) -> f64 {
-        if let Stage::Travelling(delay) = self.stage { self.now() + delay } else { self.now() }
+        if let Stage::Travelling(delay) = self.stage {
+            self.now() + delay
+        } else {
+            self.now()
+        }
     }
 }
 
@@ -158,7 +166,9 @@ impl Requests {
         std::hint::black_box(places.fold(0, |sum, place| {
             let request = &self.places[place];
             // The first field, one in the middle and one near the end.
-            let own = request.born.to_bits() ^ u64::from(request.attempts) ^ u64::from(request.shared.writes);
+            let own = request.born.to_bits()
+                ^ u64::from(request.attempts)
+                ^ u64::from(request.shared.writes);
             sum ^ own ^ u64::from(self[request.origin].shared.writes)
         }));
     }
@@ -171,9 +181,9 @@ impl Requests {
 
     /// The outermost requests that have not ended.
     pub fn open(&self) -> impl Iterator<Item = &Request> {
-        self.places
-            .iter()
-            .filter(|request| request.tier == 0 && !matches!(request.stage, Stage::Ended | Stage::Straying))
+        self.places.iter().filter(|request| {
+            request.tier == 0 && !matches!(request.stage, Stage::Ended | Stage::Straying)
+        })
     }
 }
 

@@ -87,17 +87,31 @@ impl<'f, const PLAIN: bool> Server<'f, PLAIN> {
     /// Calls must arrive in the order of time.
     #[inline(always)]
     pub fn take(&mut self, call: Call, shared: &mut Shared, tally: &mut Tally) -> Answer {
-        let now = if PLAIN { call.sent } else { call.sent + call.delay };
+        let now = if PLAIN {
+            call.sent
+        } else {
+            call.sent + call.delay
+        };
         tally.count_call(now);
         let travel = self.trip().map_or(0.0, |way_back| call.delay + way_back);
-        let (worker, wait) = self.workers.as_mut().map_or((0, 0.0), |workers| workers.next(now));
+        let (worker, wait) = self
+            .workers
+            .as_mut()
+            .map_or((0, 0.0), |workers| workers.next(now));
         if wait > 0.0
             && let Some(refused_after) = self.turn_away(call, wait, tally)
         {
             tally.counts.shed_calls += 1;
-            return Answer { after: refused_after + travel, reply: Reply::Failure, hint: 0.0 };
+            return Answer {
+                after: refused_after + travel,
+                reply: Reply::Failure,
+                hint: 0.0,
+            };
         }
-        let (is_permanent, is_early) = (!PLAIN && shared.is_permanent, !PLAIN && now * TIE < shared.not_before);
+        let (is_permanent, is_early) = (
+            !PLAIN && shared.is_permanent,
+            !PLAIN && now * TIE < shared.not_before,
+        );
         let start = now + wait;
         let fails = self.dice.chance(self.conditions.failure_rate(start));
         let duration = self.duration(start, fails | is_early | is_permanent);
@@ -107,14 +121,26 @@ impl<'f, const PLAIN: bool> Server<'f, PLAIN> {
         let after = wait + duration + travel;
         tally.count_work(start, duration, after > call.wanted_for * TIE);
         if is_permanent {
-            Answer { after, reply: Reply::Refusal, hint: 0.0 }
+            Answer {
+                after,
+                reply: Reply::Refusal,
+                hint: 0.0,
+            }
         } else if is_early {
-            Answer { after, reply: Reply::Failure, hint: greater(shared.not_before - (call.sent + after), 0.0) }
+            Answer {
+                after,
+                reply: Reply::Failure,
+                hint: greater(shared.not_before - (call.sent + after), 0.0),
+            }
         } else if fails {
             self.fail(call, after, shared, tally)
         } else {
             apply_write(shared, tally);
-            Answer { after, reply: Reply::Success, hint: 0.0 }
+            Answer {
+                after,
+                reply: Reply::Success,
+                hint: 0.0,
+            }
         }
     }
 
@@ -133,12 +159,20 @@ impl<'f, const PLAIN: bool> Server<'f, PLAIN> {
     #[inline(always)]
     fn turn_away(&mut self, call: Call, wait: f64, tally: &mut Tally) -> Option<f64> {
         let now = call.sent + call.delay;
-        if self.queue.as_mut().is_some_and(|queue| !queue.join(now, now + wait)) {
+        if self
+            .queue
+            .as_mut()
+            .is_some_and(|queue| !queue.join(now, now + wait))
+        {
             return Some(0.0);
         }
         tally.count_wait(now, wait);
-        let is_stale = self.settings.max_queue_wait.is_some_and(|longest| wait > longest);
-        (is_stale || self.settings.drops_abandoned && call.delay + wait > call.patience).then_some(wait)
+        let is_stale = self
+            .settings
+            .max_queue_wait
+            .is_some_and(|longest| wait > longest);
+        (is_stale || self.settings.drops_abandoned && call.delay + wait > call.patience)
+            .then_some(wait)
     }
 
     #[inline(always)]
@@ -157,7 +191,11 @@ impl<'f, const PLAIN: bool> Server<'f, PLAIN> {
     #[inline(always)]
     fn fail(&mut self, call: Call, after: f64, shared: &mut Shared, tally: &mut Tally) -> Answer {
         if PLAIN {
-            return Answer { after, reply: Reply::Failure, hint: 0.0 };
+            return Answer {
+                after,
+                reply: Reply::Failure,
+                hint: 0.0,
+            };
         }
         if self.dice.chance(self.service.lost_reply_share) {
             apply_write(shared, tally);
@@ -165,11 +203,18 @@ impl<'f, const PLAIN: bool> Server<'f, PLAIN> {
         if self.dice.chance(self.service.hang_share) {
             return Answer::NEVER;
         }
-        let hint = self.service.hint.filter(|hint| after <= call.patience * TIE && self.dice.chance(hint.share));
+        let hint = self
+            .service
+            .hint
+            .filter(|hint| after <= call.patience * TIE && self.dice.chance(hint.share));
         if let Some(hint) = hint {
             shared.not_before = call.sent + after + hint.seconds;
         }
-        Answer { after, reply: Reply::Failure, hint: hint.map_or(0.0, |hint| hint.seconds) }
+        Answer {
+            after,
+            reply: Reply::Failure,
+            hint: hint.map_or(0.0, |hint| hint.seconds),
+        }
     }
 }
 

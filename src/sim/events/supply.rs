@@ -53,19 +53,37 @@ impl Supply {
         match self.shape {
             Shape::Uniform => {
                 let words = self.draws.get_or_insert_with(draws).words(BLOCK);
-                vectorised!(self.values.iter_mut().zip(words).for_each(|(value, &bits)| *value = uniform(bits)));
+                vectorised!(
+                    self.values
+                        .iter_mut()
+                        .zip(words)
+                        .for_each(|(value, &bits)| *value = uniform(bits))
+                );
             }
             Shape::LogNormal(shape) if shape.is_constant() => self.values.fill(shape.median),
-            Shape::LogNormal(shape) => self.draws.get_or_insert_with(draws).log_normals(shape, &mut self.values),
+            Shape::LogNormal(shape) => self
+                .draws
+                .get_or_insert_with(draws)
+                .log_normals(shape, &mut self.values),
             // Vectorised, the way back from a log-normal costs far less than one normal at a time.
             Shape::Normal(mean, deviation) => {
-                self.draws
-                    .get_or_insert_with(draws)
-                    .log_normals(LogNormal { median: 1.0, sigma: 1.0 }, &mut self.values);
-                vectorised!(self.values.iter_mut().for_each(|value| *value = mean + deviation * maths::ln(*value)));
+                self.draws.get_or_insert_with(draws).log_normals(
+                    LogNormal {
+                        median: 1.0,
+                        sigma: 1.0,
+                    },
+                    &mut self.values,
+                );
+                vectorised!(
+                    self.values
+                        .iter_mut()
+                        .for_each(|value| *value = mean + deviation * maths::ln(*value))
+                );
             }
             Shape::Exponential(mean) => {
-                self.draws.get_or_insert_with(draws).exponentials(&mut self.values);
+                self.draws
+                    .get_or_insert_with(draws)
+                    .exponentials(&mut self.values);
                 self.values.iter_mut().for_each(|value| *value *= mean);
             }
         }
@@ -92,7 +110,13 @@ pub enum Use {
 
 impl Streams {
     pub fn supply(self, purpose: Use, shape: Shape) -> Supply {
-        Supply { values: [0.0; BLOCK], used: BLOCK, shape, draws: None, source: (self, purpose) }
+        Supply {
+            values: [0.0; BLOCK],
+            used: BLOCK,
+            shape,
+            draws: None,
+            source: (self, purpose),
+        }
     }
 
     pub fn draws(self, purpose: Use) -> Draws {

@@ -98,9 +98,13 @@ impl Counts {
 impl Tally {
     pub(super) fn new(fleet: &Fleet) -> Self {
         let (server, latency) = (&fleet.server, fleet.service.latency);
-        let is_constant = latency.is_constant() && !server.exponential_latency && fleet.network_delay == 0.0;
+        let is_constant =
+            latency.is_constant() && !server.exponential_latency && fleet.network_delay == 0.0;
         let never_queues = server.workers.is_none() || server.queue == Some(0);
-        let has_jitter = fleet.tiers.iter().any(|tier| tier.policy.backoff.is_random());
+        let has_jitter = fleet
+            .tiers
+            .iter()
+            .any(|tier| tier.policy.backoff.is_random());
         Self {
             counts: Counts::default(),
             timeline: Timeline::new(fleet),
@@ -111,7 +115,11 @@ impl Tally {
             bin: Stretch::default(),
             next_filing: 0.0,
             joined_queue: 0,
-            latest: Latest { born_if_success: [0.0; AT_ONCE], elapsed: [0.0; AT_ONCE], len: 0 },
+            latest: Latest {
+                born_if_success: [0.0; AT_ONCE],
+                elapsed: [0.0; AT_ONCE],
+                len: 0,
+            },
             times_repeat: is_constant && never_queues && !has_jitter && server.slowdown == 0.0,
             usual_time: is_constant.then_some(latency.median),
         }
@@ -152,12 +160,20 @@ impl Tally {
 
     #[inline(always)]
     pub(super) fn count_ending(&mut self, born: f64, elapsed: f64, ending: Ending) {
-        let Latest { born_if_success, elapsed: times, len } = &mut self.latest;
+        let Latest {
+            born_if_success,
+            elapsed: times,
+            len,
+        } = &mut self.latest;
         if ending != Ending::Success {
             self.counts.endings[ending as usize] += 1;
             self.counts.failures_after += u64::from(born >= self.trouble_ends);
         }
-        born_if_success[*len % AT_ONCE] = if ending == Ending::Success { born } else { f64::NAN };
+        born_if_success[*len % AT_ONCE] = if ending == Ending::Success {
+            born
+        } else {
+            f64::NAN
+        };
         times[*len % AT_ONCE] = elapsed;
         *len += 1;
         if *len == AT_ONCE {
@@ -180,7 +196,10 @@ impl Tally {
     #[cold]
     fn file_calls(&mut self, now: f64) {
         let (calls, whole_seconds) = (self.counts.calls, now as u64 as f64);
-        let from_now = Stretch { holds: now, calls_before: calls };
+        let from_now = Stretch {
+            holds: now,
+            calls_before: calls,
+        };
         let bin = self.timeline.at(self.bin.holds);
         bin.calls += calls - self.bin.calls_before;
         bin.queue_joined += std::mem::take(&mut self.joined_queue);
@@ -195,19 +214,30 @@ impl Tally {
     #[inline(never)]
     fn file_endings(&mut self) {
         let len = std::mem::take(&mut self.latest.len);
-        let (born, elapsed) = (&self.latest.born_if_success[..len], &mut self.latest.elapsed[..len]);
+        let (born, elapsed) = (
+            &self.latest.born_if_success[..len],
+            &mut self.latest.elapsed[..len],
+        );
         vectorised!({
             self.counts.endings[Ending::Success as usize] +=
                 born.iter().map(|&born| u64::from(born >= 0.0)).sum::<u64>();
-            self.counts.successes_after += born.iter().map(|&born| u64::from(born >= self.trouble_ends)).sum::<u64>();
+            self.counts.successes_after += born
+                .iter()
+                .map(|&born| u64::from(born >= self.trouble_ends))
+                .sum::<u64>();
             self.counts.time += simd::sum(elapsed);
             let mut places = [0; AT_ONCE];
             for (place, (born, elapsed)) in places.iter_mut().zip(born.iter().zip(&*elapsed)) {
                 *place = self.timeline.place(born + elapsed);
             }
-            places[..len].iter().for_each(|&place| self.timeline.bin(place).successes += 1);
-            let unusual = self.usual_time.map_or(len, |usual| keep(elapsed, |time| time != usual));
-            self.times.add_exact(self.usual_time.unwrap_or_default(), (len - unusual) as u64);
+            places[..len]
+                .iter()
+                .for_each(|&place| self.timeline.bin(place).successes += 1);
+            let unusual = self
+                .usual_time
+                .map_or(len, |usual| keep(elapsed, |time| time != usual));
+            self.times
+                .add_exact(self.usual_time.unwrap_or_default(), (len - unusual) as u64);
             self.times.add_all(&elapsed[..unusual], self.times_repeat);
         })
     }

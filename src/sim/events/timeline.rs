@@ -23,8 +23,16 @@ pub struct Timeline {
 impl Timeline {
     /// Half a second to a bin, unless that makes very many or nearly empty ones.
     pub(super) fn new(fleet: &Fleet) -> Self {
-        let bins = 8.0 * (fleet.duration / 4.0).min(fleet.rate * fleet.duration / 16.0).ceil().clamp(10.0, 900.0);
-        Self { bins: vec![Bin::default(); bins as usize + 1], per_second: bins / fleet.duration, last: bins }
+        let bins = 8.0
+            * (fleet.duration / 4.0)
+                .min(fleet.rate * fleet.duration / 16.0)
+                .ceil()
+                .clamp(10.0, 900.0);
+        Self {
+            bins: vec![Bin::default(); bins as usize + 1],
+            per_second: bins / fleet.duration,
+            last: bins,
+        }
     }
 
     /// Those within the run's duration.
@@ -57,7 +65,8 @@ impl Timeline {
     #[inline(always)]
     pub(super) fn place(&self, time: f64) -> u32 {
         // Adding 1.5 · 2⁵² rounds to a whole number in the low bits, which is far quicker than a cast.
-        (lesser(time * self.per_second, self.last) - (0.5 - 1e-9) + 1.5 * (1_u64 << 52) as f64).to_bits() as u32
+        (lesser(time * self.per_second, self.last) - (0.5 - 1e-9) + 1.5 * (1_u64 << 52) as f64)
+            .to_bits() as u32
     }
 
     /// The end of the bin that holds `time`.

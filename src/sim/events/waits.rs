@@ -10,7 +10,10 @@ pub struct Waits {
 
 impl Waits {
     pub fn new(backoff: Backoff) -> Self {
-        Self { backoff, known: Vec::new() }
+        Self {
+            backoff,
+            known: Vec::new(),
+        }
     }
 
     /// As [`Backoff::wait`].
@@ -26,7 +29,8 @@ impl Waits {
     #[cold]
     fn learn(&mut self, failures: u32) -> Wait {
         let unknown = self.known.len() as u32 + 1..=failures;
-        self.known.extend(unknown.map(|failures| self.backoff.wait(failures, 0.0)));
+        self.known
+            .extend(unknown.map(|failures| self.backoff.wait(failures, 0.0)));
         self.known[failures as usize - 1]
     }
 }

@@ -39,7 +39,9 @@ impl Workers {
         if self.calls_until_calm == 0 && self.free_at.len() >= self.sweep_at {
             self.sweep(now);
         }
-        let Some((first, free_at)) = self.by_free_time.as_ref().map(Agenda::first_with_time) else { return (0, 0.0) };
+        let Some((first, free_at)) = self.by_free_time.as_ref().map(Agenda::first_with_time) else {
+            return (0, 0.0);
+        };
         if free_at > now {
             self.have_been_full = true;
             return (first, free_at - now);
@@ -85,7 +87,10 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(places: u32) -> Self {
-        Self { leaving: VecDeque::new(), places: places as usize }
+        Self {
+            leaving: VecDeque::new(),
+            places: places as usize,
+        }
     }
 
     /// Takes a place from `now` until `leaving`, if one is free.
@@ -106,8 +111,10 @@ impl Queue {
 
     #[cold]
     fn make_room(&mut self, now: f64) {
-        self.leaving.drain(..self.leaving.partition_point(|&left| left <= now));
-        self.leaving.reserve((self.leaving.len() + 64).min(self.places - self.leaving.len()));
+        self.leaving
+            .drain(..self.leaving.partition_point(|&left| left <= now));
+        self.leaving
+            .reserve((self.leaving.len() + 64).min(self.places - self.leaving.len()));
     }
 }
 
@@ -120,7 +127,11 @@ pub struct Concurrency {
 
 impl Concurrency {
     pub fn new() -> Self {
-        Self { by_end: Agenda::new(), spare_slots: Vec::new(), slots: 0 }
+        Self {
+            by_end: Agenda::new(),
+            spare_slots: Vec::new(),
+            slots: 0,
+        }
     }
 
     /// Starts a call `now`, which does not go back, and gives its duration.

@@ -39,12 +39,26 @@ pub struct Runs {
 impl<'a> Lab<'a> {
     pub fn new(fleet: &'a Fleet, seed: Seed, runs: u64, progress: &'a Progress) -> Self {
         let (healthy, limits) = (fleet.healthy(), Limits::events(size::most_events(fleet)));
-        Self { fleet, seed, runs, progress, healthy, limits, steady_rate: OnceLock::new() }
+        Self {
+            fleet,
+            seed,
+            runs,
+            progress,
+            healthy,
+            limits,
+            steady_rate: OnceLock::new(),
+        }
     }
 
     /// The same lab, but it gives up on a run with more failures than this after the incident.
     pub fn impatient(&self, failures_after: u64) -> Self {
-        Self { limits: Limits { failures_after, ..self.limits }, ..self.clone() }
+        Self {
+            limits: Limits {
+                failures_after,
+                ..self.limits
+            },
+            ..self.clone()
+        }
     }
 
     pub fn run_all(&self, fleet: &Fleet) -> Runs {
@@ -57,27 +71,48 @@ impl<'a> Lab<'a> {
         if middle == numbers.start {
             return self.run_one(fleet, middle);
         }
-        let (early, late) =
-            rayon::join(|| self.run(fleet, numbers.start..middle), || self.run(fleet, middle..numbers.end));
+        let (early, late) = rayon::join(
+            || self.run(fleet, numbers.start..middle),
+            || self.run(fleet, middle..numbers.end),
+        );
         early.followed_by(late)
     }
 
     /// The mean, over the runs, of the healthy successes per second in the last eighth.
     pub fn healthy_rate(&self, runs: &Runs) -> f64 {
-        runs.each.iter().map(|(_, verdict)| verdict.healthy_rate).sum::<f64>() / runs.each.len() as f64
+        runs.each
+            .iter()
+            .map(|(_, verdict)| verdict.healthy_rate)
+            .sum::<f64>()
+            / runs.each.len() as f64
     }
 
     fn run_one(&self, fleet: &Fleet, number: u64) -> Runs {
         let tally = fleet::run(fleet, self.seed, number, self.limits);
-        let verdict = recovery::judge(&tally, &self.healthy_successes(fleet, number, &tally), fleet);
+        let verdict = recovery::judge(
+            &tally,
+            &self.healthy_successes(fleet, number, &tally),
+            fleet,
+        );
         self.progress.advance(1);
-        Runs { each: vec![(tally.counts, verdict)], timeline: tally.timeline, times: tally.times }
+        Runs {
+            each: vec![(tally.counts, verdict)],
+            timeline: tally.timeline,
+            times: tally.times,
+        }
     }
 
     /// What a healthy fleet would have got in each bin of a run. Where one figure cannot say, because of outages or
     /// small numbers, a healthy twin goes through the same arrivals and outages.
     fn healthy_successes(&self, fleet: &Fleet, number: u64, own: &Tally) -> Vec<f64> {
-        let successes = |tally: &Tally| tally.timeline.bins().iter().map(|bin| bin.successes as f64).collect();
+        let successes = |tally: &Tally| {
+            tally
+                .timeline
+                .bins()
+                .iter()
+                .map(|bin| bin.successes as f64)
+                .collect()
+        };
         if *fleet == self.healthy {
             return successes(own);
         }
@@ -90,9 +125,19 @@ impl<'a> Lab<'a> {
     fn find_steady_rate(&self) -> Option<f64> {
         // Unless they share defences, requests to a healthy fleet do not affect one another, so a sample will do.
         let is_defended = self.healthy.tiers.iter().any(|tier| tier.defences.any());
-        let most_rate = if is_defended { f64::INFINITY } else { SAMPLE_REQUESTS / self.healthy.duration };
-        let sample = Fleet { rate: self.healthy.rate.min(most_rate), ..self.healthy.clone() };
-        let tally = sample.service.is_steady().then(|| self.run_healthy(&sample, 0))?;
+        let most_rate = if is_defended {
+            f64::INFINITY
+        } else {
+            SAMPLE_REQUESTS / self.healthy.duration
+        };
+        let sample = Fleet {
+            rate: self.healthy.rate.min(most_rate),
+            ..self.healthy.clone()
+        };
+        let tally = sample
+            .service
+            .is_steady()
+            .then(|| self.run_healthy(&sample, 0))?;
         recovery::steady_rate(&tally, self.healthy.rate)
     }
 
@@ -120,7 +165,10 @@ impl Runs {
     }
 
     pub fn total(&self, count: impl Fn(&Counts, &Verdict) -> u64) -> u64 {
-        self.each.iter().map(|(counts, verdict)| count(counts, verdict)).sum()
+        self.each
+            .iter()
+            .map(|(counts, verdict)| count(counts, verdict))
+            .sum()
     }
 
     pub fn collapses(&self) -> u64 {

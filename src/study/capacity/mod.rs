@@ -33,7 +33,14 @@ pub(super) static STUDY: Study = Study {
             service::CALLS,
             policy::ALL,
             fleet::CAPACITY,
-            &[&goal::TARGET, &run::RUNS, &run::SEED, &run::CONFIDENCE, &run::THREADS, &run::SHARD],
+            &[
+                &goal::TARGET,
+                &run::RUNS,
+                &run::SEED,
+                &run::CONFIDENCE,
+                &run::THREADS,
+                &run::SHARD,
+            ],
         ],
         defaults: &[(&service::FAILURE_RATE, "0")],
         tiers: true,
@@ -58,7 +65,11 @@ fn simulate(grid: &Grid, progress: &Progress) -> Result<Findings> {
         let (measured, timeline) = measure(grid, grid.row(index), progress)?;
         Ok((measured, pictured.contains(&index).then_some(timeline)))
     };
-    let (rows, timelines): (Vec<_>, Vec<_>) = grid.range().into_par_iter().map(measure).collect::<Result<_>>()?;
+    let (rows, timelines): (Vec<_>, Vec<_>) = grid
+        .range()
+        .into_par_iter()
+        .map(measure)
+        .collect::<Result<_>>()?;
     let mut findings = explain(grid, columns::table(grid, &rows))?;
     if let Some(timeline) = pictures::timeline(&findings.table, &timelines) {
         findings.charts.insert(0, timeline);
@@ -67,8 +78,12 @@ fn simulate(grid: &Grid, progress: &Progress) -> Result<Findings> {
         let row = grid.row(grid.range().start);
         let fleet = row.fleet(grid)?;
         let lab = lab_for(&fleet, row, progress);
-        findings.charts.extend(pictures::near_the_plan(&lab, only, row.confidence()));
-        findings.charts.extend(pictures::defences(&fleet, Seed::new(row.seed())));
+        findings
+            .charts
+            .extend(pictures::near_the_plan(&lab, only, row.confidence()));
+        findings
+            .charts
+            .extend(pictures::defences(&fleet, Seed::new(row.seed())));
     }
     Ok(findings)
 }
@@ -85,22 +100,41 @@ fn explain(grid: &Grid, table: Table) -> Result<Findings> {
 fn measure(grid: &Grid, row: Row, progress: &Progress) -> Result<(Measured, Timeline)> {
     let fleet = row.fleet(grid)?;
     let lab = lab_for(&fleet, row, progress);
-    let judge = if target_to_plan_for(grid).is_some() { plan::fewest_workers } else { plan::check };
-    let (standing, runs) = match row.optional(&goal::TARGET).map(|target| judge(&lab, target)) {
+    let judge = if target_to_plan_for(grid).is_some() {
+        plan::fewest_workers
+    } else {
+        plan::check
+    };
+    let (standing, runs) = match row
+        .optional(&goal::TARGET)
+        .map(|target| judge(&lab, target))
+    {
         Some((standing, runs)) => (Some(standing), runs),
         None => (None, lab.run_all(&fleet)),
     };
-    let measured = Measured::new(&fleet, &runs, lab.healthy_rate(&runs), standing, row.confidence());
+    let measured = Measured::new(
+        &fleet,
+        &runs,
+        lab.healthy_rate(&runs),
+        standing,
+        row.confidence(),
+    );
     Ok((measured, runs.timeline))
 }
 
 fn lab_for<'a>(fleet: &'a Fleet, row: Row, progress: &'a Progress) -> Lab<'a> {
-    Lab::new(fleet, Seed::new(row.seed()), row.number(&run::RUNS) as u64, progress)
+    Lab::new(
+        fleet,
+        Seed::new(row.seed()),
+        row.number(&run::RUNS) as u64,
+        progress,
+    )
 }
 
 /// A target without workers asks for the fewest that meet it.
 fn target_to_plan_for(grid: &Grid) -> Option<f64> {
-    let is_open =
-        grid.axis(&fleet::WORKERS).is_some_and(|axis| axis.values.iter().all(|value| value.count().is_none()));
+    let is_open = grid
+        .axis(&fleet::WORKERS)
+        .is_some_and(|axis| axis.values.iter().all(|value| value.count().is_none()));
     grid.first().optional(&goal::TARGET).filter(|_| is_open)
 }

@@ -67,18 +67,45 @@ enum Size {
 pub fn fewest_workers(lab: &Lab, target: f64) -> (Standing, Runs) {
     let (search, is_in_reach) = Search::scoped(lab, target);
     let (plan, runs) = match is_in_reach.then(|| search.impatiently()).flatten() {
-        Some((workers, runs)) => (Some(Plan { workers, without_retries: without_retries(lab, target) }), runs),
+        Some((workers, runs)) => (
+            Some(Plan {
+                workers,
+                without_retries: without_retries(lab, target),
+            }),
+            runs,
+        ),
         None => (None, lab.run_all(lab.fleet)),
     };
-    (Standing { scope: search.scope, plan, fault: None }, runs)
+    (
+        Standing {
+            scope: search.scope,
+            plan,
+            fault: None,
+        },
+        runs,
+    )
 }
 
 /// Holds the workers that were given to the rule that the search follows.
 pub fn check(lab: &Lab, target: f64) -> (Standing, Runs) {
     let ((search, _), runs) = (Search::scoped(lab, target), lab.run_all(lab.fleet));
-    let is_overloaded = || lab.fleet.server.workers.is_some_and(|workers| workers < least_stable(lab, target));
-    let fault = search.fault(&runs).or_else(|| is_overloaded().then_some(Fault::Overload));
-    (Standing { scope: search.scope, plan: None, fault }, runs)
+    let is_overloaded = || {
+        lab.fleet
+            .server
+            .workers
+            .is_some_and(|workers| workers < least_stable(lab, target))
+    };
+    let fault = search
+        .fault(&runs)
+        .or_else(|| is_overloaded().then_some(Fault::Overload));
+    (
+        Standing {
+            scope: search.scope,
+            plan: None,
+            fault,
+        },
+        runs,
+    )
 }
 
 struct Search<'a> {
@@ -91,16 +118,26 @@ impl<'a> Search<'a> {
     /// Over the whole run if unlimited workers meet the target there, and else after the incident, if there is one.
     /// Says too whether they meet it in that scope.
     fn scoped(lab: &'a Lab<'a>, target: f64) -> (Self, bool) {
-        let unhindered = Fleet { server: lab.fleet.healthy().server, ..lab.fleet.clone() };
+        let unhindered = Fleet {
+            server: lab.fleet.healthy().server,
+            ..lab.fleet.clone()
+        };
         // A few runs can all miss the outages, or the rare failures that decide.
-        let few_will_do = lab.fleet.service.is_steady() && (1.0 - target) * lab.fleet.requests() >= 10.0;
+        let few_will_do =
+            lab.fleet.service.is_steady() && (1.0 - target) * lab.fleet.requests() >= 10.0;
         let try_scope = |scope| {
             let search = Self { lab, target, scope };
-            let is_met = search.meets(&search.until_sure(&unhindered, if few_will_do { 4 } else { lab.runs }));
+            let is_met = search
+                .meets(&search.until_sure(&unhindered, if few_will_do { 4 } else { lab.runs }));
             (search, is_met)
         };
         match try_scope(Scope::WholeRun) {
-            (_, false) if lab.fleet.trouble().is_some_and(|trouble| trouble.until < lab.fleet.duration) => {
+            (_, false)
+                if lab
+                    .fleet
+                    .trouble()
+                    .is_some_and(|trouble| trouble.until < lab.fleet.duration) =>
+            {
                 try_scope(Scope::AfterIncident)
             }
             whole => whole,
@@ -109,7 +146,11 @@ impl<'a> Search<'a> {
 
     /// The rule, for all the runs of one size.
     fn fault(&self, runs: &Runs) -> Option<Fault> {
-        let gravest = runs.each.iter().filter_map(|(_, verdict)| verdict.fault()).min();
+        let gravest = runs
+            .each
+            .iter()
+            .filter_map(|(_, verdict)| verdict.fault())
+            .min();
         gravest.or((!self.meets(runs)).then_some(Fault::LowSuccess))
     }
 
@@ -133,12 +174,14 @@ impl<'a> Search<'a> {
         let (lab, mut hardest, mut least_runs) = (self.lab, 0, 4);
         loop {
             let mut best = None;
-            workers = fewest(lab.fleet, workers, |fleet| match self.try_size(fleet, &mut hardest, least_runs) {
-                Ok(runs) => {
-                    best = Some(runs);
-                    Size::Enough
+            workers = fewest(lab.fleet, workers, |fleet| {
+                match self.try_size(fleet, &mut hardest, least_runs) {
+                    Ok(runs) => {
+                        best = Some(runs);
+                        Size::Enough
+                    }
+                    Err(size) => size,
                 }
-                Err(size) => size,
             })?;
             let (fleet, mut runs) = (lab.fleet.with_workers(Some(workers)), best?);
             while !self.is_complete(&runs) && self.culprit(&runs).is_none() {
@@ -172,7 +215,9 @@ impl<'a> Search<'a> {
         let mut runs = self.lab.run(fleet, 0..least_runs.min(self.lab.runs));
         while !self.is_complete(&runs)
             && self.culprit(&runs).is_none()
-            && let Some((low, high)) = self.success(&runs).and_then(|success| success.interval(SURE))
+            && let Some((low, high)) = self
+                .success(&runs)
+                .and_then(|success| success.interval(SURE))
             && (low < self.target && self.target <= high)
         {
             runs = self.doubled(fleet, runs);
@@ -187,8 +232,10 @@ impl<'a> Search<'a> {
             let (successes, requests) = self.scope.successes_and_requests(counts);
             !verdict.is_well() || requests - successes > self.failures_allowed(requests)
         };
-        let worst =
-            (0..).zip(&runs.each).filter(rules_out).min_by_key(|(_, (counts, _))| counts.ended(Ending::Success));
+        let worst = (0..)
+            .zip(&runs.each)
+            .filter(rules_out)
+            .min_by_key(|(_, (counts, _))| counts.ended(Ending::Success));
         worst.map(|(place, _)| place)
     }
 
@@ -206,7 +253,8 @@ impl<'a> Search<'a> {
     }
 
     fn meets(&self, runs: &Runs) -> bool {
-        self.success(runs).is_some_and(|success| success.value >= self.target)
+        self.success(runs)
+            .is_some_and(|success| success.value >= self.target)
     }
 }
 
@@ -215,7 +263,9 @@ fn least_stable(lab: &Lab, target: f64) -> u32 {
     let (fleet, healthy) = (lab.fleet, lab.fleet.healthy());
     let runs = lab.run(&healthy, 0..lab.runs.min(2));
     let load = match fleet.server.serves_everything() {
-        true => runs.ratio(|counts| (counts.work, counts.requests as f64)).map_or(0.0, |work| work.value * fleet.rate),
+        true => runs
+            .ratio(|counts| (counts.work, counts.requests as f64))
+            .map_or(0.0, |work| work.value * fleet.rate),
         false => target * fleet.first_attempt_load(),
     };
     (crate::stats::tidy(load) as u32).saturating_add(1)
@@ -228,16 +278,27 @@ fn without_retries(lab: &Lab, target: f64) -> Option<u32> {
         (tier.policy.attempts, tier.defences) = (Some(1), Defences::default());
     }
     let lab = Lab::new(&fleet, lab.seed, lab.runs.min(YARDSTICK_RUNS), lab.progress);
-    let success = |runs: &Runs| runs.share(Ending::Success).map_or(0.0, |success| success.value);
+    let success = |runs: &Runs| {
+        runs.share(Ending::Success)
+            .map_or(0.0, |success| success.value)
+    };
     let least = target * success(&lab.run_all(&fleet.healthy()));
     fewest(&fleet, least_stable(&lab, target), |fleet| {
         let runs = lab.run_all(fleet);
-        if success(&runs) >= least { Size::Enough } else { shortage(&runs) }
+        if success(&runs) >= least {
+            Size::Enough
+        } else {
+            shortage(&runs)
+        }
     })
 }
 
 fn shortage(runs: &Runs) -> Size {
-    if runs.each.iter().any(|(counts, _)| counts.was_full) { Size::TooFew } else { Size::BeyondHelp }
+    if runs.each.iter().any(|(counts, _)| counts.was_full) {
+        Size::TooFew
+    } else {
+        Size::BeyondHelp
+    }
 }
 
 /// Climbs from `least` in growing steps, then bisects. The last size that `try_size` finds enough is the answer.
@@ -252,14 +313,20 @@ fn fewest(fleet: &Fleet, least: u32, mut try_size: impl FnMut(&Fleet) -> Size) -
     loop {
         match (enough <= MOST_WORKERS).then(|| try_size(enough))? {
             Size::Enough => break,
-            Size::TooFew if enough < MOST_WORKERS => (too_few, enough) = (enough, MOST_WORKERS.min(enough + step)),
+            Size::TooFew if enough < MOST_WORKERS => {
+                (too_few, enough) = (enough, MOST_WORKERS.min(enough + step))
+            }
             _ => return None,
         }
         step = widest_step(enough).min(3 * step);
     }
     while enough - too_few > 1 {
         let middle = too_few.midpoint(enough);
-        *(if try_size(middle) == Size::Enough { &mut enough } else { &mut too_few }) = middle;
+        *(if try_size(middle) == Size::Enough {
+            &mut enough
+        } else {
+            &mut too_few
+        }) = middle;
     }
     Some(enough)
 }

@@ -72,21 +72,37 @@ pub fn can_be_seen(trouble_ends: f64, duration: f64) -> bool {
 /// `healthy` has the successes that each bin should hold.
 pub fn judge(run: &Tally, healthy: &[f64], fleet: &Fleet) -> Verdict {
     let (bins, seconds) = (run.timeline.bins(), run.timeline.bin_seconds());
-    let (duration, last_part) = (bins.len() as f64 * seconds, (bins.len() as f64 * (1.0 - LAST_PART)) as usize);
+    let (duration, last_part) = (
+        bins.len() as f64 * seconds,
+        (bins.len() as f64 * (1.0 - LAST_PART)) as usize,
+    );
     let expected: f64 = healthy[last_part..].iter().sum();
-    let collapsed = run.counts.was_cut_short || successes(&bins[last_part..]) < COLLAPSED_BELOW * expected;
-    let recovery = fleet.trouble().filter(|trouble| can_be_seen(trouble.until, duration)).map(|trouble| {
-        let first = (trouble.from / seconds) as usize;
-        match first + end_of_last_shortfall(&bins[first..], &healthy[first..]) {
-            end if collapsed || end > last_part => f64::INFINITY,
-            end => crate::stats::tidy((end as f64 * seconds - trouble.until).max(0.0)),
-        }
-    });
+    let collapsed =
+        run.counts.was_cut_short || successes(&bins[last_part..]) < COLLAPSED_BELOW * expected;
+    let recovery = fleet
+        .trouble()
+        .filter(|trouble| can_be_seen(trouble.until, duration))
+        .map(|trouble| {
+            let first = (trouble.from / seconds) as usize;
+            match first + end_of_last_shortfall(&bins[first..], &healthy[first..]) {
+                end if collapsed || end > last_part => f64::INFINITY,
+                end => crate::stats::tidy((end as f64 * seconds - trouble.until).max(0.0)),
+            }
+        });
     let late_queue = || run.timeline.queue_lengths().skip(last_part);
     let final_queue = late_queue().last().unwrap_or(0);
-    let has_backlog = fleet.server.workers.is_some_and(|workers| final_queue > workers.into())
+    let has_backlog = fleet
+        .server
+        .workers
+        .is_some_and(|workers| final_queue > workers.into())
         && late_queue().all(|waiting| waiting > 0);
-    Verdict { collapsed, recovery, healthy_rate: expected / (duration * LAST_PART), final_queue, has_backlog }
+    Verdict {
+        collapsed,
+        recovery,
+        healthy_rate: expected / (duration * LAST_PART),
+        final_queue,
+        has_backlog,
+    }
 }
 
 /// The successes per second of a healthy run, if they have settled and are many enough to stand for every run.
@@ -140,7 +156,13 @@ mod tests {
     use super::*;
 
     fn end_of(successes: &[u64]) -> usize {
-        let bins: Vec<_> = successes.iter().map(|&successes| Bin { successes, ..Bin::default() }).collect();
+        let bins: Vec<_> = successes
+            .iter()
+            .map(|&successes| Bin {
+                successes,
+                ..Bin::default()
+            })
+            .collect();
         end_of_last_shortfall(&bins, &vec![100.0; bins.len()])
     }
 

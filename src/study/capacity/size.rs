@@ -36,13 +36,16 @@ pub fn check(grid: &Grid, progress: &Progress) -> Result<()> {
 
 fn check_search(row: Row, fleet: &Fleet) -> Result<()> {
     if fleet.service.latency.median + fleet.server.slowdown == 0.0 {
-        let problem = "calls take no time, so one worker serves them all; set latency, such as 100ms";
+        let problem =
+            "calls take no time, so one worker serves them all; set latency, such as 100ms";
         return Err(row.error(&goal::TARGET, problem));
     }
     match fleet.trouble() {
         Some(trouble) if !recovery::can_be_seen(trouble.until, fleet.duration) => {
             let enough = text::duration(2.0 * trouble.until);
-            let problem = format!("the run ends too soon after the incident to show a recovery; raise it to {enough}");
+            let problem = format!(
+                "the run ends too soon after the incident to show a recovery; raise it to {enough}"
+            );
             Err(row.error(&fleet::DURATION, problem))
         }
         _ => Ok(()),
@@ -51,7 +54,10 @@ fn check_search(row: Row, fleet: &Fleet) -> Result<()> {
 
 /// The number of events at which a run is cut short.
 pub fn most_events(fleet: &Fleet) -> u64 {
-    let most_calls = fleet.tiers.iter().map(|tier| attempts_within(&tier.policy, 0.0, f64::INFINITY));
+    let most_calls = fleet
+        .tiers
+        .iter()
+        .map(|tier| attempts_within(&tier.policy, 0.0, f64::INFINITY));
     match most_calls.product::<f64>() {
         ..=BOUNDED_CALLS => u64::MAX,
         // The last term lets a handful of requests use every attempt that they have.
@@ -62,20 +68,28 @@ pub fn most_events(fleet: &Fleet) -> u64 {
 /// The calls and changes of state in a run that does not collapse.
 pub fn events(fleet: &Fleet) -> f64 {
     let service = &fleet.service;
-    let usual = service.busy.map_or(service.failure_rate, |busy| busy.failure_rate.max(service.failure_rate));
-    let mut events = fleet.requests() * (calls_a_request(fleet, usual, f64::INFINITY) + (fleet.tiers.len() - 1) as f64);
+    let usual = service.busy.map_or(service.failure_rate, |busy| {
+        busy.failure_rate.max(service.failure_rate)
+    });
+    let mut events = fleet.requests()
+        * (calls_a_request(fleet, usual, f64::INFINITY) + (fleet.tiers.len() - 1) as f64);
     if let Some(incident) = fleet.incident {
-        let (requests, length) =
-            (incident.span.length_before(fleet.duration), incident.span.until - incident.span.from);
-        events += fleet.rate * requests * calls_a_request(fleet, incident.failure_rate, length / 2.0);
+        let (requests, length) = (
+            incident.span.length_before(fleet.duration),
+            incident.span.until - incident.span.from,
+        );
+        events +=
+            fleet.rate * requests * calls_a_request(fleet, incident.failure_rate, length / 2.0);
     }
     if let Some(outages) = &service.outages {
         let length = match outages {
             Outages::Random(random) => random.mean_length,
             Outages::Recorded(history) => history.span() * history.outage_share(),
         };
-        let in_outage = service.outage_share() * calls_a_request(fleet, service.outage_failure_rate, length);
-        events += fleet.requests() * in_outage + 2.0 * fleet.duration * service.outage_share() / length.max(1e-9);
+        let in_outage =
+            service.outage_share() * calls_a_request(fleet, service.outage_failure_rate, length);
+        events += fleet.requests() * in_outage
+            + 2.0 * fleet.duration * service.outage_share() / length.max(1e-9);
     }
     // Setting up a run costs about as much as so many calls.
     events + 100.0 + f64::from(fleet.clients) / 10.0
@@ -89,13 +103,25 @@ fn calls_a_request(fleet: &Fleet, failure_rate: f64, horizon: f64) -> f64 {
     } else {
         service.latency.above(innermost.timeout)
     };
-    let quickest = service.failure_latency.unwrap_or(service.latency.median).min(innermost.timeout);
+    let quickest = service
+        .failure_latency
+        .unwrap_or(service.latency.median)
+        .min(innermost.timeout);
     let calls_at = |mut failing: f64, horizon: f64, is_refusal: bool| {
         let mut calls = 1.0;
-        for tier in fleet.tiers.iter().rev().filter(|tier| !is_refusal || tier.policy.retries_refusals()) {
+        for tier in fleet
+            .tiers
+            .iter()
+            .rev()
+            .filter(|tier| !is_refusal || tier.policy.retries_refusals())
+        {
             let most = attempts_within(&tier.policy, quickest * calls, horizon);
             let all_fail = libm::pow(failing, most);
-            let mean = if failing < 1.0 { (1.0 - all_fail) / (1.0 - failing) } else { most };
+            let mean = if failing < 1.0 {
+                (1.0 - all_fail) / (1.0 - failing)
+            } else {
+                most
+            };
             calls *= mean.min(defended(fleet, tier));
             failing = all_fail;
         }
@@ -103,7 +129,8 @@ fn calls_a_request(fleet: &Fleet, failure_rate: f64, horizon: f64) -> f64 {
     };
     let failing = 1.0 - (1.0 - failure_rate) * (1.0 - timed_out);
     let refused = service.permanent_rate;
-    (1.0 - refused) * calls_at(failing, horizon, false) + refused * calls_at(1.0, f64::INFINITY, true)
+    (1.0 - refused) * calls_at(failing, horizon, false)
+        + refused * calls_at(1.0, f64::INFINITY, true)
 }
 
 /// The attempts a request, roughly, that a tier's defences let through while most calls fail.
@@ -111,10 +138,14 @@ fn defended(fleet: &Fleet, tier: &Tier) -> f64 {
     let defences = tier.defences;
     let spare = [
         defences.budget.map(|budget| budget.size),
-        defences.bucket.filter(|bucket| bucket.cost > 0.0).map(|bucket| bucket.size / bucket.cost),
+        defences
+            .bucket
+            .filter(|bucket| bucket.cost > 0.0)
+            .map(|bucket| bucket.size / bucket.cost),
         defences.breaker.map(|breaker| f64::from(breaker.window)),
     ];
-    2.0 + spare.into_iter().flatten().fold(f64::INFINITY, f64::min) * f64::from(fleet.clients) / fleet.requests()
+    2.0 + spare.into_iter().flatten().fold(f64::INFINITY, f64::min) * f64::from(fleet.clients)
+        / fleet.requests()
 }
 
 /// The attempts of a request whose calls all fail after `call_time`, with middling waits, up to the first past `horizon`.

@@ -14,7 +14,10 @@ use crate::text::{count, counted, duration, number, percent};
 /// For a table with at least one row.
 pub fn describe(grid: &Grid, findings: &mut Findings) {
     let table = &findings.table;
-    let (goal, is_planned) = (grid.first().optional(&goal::TARGET), target_to_plan_for(grid).is_some());
+    let (goal, is_planned) = (
+        grid.first().optional(&goal::TARGET),
+        target_to_plan_for(grid).is_some(),
+    );
     findings.headline = match goal {
         Some(goal) if is_planned => target::planned(table, goal),
         Some(goal) => outcomes(table) + &target::checked(table, goal),
@@ -24,13 +27,40 @@ pub fn describe(grid: &Grid, findings: &mut Findings) {
     let close_call = |line: Line| target::close_call(line, goal.filter(|_| !headline_says_it)?);
     findings.remarks = first_that_apply(
         table,
-        &[&target::narrowed_scope, &close_call, &overload, &collapse, &lingering, &backlog, &waste, &amplification],
+        &[
+            &target::narrowed_scope,
+            &close_call,
+            &overload,
+            &collapse,
+            &lingering,
+            &backlog,
+            &waste,
+            &amplification,
+        ],
     );
-    findings.notes.extend(first_that_apply(table, &[&cut_short, &late_trouble, &few_successes, &idle_keys, &endless]));
+    findings.notes.extend(first_that_apply(
+        table,
+        &[
+            &cut_short,
+            &late_trouble,
+            &few_successes,
+            &idle_keys,
+            &endless,
+        ],
+    ));
     findings.assumptions = ASSUMPTIONS.map(String::from).into();
     if findings.table.len() == 1 {
-        for name in ["workers_needed", "workers_no_retry", "headroom", "target_met"] {
-            if let Some(cell) = findings.table.column(name).map(|column| column.cell(0).clone()) {
+        for name in [
+            "workers_needed",
+            "workers_no_retry",
+            "headroom",
+            "target_met",
+        ] {
+            if let Some(cell) = findings
+                .table
+                .column(name)
+                .map(|column| column.cell(0).clone())
+            {
                 findings.summarise(name, cell);
             }
         }
@@ -55,7 +85,11 @@ fn first_that_apply(table: &Table, sentences: &[Sentence]) -> Vec<String> {
         Some(match 1 + found.count() {
             _ if lines(table).all(|line| sentence(line).as_ref() == Some(&text)) => text,
             1 => format!("With {}: {text}", line.name()),
-            rows => format!("In {} rows, such as {}: {text}", count(rows as u64), line.name()),
+            rows => format!(
+                "In {} rows, such as {}: {text}",
+                count(rows as u64),
+                line.name()
+            ),
         })
     };
     sentences.iter().filter_map(first).collect()
@@ -77,7 +111,11 @@ fn outcome(line: Line) -> String {
         times(line.get("peak_rps") / line.get("rate")),
         number(line.get("rate")),
     );
-    [fate(line), Some(load)].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    [fate(line), Some(load)]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn calls(line: Line) -> String {
@@ -86,7 +124,10 @@ fn calls(line: Line) -> String {
 
 /// A share of a row's runs as a count: `3 of 40 runs`, `all 40 runs`.
 pub fn runs_in_words(line: Line, share: f64) -> String {
-    match ((share * line.get("runs")).round() as u64, line.get("runs") as u64) {
+    match (
+        (share * line.get("runs")).round() as u64,
+        line.get("runs") as u64,
+    ) {
         (1, 1) => "the only run".into(),
         (2, 2) => "both runs".into(),
         (some, all) if some == all => format!("all {} runs", count(all)),
@@ -97,43 +138,75 @@ pub fn runs_in_words(line: Line, share: f64) -> String {
 fn fate(line: Line) -> Option<String> {
     let (runs, collapse) = (line.get("runs"), line.get("collapse_rate"));
     let [low, high] = ["collapse_low", "collapse_high"].map(|name| percent(line.get(name)));
-    let none = format!("no collapse in {} (a chance below {high})", counted(runs as u64, "run"));
+    let none = format!(
+        "no collapse in {} (a chance below {high})",
+        counted(runs as u64, "run")
+    );
     Some(match line.optional("recovery_s") {
         _ if collapse > 0.0 => {
-            let chance = if collapse < 1.0 { format!("of {low} to {high}") } else { format!("above {low}") };
-            format!("The service collapses in {} (a chance {chance}).", runs_in_words(line, collapse))
+            let chance = if collapse < 1.0 {
+                format!("of {low} to {high}")
+            } else {
+                format!("above {low}")
+            };
+            format!(
+                "The service collapses in {} (a chance {chance}).",
+                runs_in_words(line, collapse)
+            )
         }
-        Some(f64::INFINITY) => format!("The service has not recovered when the run ends, though there is {none}."),
+        Some(f64::INFINITY) => {
+            format!("The service has not recovered when the run ends, though there is {none}.")
+        }
         Some(time) if line.get("backlog_rate") > 0.0 => format!(
             "Successes return {} after the incident, with {none}, but a backlog remains in {}.",
             duration(time),
             runs_in_words(line, line.get("backlog_rate"))
         ),
         Some(0.0) => format!("The service recovers as soon as the incident ends, with {none}."),
-        Some(time) => format!("The service recovers {} after the incident, with {none}.", duration(time)),
+        Some(time) => format!(
+            "The service recovers {} after the incident, with {none}.",
+            duration(time)
+        ),
         None if line.optional("utilisation").is_some() => format!("There is {none}."),
         None => return None,
     })
 }
 
 fn outcomes(table: &Table) -> String {
-    let Some((least, most)) = Line::extremes(lines(table), "mean_calls").filter(|_| table.len() > 1) else {
+    let Some((least, most)) =
+        Line::extremes(lines(table), "mean_calls").filter(|_| table.len() > 1)
+    else {
         return outcome(Line::new(table, 0));
     };
     let [fewest, most_calls] = [least, most].map(calls);
     let load = match fewest == most_calls {
         true => format!("A request makes {fewest} on average in every row."),
-        false => format!("A request makes from {fewest} ({}) to {most_calls} ({}).", least.name(), most.name()),
+        false => format!(
+            "A request makes from {fewest} ({}) to {most_calls} ({}).",
+            least.name(),
+            most.name()
+        ),
     };
-    match lines(table).filter(|line| line.get("collapse_rate") > 0.0).count() {
+    match lines(table)
+        .filter(|line| line.get("collapse_rate") > 0.0)
+        .count()
+    {
         0 => format!("{load} No run collapses."),
-        rows => format!("{load} Runs collapse in {} of {} rows.", count(rows as u64), count(table.len() as u64)),
+        rows => format!(
+            "{load} Runs collapse in {} of {} rows.",
+            count(rows as u64),
+            count(table.len() as u64)
+        ),
     }
 }
 
 /// A multiple, to two or three digits.
 pub fn times(ratio: f64) -> String {
-    number(if ratio < 2.0 { (ratio * 100.0).round() / 100.0 } else { (ratio * 10.0).round() / 10.0 })
+    number(if ratio < 2.0 {
+        (ratio * 100.0).round() / 100.0
+    } else {
+        (ratio * 10.0).round() / 10.0
+    })
 }
 
 fn overload(line: Line) -> Option<String> {
@@ -198,7 +271,8 @@ fn waste(line: Line) -> Option<String> {
 }
 
 fn amplification(line: Line) -> Option<String> {
-    let is_multiplied = line.get("retrying_tiers") > 1.0 && line.get("peak_rps") > 4.0 * line.get("rate");
+    let is_multiplied =
+        line.get("retrying_tiers") > 1.0 && line.get("peak_rps") > 4.0 * line.get("rate");
     (is_multiplied && line.get("mean_calls") > 1.5 && !is_defended(line)).then(|| {
         format!(
             "Tiers multiply one another's retries, to {} a request over the whole run. Retry in one tier only, or add a retry_budget of 10%.",
@@ -208,16 +282,23 @@ fn amplification(line: Line) -> Option<String> {
 }
 
 fn is_defended(line: Line) -> bool {
-    line.optional("retry_budget").or(line.optional("breaker_threshold")).is_some()
+    line.optional("retry_budget")
+        .or(line.optional("breaker_threshold"))
+        .is_some()
         || !line.text("token_bucket").is_empty()
 }
 
 fn trouble_ends(line: Line) -> Option<f64> {
     let end = |stem| {
-        let length = line.optional(&format!("{stem}_length_s")).filter(|&length| length > 0.0)?;
+        let length = line
+            .optional(&format!("{stem}_length_s"))
+            .filter(|&length| length > 0.0)?;
         Some(line.optional(&format!("{stem}_at_s"))? + length)
     };
-    ["incident", "spike"].into_iter().filter_map(end).reduce(f64::max)
+    ["incident", "spike"]
+        .into_iter()
+        .filter_map(end)
+        .reduce(f64::max)
 }
 
 fn cut_short(line: Line) -> Option<String> {
@@ -233,7 +314,8 @@ fn cut_short(line: Line) -> Option<String> {
 }
 
 fn late_trouble(line: Line) -> Option<String> {
-    let end = trouble_ends(line).filter(|&end| !recovery::can_be_seen(end, line.get("duration_s")))?;
+    let end =
+        trouble_ends(line).filter(|&end| !recovery::can_be_seen(end, line.get("duration_s")))?;
     Some(format!(
         "The incident reaches into the last eighth of the run, so it can count as a collapse and no recovery can be \
          seen. Raise duration to {}.",
@@ -251,7 +333,9 @@ fn few_successes(line: Line) -> Option<String> {
 fn idle_keys(line: Line) -> Option<String> {
     let has_workers = line.get("workers").is_finite() || !line.text("target_met").is_empty();
     let text = match has_workers {
-        true if line.get("latency_s") + line.get("slowdown_s") + line.get("failure_latency_s") == 0.0 => {
+        true if line.get("latency_s") + line.get("slowdown_s") + line.get("failure_latency_s")
+            == 0.0 =>
+        {
             "Calls take no time, so workers limit nothing. Set latency."
         }
         false if line.get("queue").is_finite() || line.optional("max_queue_wait_s").is_some() => {
@@ -263,7 +347,14 @@ fn idle_keys(line: Line) -> Option<String> {
 }
 
 fn endless(line: Line) -> Option<String> {
-    (line.get("attempts").is_infinite() && line.get("tiers") == 1.0 && line.optional("attempts_limit").is_none())
-        .then(|| format!("Unlimited attempts end at {} calls, as exhausted.", count(MOST_ATTEMPTS.into())))
-        .filter(|_| line.get("exhausted_rate") > 0.0)
+    (line.get("attempts").is_infinite()
+        && line.get("tiers") == 1.0
+        && line.optional("attempts_limit").is_none())
+    .then(|| {
+        format!(
+            "Unlimited attempts end at {} calls, as exhausted.",
+            count(MOST_ATTEMPTS.into())
+        )
+    })
+    .filter(|_| line.get("exhausted_rate") > 0.0)
 }

@@ -24,12 +24,39 @@ pub(super) static STUDY: Study = Study {
     uses: Uses {
         command: "contention",
         keys: &[
-            &[&PRESET, &ATTEMPTS, &BASE_DELAY, &BACKOFF, &FACTOR, &MAX_DELAY, &JITTER, &DEADLINE, &DEADLINE_RULE],
-            &[&MIN_DELAY, &JITTER_ADD, &MAX_DELAY_APPLIES, &IMMEDIATE_FIRST_RETRY, &ATTEMPTS_LIMIT],
+            &[
+                &PRESET,
+                &ATTEMPTS,
+                &BASE_DELAY,
+                &BACKOFF,
+                &FACTOR,
+                &MAX_DELAY,
+                &JITTER,
+                &DEADLINE,
+                &DEADLINE_RULE,
+            ],
+            &[
+                &MIN_DELAY,
+                &JITTER_ADD,
+                &MAX_DELAY_APPLIES,
+                &IMMEDIATE_FIRST_RETRY,
+                &ATTEMPTS_LIMIT,
+            ],
             fleet::CONTENTION,
-            &[&run::RUNS, &run::SEED, &run::CONFIDENCE, &run::THREADS, &run::SHARD],
+            &[
+                &run::RUNS,
+                &run::SEED,
+                &run::CONFIDENCE,
+                &run::THREADS,
+                &run::SHARD,
+            ],
         ],
-        defaults: &[(&ATTEMPTS, "unlimited"), (&BASE_DELAY, "10ms"), (&MAX_DELAY, "2s"), (&fleet::CLIENTS, "100")],
+        defaults: &[
+            (&ATTEMPTS, "unlimited"),
+            (&BASE_DELAY, "10ms"),
+            (&MAX_DELAY, "2s"),
+            (&fleet::CLIENTS, "100"),
+        ],
         ..Uses::NOTHING
     },
     question: "What does jitter do when many clients collide on one resource?",
@@ -53,14 +80,28 @@ struct Means {
 
 fn simulate(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let runs = grid.first().number(&run::RUNS);
-    runs::check_size(grid, |row| Ok(runs * rough_calls(&row.contention()?)), "lower clients, runs or attempts")?;
+    runs::check_size(
+        grid,
+        |row| Ok(runs * rough_calls(&row.contention()?)),
+        "lower clients, runs or attempts",
+    )?;
     let twins = first_alike(grid)?;
-    let distinct: Vec<usize> =
-        grid.range().zip(&twins).filter(|(index, twin)| index == *twin).map(|(index, _)| index).collect();
+    let distinct: Vec<usize> = grid
+        .range()
+        .zip(&twins)
+        .filter(|(index, twin)| index == *twin)
+        .map(|(index, _)| index)
+        .collect();
     progress.expect(runs as u64 * distinct.len() as u64);
-    let measured: Vec<_> = distinct.par_iter().map(|&index| measure(grid.row(index), progress)).collect();
+    let measured: Vec<_> = distinct
+        .par_iter()
+        .map(|&index| measure(grid.row(index), progress))
+        .collect();
     let measured: Vec<Means> = measured.into_iter().collect::<Result<_>>()?;
-    let rows: Vec<_> = twins.iter().map(|&twin| measured[distinct.partition_point(|&index| index < twin)]).collect();
+    let rows: Vec<_> = twins
+        .iter()
+        .map(|&twin| measured[distinct.partition_point(|&index| index < twin)])
+        .collect();
     explain::explain(grid, table(grid, &rows))
 }
 
@@ -84,23 +125,36 @@ fn first_alike(grid: &Grid) -> Result<Vec<usize>> {
 fn rough_calls(model: &Contention) -> f64 {
     let (clients, backoff) = (f64::from(model.clients), &model.policy.backoff);
     let attempt = 4.0 * model.message_delay.max(model.message_delay_sd);
-    let spread = backoff.widest_waits().nth(20).map_or(0.0, |wait| wait.greatest() - wait.least());
+    let spread = backoff
+        .widest_waits()
+        .nth(20)
+        .map_or(0.0, |wait| wait.greatest() - wait.least());
     let attempts = 5.0 + clients / 4.0 * attempt / (attempt + spread / 2.0);
     let in_time = 1.0 + model.policy.deadline.cutoff() / attempt;
-    100.0 + clients * attempts.min(in_time).min(model.policy.last_attempt().into())
+    100.0
+        + clients
+            * attempts
+                .min(in_time)
+                .min(model.policy.last_attempt().into())
 }
 
 fn measure(row: Row, progress: &Progress) -> Result<Means> {
     let (model, seed) = (row.contention()?, Seed::new(row.seed()));
     let run = |number| contention::run(&model, seed, number).inspect(|_| progress.advance(1));
-    let Some(runs) = (0..row.number(&run::RUNS) as u64).into_par_iter().map(run).collect::<Option<Vec<_>>>() else {
+    let Some(runs) = (0..row.number(&run::RUNS) as u64)
+        .into_par_iter()
+        .map(run)
+        .collect::<Option<Vec<_>>>()
+    else {
         let horizon = text::duration(contention::horizon(&model));
         return Err(row.error(
             &MAX_DELAY,
             format!("the clients are still waiting after {horizon}; cap the waits, or add jitter"),
         ));
     };
-    let mean = |figure: fn(&Outcome) -> f64| Estimate::mean(runs.iter().map(figure)).expect("there is a run");
+    let mean = |figure: fn(&Outcome) -> f64| {
+        Estimate::mean(runs.iter().map(figure)).expect("there is a run")
+    };
     let clients = f64::from(model.clients);
     Ok(Means {
         calls: mean(|run| run.calls as f64),
@@ -112,11 +166,28 @@ fn measure(row: Row, progress: &Progress) -> Result<Means> {
 }
 
 fn table(grid: &Grid, rows: &[Means]) -> Table {
-    let (mut table, confidence) = (Table::of_inputs(grid, grid.range()), grid.first().confidence());
+    let (mut table, confidence) = (
+        Table::of_inputs(grid, grid.range()),
+        grid.first().confidence(),
+    );
     let mut add_estimate = |stem: &str, label, unit, estimate: fn(&Means) -> Estimate| {
-        let name = |part: &str| format!("{stem}{part}{}", if unit == Unit::Seconds { "_s" } else { "" });
-        let intervals: Vec<_> = rows.iter().map(|row| estimate(row).interval(confidence)).collect();
-        table.add(&name(""), label, unit, Role::Main, rows.iter().map(|row| estimate(row).value));
+        let name = |part: &str| {
+            format!(
+                "{stem}{part}{}",
+                if unit == Unit::Seconds { "_s" } else { "" }
+            )
+        };
+        let intervals: Vec<_> = rows
+            .iter()
+            .map(|row| estimate(row).interval(confidence))
+            .collect();
+        table.add(
+            &name(""),
+            label,
+            unit,
+            Role::Main,
+            rows.iter().map(|row| estimate(row).value),
+        );
         table.add(
             &name("_low"),
             "interval",
@@ -124,11 +195,21 @@ fn table(grid: &Grid, rows: &[Means]) -> Table {
             Role::Interval,
             intervals.iter().map(|ends| ends.map(|ends| ends.0)),
         );
-        table.add(&name("_high"), "high", unit, Role::Hidden, intervals.iter().map(|ends| ends.map(|ends| ends.1)));
+        table.add(
+            &name("_high"),
+            "high",
+            unit,
+            Role::Hidden,
+            intervals.iter().map(|ends| ends.map(|ends| ends.1)),
+        );
     };
     add_estimate("total_calls", "total calls", Unit::Plain, |row| row.calls);
     add_estimate("finish", "finish", Unit::Seconds, |row| row.finish);
-    let success = if rows.iter().any(|row| row.success_rate < 1.0) { Role::Main } else { Role::Hidden };
+    let success = if rows.iter().any(|row| row.success_rate < 1.0) {
+        Role::Main
+    } else {
+        Role::Hidden
+    };
     table.add(
         "mean_calls",
         "calls a client",
@@ -136,7 +217,19 @@ fn table(grid: &Grid, rows: &[Means]) -> Table {
         Role::Extra,
         rows.iter().map(|row| row.calls.value / row.clients),
     );
-    table.add("success_rate", "success", Unit::Observed, success, rows.iter().map(|row| row.success_rate));
-    table.add("exhausted_rate", "exhausted", Unit::Observed, Role::Hidden, rows.iter().map(|row| row.exhausted_rate));
+    table.add(
+        "success_rate",
+        "success",
+        Unit::Observed,
+        success,
+        rows.iter().map(|row| row.success_rate),
+    );
+    table.add(
+        "exhausted_rate",
+        "exhausted",
+        Unit::Observed,
+        Role::Hidden,
+        rows.iter().map(|row| row.exhausted_rate),
+    );
     table
 }

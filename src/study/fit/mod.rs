@@ -20,7 +20,10 @@ use rayon::prelude::*;
 pub(super) static STUDY: Study = Study {
     uses: Uses {
         command: "fit",
-        keys: &[log::ALL, &[&OUTAGE_FAILURE_RATE, &run::CONFIDENCE, &run::THREADS]],
+        keys: &[
+            log::ALL,
+            &[&OUTAGE_FAILURE_RATE, &run::CONFIDENCE, &run::THREADS],
+        ],
         operand: Some(&log::FILE),
         ..Uses::NOTHING
     },
@@ -40,8 +43,13 @@ type Part = (Group, Fit);
 fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let row = grid.first();
     let path = row.text(&log::FILE).unwrap_or_default();
-    let place = if path == "-" { "standard input".into() } else { path.replace(char::is_control, " ") };
-    let mut log = logs::read(path.as_ref(), &options(&row), progress).map_err(|error| error.at(place))?;
+    let place = if path == "-" {
+        "standard input".into()
+    } else {
+        path.replace(char::is_control, " ")
+    };
+    let mut log =
+        logs::read(path.as_ref(), &options(&row), progress).map_err(|error| error.at(place))?;
     if matches!(log.rows, Rows::Requests(_)) && grid.is_given(&OUTAGE_FAILURE_RATE) {
         let problem = "it is for incident lists, and this is a request log, which shows the rate itself; leave it out";
         return Err(row.error(&OUTAGE_FAILURE_RATE, problem));
@@ -49,12 +57,19 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let whole = match &log.rows {
         Rows::Requests(requests) => fit::of_requests(requests, log.has_times, row.confidence()),
         Rows::Incidents(incidents) => {
-            let end = incidents.iter().map(|incident| incident.end).max().unwrap_or_default();
+            let end = incidents
+                .iter()
+                .map(|incident| incident.end)
+                .max()
+                .unwrap_or_default();
             fit::of_incidents(incidents, (incidents[0].start, end), row.confidence())
         }
     };
     // These need the rows in order of time, which grouping undoes.
-    let (mut charts, summary) = (charts::of_whole(&log, &whole), figures::summary(&log, &whole));
+    let (mut charts, summary) = (
+        charts::of_whole(&log, &whole),
+        figures::summary(&log, &whole),
+    );
     let parts = fit_groups(&mut log, &whole, row.confidence());
     charts.extend(charts::of_groups(&parts));
 
@@ -93,7 +108,8 @@ fn options<'g>(row: &Row<'g>) -> Options<'g> {
             "month-first" => DateOrder::MonthFirst,
             _ => DateOrder::YearFirst,
         }),
-        decimal_mark: given(&log::DECIMAL_MARK).map(|mark| if mark == "comma" { b',' } else { b'.' }),
+        decimal_mark: given(&log::DECIMAL_MARK)
+            .map(|mark| if mark == "comma" { b',' } else { b'.' }),
         group_by: row.text(&log::GROUP_BY),
         only: row.text(&log::ONLY),
         exclude: row.text(&log::EXCLUDE),
@@ -107,18 +123,43 @@ fn fit_groups(log: &mut Log, whole: &Fit, confidence: f64) -> Vec<Part> {
     let mut parts: Vec<Part> = match &mut log.rows {
         _ if log.groups.is_empty() => Vec::new(),
         Rows::Requests(requests) => {
-            requests.par_sort_unstable_by_key(|request| (request.group, request.time, request.place));
+            requests
+                .par_sort_unstable_by_key(|request| (request.group, request.time, request.place));
             let groups = requests.par_chunk_by(|a, b| a.group == b.group);
-            groups.map(|own| named(own[0].group, fit::of_requests(own, log.has_times, confidence))).collect()
+            groups
+                .map(|own| {
+                    named(
+                        own[0].group,
+                        fit::of_requests(own, log.has_times, confidence),
+                    )
+                })
+                .collect()
         }
         Rows::Incidents(incidents) => {
-            incidents.par_sort_unstable_by_key(|incident| (incident.group, incident.start, incident.end));
-            let (groups, period) = (incidents.chunk_by(|a, b| a.group == b.group), whole.period.unwrap_or_default());
-            groups.map(|own| named(own[0].group, fit::of_incidents(own, period, confidence))).collect()
+            incidents.par_sort_unstable_by_key(|incident| {
+                (incident.group, incident.start, incident.end)
+            });
+            let (groups, period) = (
+                incidents.chunk_by(|a, b| a.group == b.group),
+                whole.period.unwrap_or_default(),
+            );
+            groups
+                .map(|own| named(own[0].group, fit::of_incidents(own, period, confidence)))
+                .collect()
         }
     };
-    let trouble = |fit: &Fit| (fit.counts.map(|counts| (counts.failures(), counts.requests())), fit.incidents);
-    parts.sort_by(|(a, of_a), (b, of_b)| trouble(of_b).cmp(&trouble(of_a)).then_with(|| a.name.cmp(&b.name)));
+    let trouble = |fit: &Fit| {
+        (
+            fit.counts
+                .map(|counts| (counts.failures(), counts.requests())),
+            fit.incidents,
+        )
+    };
+    parts.sort_by(|(a, of_a), (b, of_b)| {
+        trouble(of_b)
+            .cmp(&trouble(of_a))
+            .then_with(|| a.name.cmp(&b.name))
+    });
     parts
 }
 

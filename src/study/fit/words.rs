@@ -9,7 +9,10 @@ use crate::text::{self, count, counted, duration, percent};
 const FEW_OUTAGES: usize = 10;
 
 pub fn headline(fit: &Fit) -> String {
-    let span = fit.period.filter(|(first, last)| last > first).map(|(first, last)| duration(seconds(last - first)));
+    let span = fit
+        .period
+        .filter(|(first, last)| last > first)
+        .map(|(first, last)| duration(seconds(last - first)));
     let rows = size(fit) + &span.map(|span| format!(" over {span}")).unwrap_or_default();
     match (fit.counts, &fit.outages) {
         (Some(counts), _) if counts.failures() == 0 => {
@@ -17,8 +20,16 @@ pub fn headline(fit: &Fit) -> String {
         }
         (Some(counts), _) => {
             let share = percent(counts.failures() as f64 / counts.judged() as f64);
-            let basis = if counts.judged() < counts.requests() { ", leaving out other 4xx" } else { "" };
-            format!("Of {rows}, {} failed ({share}{basis}). {}", count(counts.failures()), pattern(fit))
+            let basis = if counts.judged() < counts.requests() {
+                ", leaving out other 4xx"
+            } else {
+                ""
+            };
+            format!(
+                "Of {rows}, {} failed ({share}{basis}). {}",
+                count(counts.failures()),
+                pattern(fit)
+            )
         }
         (None, Some(outages)) => format!(
             "{rows}: {} after merging overlaps, {} long on average, for {} of the time.",
@@ -32,10 +43,23 @@ pub fn headline(fit: &Fit) -> String {
 
 fn pattern(fit: &Fit) -> String {
     match (fit.pattern, &fit.outages, fit.failure_rate) {
-        (_, Some(Outages { share, length, failure_rate: Some(inside), .. }), Some(outside)) => format!(
+        (
+            _,
+            Some(Outages {
+                share,
+                length,
+                failure_rate: Some(inside),
+                ..
+            }),
+            Some(outside),
+        ) => format!(
             "Failures cluster: for {} of the time, in {} of {} on average, {} of calls fail, against {} otherwise.",
             percent(share.value),
-            if inside.value < 0.5 { "bad spells" } else { "outages" },
+            if inside.value < 0.5 {
+                "bad spells"
+            } else {
+                "outages"
+            },
             duration(length.value),
             percent(inside.value),
             percent(outside.value)
@@ -60,16 +84,35 @@ pub fn remarks(fit: &Fit, parts: &[Part], counts_4xx: bool) -> Vec<String> {
         remarks.extend(on_failures(fit, counts));
         remarks.extend(on_other_statuses(fit, counts, counts_4xx));
     }
-    remarks.extend(fit.outages.iter().flat_map(|outages| on_outages(fit, outages)).flatten());
+    remarks.extend(
+        fit.outages
+            .iter()
+            .flat_map(|outages| on_outages(fit, outages))
+            .flatten(),
+    );
     remarks.extend(on_latency(fit).into_iter().flatten());
     remarks
 }
 
 fn hidden_clusters(fit: &Fit, parts: &[Part]) -> Option<String> {
-    let clustered: Vec<_> = parts.iter().filter(|(_, own)| own.pattern == Some(Pattern::Clustered)).collect();
+    let clustered: Vec<_> = parts
+        .iter()
+        .filter(|(_, own)| own.pattern == Some(Pattern::Clustered))
+        .collect();
     let more = (clustered.len() > 3).then(|| format!("{} more", count(clustered.len() as u64 - 3)));
-    let names = text::list(clustered.iter().take(3).map(|(group, _)| text::excerpt(&group.name)).chain(more), "and");
-    let contrast = if fit.pattern == Some(Pattern::Clustered) { "" } else { ", though the total does not show it" };
+    let names = text::list(
+        clustered
+            .iter()
+            .take(3)
+            .map(|(group, _)| text::excerpt(&group.name))
+            .chain(more),
+        "and",
+    );
+    let contrast = if fit.pattern == Some(Pattern::Clustered) {
+        ""
+    } else {
+        ", though the total does not show it"
+    };
     (!clustered.is_empty() && (clustered.len() < parts.len() || !contrast.is_empty())).then(|| {
         format!("Failures cluster for {names}{contrast}. A retry meets its own group's failures: fit that group with --only.")
     })
@@ -177,7 +220,10 @@ pub fn assumptions(fit: &Fit, confidence: f64) -> Vec<String> {
     };
     own.iter()
         .map(|&line| line.into())
-        .chain([format!("Intervals are at {} confidence.", percent(confidence))])
+        .chain([format!(
+            "Intervals are at {} confidence.",
+            percent(confidence)
+        )])
         .collect()
 }
 
@@ -185,12 +231,21 @@ pub fn notes_on_groups(parts: &[Part]) -> impl Iterator<Item = String> {
     let withheld = parts.iter().any(|(group, _)| group.is_withheld);
     let has_ids = parts.iter().any(|(group, _)| group.name.contains("/:id"));
     let notes = [
-        (has_ids, "Paths that differ only in an id or a query are one group."),
-        (withheld, "A group whose name may be an address or a token goes by the line on which it first appears."),
+        (
+            has_ids,
+            "Paths that differ only in an id or a query are one group.",
+        ),
+        (
+            withheld,
+            "A group whose name may be an address or a token goes by the line on which it first appears.",
+        ),
         (
             !parts.is_empty(),
             "The summary and the scenario are of all groups together; --only COLUMN=VALUE gives one group's.",
         ),
     ];
-    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into())
+    notes
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, note)| note.into())
 }

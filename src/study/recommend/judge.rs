@@ -59,19 +59,29 @@ impl Judge<'_> {
     /// So many trials for a single request, fewer for a long task, and never more than the budget.
     pub fn scaled(&self, trials: u64) -> u64 {
         let steps = self.space.grid.first().count(&STEPS).unwrap_or(1);
-        (trials.saturating_mul(10) / steps).clamp(100, trials).min(self.budget)
+        (trials.saturating_mul(10) / steps)
+            .clamp(100, trials)
+            .min(self.budget)
     }
 
     pub fn exact(&self, case: &Case) -> Option<Chance> {
         match self.space.is_task {
             true => case.exact(),
-            false => request::odds(&case.request.policy, &case.request.service).map(|odds| odds.success),
+            false => {
+                request::odds(&case.request.policy, &case.request.service).map(|odds| odds.success)
+            }
         }
     }
 
     pub fn measure(&self, case: &Case, seed: Seed, count: u64) -> Measured {
-        let (trials, confidence) =
-            (Trials { count, seed, progress: self.progress }, self.space.grid.first().confidence());
+        let (trials, confidence) = (
+            Trials {
+                count,
+                seed,
+                progress: self.progress,
+            },
+            self.space.grid.first().confidence(),
+        );
         self.progress.expect(count);
         match self.space.is_task {
             true => Measured::Task(case.measure(trials, confidence).0),
@@ -102,7 +112,11 @@ impl Judge<'_> {
             if trials == self.budget {
                 return (self.place(case, None, estimate.interval), trials);
             }
-            match self.place(case, None, binomial::interval(estimate.successes, trials, EARLY_CONFIDENCE)) {
+            match self.place(
+                case,
+                None,
+                binomial::interval(estimate.successes, trials, EARLY_CONFIDENCE),
+            ) {
                 Standing::Unsure if trials < most => trials = (trials * 4).min(most),
                 decided => return (decided, trials),
             }
@@ -114,14 +128,29 @@ impl Judge<'_> {
         let verdicts = self.space.rows(candidate).map(|row| {
             let case = self.space.case(row);
             let measured = self.measure(&case, seed, trials);
-            let standing = self.place(&case, measured.estimate().exact, measured.estimate().interval);
-            Verdict { candidate, row, measured, standing, costs: self.costs(&case, measured.estimate()) }
+            let standing = self.place(
+                &case,
+                measured.estimate().exact,
+                measured.estimate().interval,
+            );
+            Verdict {
+                candidate,
+                row,
+                measured,
+                standing,
+                costs: self.costs(&case, measured.estimate()),
+            }
         });
         let worse = |a: Verdict, b: Verdict| {
             let is_worse = (b.standing, b.success()) < (a.standing, a.success());
-            Verdict { costs: a.costs.max(b.costs), ..if is_worse { b } else { a } }
+            Verdict {
+                costs: a.costs.max(b.costs),
+                ..if is_worse { b } else { a }
+            }
         };
-        verdicts.reduce(worse).expect("a policy has at least one row")
+        verdicts
+            .reduce(worse)
+            .expect("a policy has at least one row")
     }
 
     pub fn costs(&self, case: &Case, estimate: &Estimate) -> Costs {
@@ -129,7 +158,11 @@ impl Judge<'_> {
         let exact_calls = request::odds(&request.policy, &request.service)
             .and_then(|odds| odds.mean_calls)
             .filter(|_| !self.space.is_task);
-        Costs { wait: request.worst().wait, p99: estimate.times[1], calls: exact_calls.unwrap_or(estimate.mean_calls) }
+        Costs {
+            wait: request.worst().wait,
+            p99: estimate.times[1],
+            calls: exact_calls.unwrap_or(estimate.mean_calls),
+        }
     }
 
     pub fn is_within_limits(&self, verdict: &Verdict) -> bool {
@@ -139,7 +172,11 @@ impl Judge<'_> {
     /// The success that permanent errors leave, if the target lies at or above it and so can never quite be reached.
     pub fn refusals_cap_at(&self, case: &Case) -> Option<f64> {
         let refused = case.request.service.permanent_rate
-            * case.task.fallback.as_ref().map_or(1.0, |fallback| fallback.permanent_rate);
+            * case
+                .task
+                .fallback
+                .as_ref()
+                .map_or(1.0, |fallback| fallback.permanent_rate);
         let ceiling = libm::pow(1.0 - refused, case.task.steps.into());
         let never_fails_otherwise = || {
             let mut case = case.clone();
@@ -147,7 +184,13 @@ impl Judge<'_> {
             self.exact(&case).is_some_and(|exact| exact.no == 0.0)
         };
         let is_tie = (ceiling - self.goal.target).abs() <= 2.0 * f64::EPSILON;
-        (refused > 0.0 && if is_tie { !never_fails_otherwise() } else { ceiling < self.goal.target }).then_some(ceiling)
+        (refused > 0.0
+            && if is_tie {
+                !never_fails_otherwise()
+            } else {
+                ceiling < self.goal.target
+            })
+        .then_some(ceiling)
     }
 
     fn place(&self, case: &Case, exact: Option<Chance>, (low, high): (f64, f64)) -> Standing {

@@ -5,7 +5,9 @@ use super::judge::{Judge, Standing, Verdict};
 use super::space::{Candidate, TASK_CHOICES};
 use crate::findings::Findings;
 use crate::scenario::key::Section;
-use crate::scenario::keys::policy::{ATTEMPTS, ATTEMPTS_LIMIT, BASE_DELAY, DEADLINE, JITTER, JITTER_ADD, MAX_DELAY};
+use crate::scenario::keys::policy::{
+    ATTEMPTS, ATTEMPTS_LIMIT, BASE_DELAY, DEADLINE, JITTER, JITTER_ADD, MAX_DELAY,
+};
 use crate::stats::normal;
 use crate::text::{self, counted, duration, percent};
 
@@ -14,21 +16,27 @@ impl Judge<'_> {
     pub fn name(&self, candidate: Candidate) -> String {
         let row = self.space.row(candidate);
         let attempts = row.policy().ok().and_then(|policy| policy.attempts);
-        let mut parts =
-            vec![attempts.map_or("unlimited attempts".into(), |attempts| counted(attempts.into(), "attempt"))];
+        let mut parts = vec![attempts.map_or("unlimited attempts".into(), |attempts| {
+            counted(attempts.into(), "attempt")
+        })];
         for axis in &self.space.grid.axes {
             let (key, value) = (axis.slot.key, row.value(axis.slot.key));
-            let is_searched =
-                axis.is_list() && key != &ATTEMPTS && (key.section == Section::Policy || TASK_CHOICES.contains(&key));
+            let is_searched = axis.is_list()
+                && key != &ATTEMPTS
+                && (key.section == Section::Policy || TASK_CHOICES.contains(&key));
             let is_about_waits = [&BASE_DELAY, &MAX_DELAY, &JITTER, &JITTER_ADD].contains(&key);
             let is_telling = match is_about_waits {
                 true => {
                     attempts != Some(1)
-                        && (key == &BASE_DELAY || is_searched || value != crate::scenario::keys::default_value(key))
+                        && (key == &BASE_DELAY
+                            || is_searched
+                            || value != crate::scenario::keys::default_value(key))
                 }
                 false => is_searched,
             };
-            parts.extend(is_telling.then(|| format!("{} {}", key.name.replace('_', " "), key.write(value))));
+            parts.extend(
+                is_telling.then(|| format!("{} {}", key.name.replace('_', " "), key.write(value))),
+            );
         }
         parts.join(", ")
     }
@@ -52,8 +60,11 @@ impl Judge<'_> {
         } else {
             format!(" in {} fresh trials", text::count(estimate.trials))
         };
-        let doubt =
-            if self.space.rows(choice.candidate).count() > 1 { " on the worst of the services listed" } else { "" };
+        let doubt = if self.space.rows(choice.candidate).count() > 1 {
+            " on the worst of the services listed"
+        } else {
+            ""
+        };
         format!(
             "{} meets the target of {}: it gets {}{evidence}{doubt}.",
             self.name(choice.candidate),
@@ -63,22 +74,33 @@ impl Judge<'_> {
     }
 
     pub fn why_not_fewer(&self, fewer: &Verdict) -> String {
-        let attempts = counted(self.space.row(fewer.candidate).number(&ATTEMPTS) as u64, "attempt");
+        let attempts = counted(
+            self.space.row(fewer.candidate).number(&ATTEMPTS) as u64,
+            "attempt",
+        );
         let standing = if fewer.standing == Standing::Short {
             "short of the target"
         } else {
             "too close to the target to be sure"
         };
-        format!("With {attempts} it gets {}, {standing}.", self.success(fewer))
+        format!(
+            "With {attempts} it gets {}, {standing}.",
+            self.success(fewer)
+        )
     }
 
     pub fn add_load_and_margin(&self, findings: &mut Findings, choice: &Verdict) {
         let case = self.space.case(choice.row);
         let (calls, steps) = (choice.costs.calls, f64::from(case.task.steps));
         let added = (calls / steps - 1.0).max(0.0);
-        let at_worst = case.request.policy.attempts.filter(|&attempts| attempts > 1 && !self.space.is_task);
-        let at_worst =
-            at_worst.map(|attempts| format!(", and up to {attempts} while the service is down")).unwrap_or_default();
+        let at_worst = case
+            .request
+            .policy
+            .attempts
+            .filter(|&attempts| attempts > 1 && !self.space.is_task);
+        let at_worst = at_worst
+            .map(|attempts| format!(", and up to {attempts} while the service is down"))
+            .unwrap_or_default();
         findings.remarks.push(format!(
             "Retries add {}% to the load: mean calls are {}{at_worst}.",
             text::number(added * 100.0),
@@ -86,7 +108,10 @@ impl Judge<'_> {
         ));
         findings.summarise("added_load", added);
 
-        let (rate, outage) = rayon::join(|| self.highest_failure_rate(&case), || self.longest_outage(&case));
+        let (rate, outage) = rayon::join(
+            || self.highest_failure_rate(&case),
+            || self.longest_outage(&case),
+        );
         let rate = rate.map(|rate| rate.max(case.request.service.failure_rate));
         let now = percent(case.request.service.failure_rate);
         let by_rate = rate.map(|rate| {
@@ -98,12 +123,16 @@ impl Judge<'_> {
         });
         let by_outage = outage.map(|length| match length {
             f64::INFINITY => "for outages of any length, at this share of time".into(),
-            _ => format!("up to a mean outage of {}, at this share of time", duration(length)),
+            _ => format!(
+                "up to a mean outage of {}, at this share of time",
+                duration(length)
+            ),
         });
         let margins: Vec<_> = by_rate.into_iter().chain(by_outage).collect();
-        findings
-            .remarks
-            .extend((!margins.is_empty()).then(|| format!("Margin: it meets the goal {}.", margins.join(", or "))));
+        findings.remarks.extend(
+            (!margins.is_empty())
+                .then(|| format!("Margin: it meets the goal {}.", margins.join(", or "))),
+        );
         findings.summarise("margin_failure_rate", rate);
         findings.summarise("margin_outage_length_s", outage);
     }
@@ -119,9 +148,15 @@ impl Judge<'_> {
         let needed = ((needed / round).ceil() * round) as u64;
         let remedy = match target {
             1.0 => "No number of trials can show that nothing ever fails: lower the target".into(),
-            _ => format!("About {} trials would settle it: add --trials {needed}", text::count(needed)),
+            _ => format!(
+                "About {} trials would settle it: add --trials {needed}",
+                text::count(needed)
+            ),
         };
-        let (name, trials) = (self.name(likeliest.candidate), counted(estimate.trials, "trial"));
+        let (name, trials) = (
+            self.name(likeliest.candidate),
+            counted(estimate.trials, "trial"),
+        );
         (
             format!(
                 "{name} gets {} in {trials}, too close to {} to tell. {remedy}.",
@@ -141,15 +176,31 @@ impl Judge<'_> {
     ) -> (&'static str, String) {
         let over = too_costly.and_then(|verdict| {
             let (key, over) = self.over(verdict.costs)?;
-            Some((key, format!("{} reaches {}, but {over}", self.name(verdict.candidate), self.goal.percent())))
+            Some((
+                key,
+                format!(
+                    "{} reaches {}, but {over}",
+                    self.name(verdict.candidate),
+                    self.goal.percent()
+                ),
+            ))
         });
         let (binding, cause) = over.unwrap_or_else(|| self.out_of_reach(utmost));
         let reachable = match best {
             Some(best) if self.space.len() == 1 => {
-                format!("{} gets {}, short of {}. ", self.name(best.candidate), self.success(best), self.goal.percent())
+                format!(
+                    "{} gets {}, short of {}. ",
+                    self.name(best.candidate),
+                    self.success(best),
+                    self.goal.percent()
+                )
             }
             Some(best) => {
-                format!("The best within the limits is {}, with {}. ", self.success(best), self.name(best.candidate))
+                format!(
+                    "The best within the limits is {}, with {}. ",
+                    self.success(best),
+                    self.name(best.candidate)
+                )
             }
             None => String::new(),
         };
@@ -159,28 +210,60 @@ impl Judge<'_> {
     /// The first key that binds, and what to do about all that do.
     fn over(&self, costs: Costs) -> Option<(&'static str, String)> {
         let excesses = self.goal.excesses(costs);
-        let words = excesses.iter().map(|Excess { key, needs, limit, .. }| format!("{needs}, where {key} is {limit}"));
+        let words = excesses.iter().map(
+            |Excess {
+                 key, needs, limit, ..
+             }| format!("{needs}, where {key} is {limit}"),
+        );
         let remedy = match costs.wait {
             f64::INFINITY => "Limit the attempts, or set a deadline".into(),
-            _ => format!("Raise {}", text::list(excesses.iter().map(|excess| excess.key), "and")),
+            _ => format!(
+                "Raise {}",
+                text::list(excesses.iter().map(|excess| excess.key), "and")
+            ),
         };
-        Some((excesses.first()?.key, format!("with {}. {remedy}.", text::list(words, "and"))))
+        Some((
+            excesses.first()?.key,
+            format!("with {}. {remedy}.", text::list(words, "and")),
+        ))
     }
 
     fn more_attempts(&self, utmost: &Verdict) -> Option<(&'static str, String)> {
-        let (mut case, row) = (self.space.case(utmost.row), self.space.row(utmost.candidate));
+        let (mut case, row) = (
+            self.space.case(utmost.row),
+            self.space.row(utmost.candidate),
+        );
         let attempts = self.attempts_needed(&case)?;
         case.request.policy.attempts = Some(attempts);
-        let costs = self.costs(&case, self.measure(&case, self.seed(), self.scaled(100_000)).estimate());
+        let costs = self.costs(
+            &case,
+            self.measure(&case, self.seed(), self.scaled(100_000))
+                .estimate(),
+        );
         let name = self.name(utmost.candidate);
-        let waits = name.split_once(", ").filter(|_| self.space.shapes.len() > 1).map(|(_, rest)| format!(" ({rest})"));
-        let needs =
-            format!("It would take {attempts} attempts{} to reach {}", waits.unwrap_or_default(), self.goal.percent());
-        Some(match (self.over(costs), row.count(&ATTEMPTS_LIMIT).filter(|&limit| limit < attempts.into())) {
-            (_, Some(limit)) => (ATTEMPTS.name, format!("{needs}, and the library allows {limit}.")),
-            (Some((key, over)), _) => (key, format!("{needs}, {over}")),
-            _ => (ATTEMPTS.name, format!("{needs}.")),
-        })
+        let waits = name
+            .split_once(", ")
+            .filter(|_| self.space.shapes.len() > 1)
+            .map(|(_, rest)| format!(" ({rest})"));
+        let needs = format!(
+            "It would take {attempts} attempts{} to reach {}",
+            waits.unwrap_or_default(),
+            self.goal.percent()
+        );
+        Some(
+            match (
+                self.over(costs),
+                row.count(&ATTEMPTS_LIMIT)
+                    .filter(|&limit| limit < attempts.into()),
+            ) {
+                (_, Some(limit)) => (
+                    ATTEMPTS.name,
+                    format!("{needs}, and the library allows {limit}."),
+                ),
+                (Some((key, over)), _) => (key, format!("{needs}, {over}")),
+                _ => (ATTEMPTS.name, format!("{needs}.")),
+            },
+        )
     }
 
     fn out_of_reach(&self, utmost: &Verdict) -> (&'static str, String) {
@@ -200,28 +283,40 @@ impl Judge<'_> {
             let share = percent(service.false_success_rate);
             return (
                 "false_success_rate",
-                format!("{share} of answers claim success wrongly, which no retry catches. Set verify, with re-asks."),
+                format!(
+                    "{share} of answers claim success wrongly, which no retry catches. Set verify, with re-asks."
+                ),
             );
         }
         let timed_out = service.latency.above(case.request.policy.timeout);
         if timed_out > 0.5 {
             let (timeout, share) = (duration(case.request.policy.timeout), percent(timed_out));
-            return ("timeout", format!("The timeout of {timeout} cuts off {share} of healthy calls. Raise it."));
+            return (
+                "timeout",
+                format!("The timeout of {timeout} cuts off {share} of healthy calls. Raise it."),
+            );
         }
         if let Some(reason) = self.more_attempts(utmost) {
             return reason;
         }
         if let Some(limit) = self.deadline_needed(&case) {
-            let (now, needed) = (duration(case.request.policy.deadline.limit), duration(limit));
+            let (now, needed) = (
+                duration(case.request.policy.deadline.limit),
+                duration(limit),
+            );
             return (
                 DEADLINE.name,
-                format!("The deadline of {now} binds: with {needed} and attempts enough, {target} is reachable."),
+                format!(
+                    "The deadline of {now} binds: with {needed} and attempts enough, {target} is reachable."
+                ),
             );
         }
         if service.bad_output_rate + service.false_success_rate > 0.0 {
             return (
                 "reasks",
-                format!("Not even 1,000 attempts reach {target}: only re-asks or a fallback mend a bad output."),
+                format!(
+                    "Not even 1,000 attempts reach {target}: only re-asks or a fallback mend a bad output."
+                ),
             );
         }
         match self.highest_failure_rate(&case) {

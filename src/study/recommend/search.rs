@@ -47,7 +47,9 @@ struct Lead {
 
 impl Judge<'_> {
     pub fn search(&self) -> Outcome {
-        let leads = (0..self.space.shapes.len()).into_par_iter().filter_map(|shape| self.first_lead(shape));
+        let leads = (0..self.space.shapes.len())
+            .into_par_iter()
+            .filter_map(|shape| self.first_lead(shape));
         let (mut leads, mut too_costly, mut unsure, mut confirmations) =
             (leads.collect::<Vec<_>>(), Vec::new(), Vec::new(), 0);
         let mut followed = 0;
@@ -73,21 +75,41 @@ impl Judge<'_> {
                 }
                 Some(needed) => {
                     confirmations += 1;
-                    let trials = (needed * 4).max(self.scaled(REPORTED_TRIALS)).min(self.budget);
-                    let fresh = self.verdict(lead.verdict.candidate, self.seed().fresh(confirmations), trials);
+                    let trials = (needed * 4)
+                        .max(self.scaled(REPORTED_TRIALS))
+                        .min(self.budget);
+                    let fresh = self.verdict(
+                        lead.verdict.candidate,
+                        self.seed().fresh(confirmations),
+                        trials,
+                    );
                     if !self.is_within_limits(&fresh) {
-                        too_costly.push(Lead { verdict: fresh, ..lead });
+                        too_costly.push(Lead {
+                            verdict: fresh,
+                            ..lead
+                        });
                         continue;
                     } else if fresh.standing == Standing::Reaches {
                         return Outcome::Meets(fresh, self.runners_up(&lead.verdict, &leads));
                     }
                     unsure.push(fresh);
                     let Candidate { shape, cap } = fresh.candidate;
-                    self.lead(Candidate { shape, cap: cap + 1 }, None)
+                    self.lead(
+                        Candidate {
+                            shape,
+                            cap: cap + 1,
+                        },
+                        None,
+                    )
                 }
             };
             if let Some(next) = next {
-                leads.insert(leads.partition_point(|lead| self.preference(&lead.verdict, &next.verdict).is_ge()), next);
+                leads.insert(
+                    leads.partition_point(|lead| {
+                        self.preference(&lead.verdict, &next.verdict).is_ge()
+                    }),
+                    next,
+                );
             }
         }
         match self.most_successful(unsure) {
@@ -98,7 +120,11 @@ impl Judge<'_> {
 
     /// A policy's figures for the report, from trials that played no part in the search.
     pub fn reported(&self, candidate: Candidate) -> Verdict {
-        self.verdict(candidate, self.seed().fresh(0), self.scaled(REPORTED_TRIALS))
+        self.verdict(
+            candidate,
+            self.seed().fresh(0),
+            self.scaled(REPORTED_TRIALS),
+        )
     }
 
     pub fn ranked(&self, candidate: Candidate) -> Verdict {
@@ -108,33 +134,64 @@ impl Judge<'_> {
     /// The shape's fewest attempts that a few trials do not rule out.
     fn first_lead(&self, shape: usize) -> Option<Lead> {
         let (caps, trials) = (self.space.caps(shape), self.scaled(QUICK_TRIALS));
-        let is_possible = |cap| self.standing(Candidate { shape, cap }, trials).0 != Standing::Short;
-        self.lead(Candidate { shape, cap: is_possible(caps - 1).then(|| first_where(0..caps - 1, is_possible))? }, None)
+        let is_possible =
+            |cap| self.standing(Candidate { shape, cap }, trials).0 != Standing::Short;
+        self.lead(
+            Candidate {
+                shape,
+                cap: is_possible(caps - 1).then(|| first_where(0..caps - 1, is_possible))?,
+            },
+            None,
+        )
     }
 
     fn lead(&self, candidate: Candidate, shown_by: Option<u64>) -> Option<Lead> {
-        (candidate.cap < self.space.caps(candidate.shape)).then(|| Lead { verdict: self.ranked(candidate), shown_by })
+        (candidate.cap < self.space.caps(candidate.shape)).then(|| Lead {
+            verdict: self.ranked(candidate),
+            shown_by,
+        })
     }
 
     /// The fewest attempts, from these on, that are shown to reach the target. Notes any that are too close to call.
-    fn follow(&self, Candidate { shape, cap: first }: Candidate, most: u64, unsure: &mut Vec<Verdict>) -> Option<Lead> {
+    fn follow(
+        &self,
+        Candidate { shape, cap: first }: Candidate,
+        most: u64,
+        unsure: &mut Vec<Verdict>,
+    ) -> Option<Lead> {
         let caps = self.space.caps(shape);
         let mut known = vec![None; caps];
-        let mut standing =
-            |cap: usize| *known[cap].get_or_insert_with(|| self.standing(Candidate { shape, cap }, most));
+        let mut standing = |cap: usize| {
+            *known[cap].get_or_insert_with(|| self.standing(Candidate { shape, cap }, most))
+        };
         let mut reaches = |cap| standing(cap).0 == Standing::Reaches;
-        let reaching = if reaches(caps - 1) { first_where(first..caps - 1, reaches) } else { caps };
+        let reaching = if reaches(caps - 1) {
+            first_where(first..caps - 1, reaches)
+        } else {
+            caps
+        };
         if reaching > first && standing(reaching - 1).0 == Standing::Unsure {
             let close = self.dearest_within_limits(shape, reaching);
-            unsure.extend(close.filter(|verdict| standing(verdict.candidate.cap).0 == Standing::Unsure));
+            unsure.extend(
+                close.filter(|verdict| standing(verdict.candidate.cap).0 == Standing::Unsure),
+            );
         }
-        self.lead(Candidate { shape, cap: reaching }, (reaching < caps).then(|| standing(reaching).1))
+        self.lead(
+            Candidate {
+                shape,
+                cap: reaching,
+            },
+            (reaching < caps).then(|| standing(reaching).1),
+        )
     }
 
     /// The lead, once it is shown to reach the target.
     fn shown(&self, lead: &Lead) -> Option<Verdict> {
         lead.shown_by
-            .map_or_else(|| self.follow(lead.verdict.candidate, self.budget, &mut Vec::new()), |_| Some(*lead))
+            .map_or_else(
+                || self.follow(lead.verdict.candidate, self.budget, &mut Vec::new()),
+                |_| Some(*lead),
+            )
             .map(|lead| lead.verdict)
     }
 
@@ -147,9 +204,14 @@ impl Judge<'_> {
         };
         let mut caps = first_where(0..caps, waits_too_long);
         if self.goal.limits.p99.min(self.goal.limits.calls).is_finite() {
-            caps = first_where(0..caps, |cap| !self.is_within_limits(&self.ranked(Candidate { shape, cap })));
+            caps = first_where(0..caps, |cap| {
+                !self.is_within_limits(&self.ranked(Candidate { shape, cap }))
+            });
         }
-        Some(self.ranked(Candidate { shape, cap: caps.checked_sub(1)? }))
+        Some(self.ranked(Candidate {
+            shape,
+            cap: caps.checked_sub(1)?,
+        }))
     }
 
     /// Spends the whole budget, afresh, on the likeliest policy.
@@ -164,26 +226,47 @@ impl Judge<'_> {
     fn infeasible(&self, mut too_costly: Vec<Lead>) -> Outcome {
         let shapes = || (0..self.space.shapes.len()).into_par_iter();
         let best = self.most_successful(
-            shapes().filter_map(|shape| self.dearest_within_limits(shape, self.space.caps(shape))).collect(),
+            shapes()
+                .filter_map(|shape| self.dearest_within_limits(shape, self.space.caps(shape)))
+                .collect(),
         );
         let utmost = self.most_successful(
-            shapes().map(|shape| self.ranked(Candidate { shape, cap: self.space.caps(shape) - 1 })).collect(),
+            shapes()
+                .map(|shape| {
+                    self.ranked(Candidate {
+                        shape,
+                        cap: self.space.caps(shape) - 1,
+                    })
+                })
+                .collect(),
         );
-        let excess =
-            |verdict: &Verdict| self.goal.excesses(verdict.costs).iter().map(|excess| excess.ratio).fold(0.0, f64::max);
+        let excess = |verdict: &Verdict| {
+            self.goal
+                .excesses(verdict.costs)
+                .iter()
+                .map(|excess| excess.ratio)
+                .fold(0.0, f64::max)
+        };
         too_costly.sort_by(|a, b| excess(&a.verdict).total_cmp(&excess(&b.verdict)));
-        let reaching =
-            too_costly.iter().filter_map(|lead| self.shown(lead)).filter(|verdict| !self.is_within_limits(verdict));
+        let reaching = too_costly
+            .iter()
+            .filter_map(|lead| self.shown(lead))
+            .filter(|verdict| !self.is_within_limits(verdict));
         Outcome::Infeasible {
             best: best.map(|best| self.reported(self.leanest(best))),
-            too_costly: reaching.take(3).min_by(|a, b| excess(a).total_cmp(&excess(b))),
+            too_costly: reaching
+                .take(3)
+                .min_by(|a, b| excess(a).total_cmp(&excess(b))),
             utmost: self.reported(self.leanest(utmost.expect("a space has a shape"))),
         }
     }
 
     /// The same shape without the attempts that add nothing to speak of.
     fn leanest(&self, verdict: Verdict) -> Candidate {
-        let (shape, failure) = (verdict.candidate.shape, 1.0 - self.ranked(verdict.candidate).success());
+        let (shape, failure) = (
+            verdict.candidate.shape,
+            1.0 - self.ranked(verdict.candidate).success(),
+        );
         let cap = first_where(0..verdict.candidate.cap, |cap| {
             1.0 - self.ranked(Candidate { shape, cap }).success() <= failure * 1.001
         });
@@ -191,7 +274,11 @@ impl Judge<'_> {
     }
 
     fn most_successful(&self, verdicts: Vec<Verdict>) -> Option<Verdict> {
-        verdicts.into_iter().min_by(|a, b| b.success().total_cmp(&a.success()).then_with(|| self.preference(a, b)))
+        verdicts.into_iter().min_by(|a, b| {
+            b.success()
+                .total_cmp(&a.success())
+                .then_with(|| self.preference(a, b))
+        })
     }
 
     /// The next best policies, without those that differ only in a cap that they never reach.
@@ -210,10 +297,17 @@ impl Judge<'_> {
             seen.push(behaviour(&lead.verdict));
             is_new && self.is_within_limits(&lead.verdict)
         });
-        let mut shown: Vec<_> = distinct.take(2 * MOST_RUNNERS_UP).filter_map(|lead| self.shown(lead)).collect();
+        let mut shown: Vec<_> = distinct
+            .take(2 * MOST_RUNNERS_UP)
+            .filter_map(|lead| self.shown(lead))
+            .collect();
         shown.retain(|verdict| self.is_within_limits(verdict));
         shown.sort_by(|a, b| self.preference(a, b));
-        shown.iter().take(MOST_RUNNERS_UP).map(|verdict| self.reported(verdict.candidate)).collect()
+        shown
+            .iter()
+            .take(MOST_RUNNERS_UP)
+            .map(|verdict| self.reported(verdict.candidate))
+            .collect()
     }
 
     /// The fewest attempts, then the lowest p99 time. Where delays are moot, that would always pick the
@@ -222,11 +316,19 @@ impl Judge<'_> {
         let rank = |verdict: &Verdict| {
             let row = self.space.row(verdict.candidate);
             let moot = |key, amount: f64| {
-                if self.space.left_out.contains(&key) && self.space.delays_are_moot { amount } else { 0.0 }
+                if self.space.left_out.contains(&key) && self.space.delays_are_moot {
+                    amount
+                } else {
+                    0.0
+                }
             };
             let default_base = default_value(&BASE_DELAY).number().unwrap_or_default();
             let base = row.number(&BASE_DELAY);
-            let from_default = if base <= default_base { default_base - base } else { base };
+            let from_default = if base <= default_base {
+                default_base - base
+            } else {
+                base
+            };
             let shortened = -row.limit(&MAX_DELAY);
             [
                 row.limit(&ATTEMPTS),
@@ -247,7 +349,11 @@ pub fn first_where(range: std::ops::Range<usize>, mut holds: impl FnMut(usize) -
     let (mut start, mut end, mut stride) = (range.start, range.end, 1);
     while start < end {
         let probe = (start + stride - 1).min(start.midpoint(end));
-        if holds(probe) { end = probe } else { (start, stride) = (probe + 1, stride * 2) }
+        if holds(probe) {
+            end = probe
+        } else {
+            (start, stride) = (probe + 1, stride * 2)
+        }
     }
     start
 }

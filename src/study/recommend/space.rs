@@ -22,7 +22,12 @@ static ROUND_VALUES: [(&Key, &str); 4] = [
 const LONGEST_ROUND_CAP: f64 = 60.0;
 
 /// The keys of a task that are the user's to choose, rather than facts about the job.
-pub static TASK_CHOICES: [&Key; 4] = [&task::KICKS, &task::KICK_INTERVAL, &task::REASKS, &task::VERIFY];
+pub static TASK_CHOICES: [&Key; 4] = [
+    &task::KICKS,
+    &task::KICK_INTERVAL,
+    &task::REASKS,
+    &task::VERIFY,
+];
 
 pub struct Space {
     /// The user's grid, with lists for the keys that were left out.
@@ -55,19 +60,26 @@ impl Space {
         let (grid, left_out) = widened(given, library)?;
         let is_task = grid.axes.iter().any(|axis| {
             let key = axis.slot.key;
-            let of_tasks =
-                key.section == Section::Task || (key.section == Section::Service && !service::CALLS.contains(&key));
+            let of_tasks = key.section == Section::Task
+                || (key.section == Section::Service && !service::CALLS.contains(&key));
             axis.slot.scope == Scope::Fallback
                 || (of_tasks && axis.values.iter().any(|value| value != default_value(key)))
         });
-        let mut space = Self { shapes: shapes(&grid), grid, is_task, delays_are_moot: true, left_out };
+        let mut space = Self {
+            shapes: shapes(&grid),
+            grid,
+            is_task,
+            delays_are_moot: true,
+            left_out,
+        };
         if space.left_out.contains(&&MAX_DELAY) {
             space.drop_caps_below_the_base();
         }
         for row in space.shapes.iter().flat_map(|shape| &shape.doubts) {
             let case = Case::new(space.grid.row(*row))?;
             let mut services = case.task.fallback.iter().chain([&case.request.service]);
-            space.delays_are_moot &= services.all(|service| service.is_steady() && service.hint.is_none());
+            space.delays_are_moot &=
+                services.all(|service| service.is_steady() && service.hint.is_none());
         }
         if let Some(library) = library {
             space.keep_what_fits(library)?;
@@ -87,12 +99,16 @@ impl Space {
     /// A policy's rows of the grid: one for each service in doubt.
     pub fn rows(&self, candidate: Candidate) -> impl Iterator<Item = usize> {
         let shape = &self.shapes[candidate.shape];
-        shape.doubts.iter().map(move |row| row + shape.caps[candidate.cap])
+        shape
+            .doubts
+            .iter()
+            .map(move |row| row + shape.caps[candidate.cap])
     }
 
     /// A row that holds the policy's keys.
     pub fn row(&self, candidate: Candidate) -> Row<'_> {
-        self.grid.row(self.rows(candidate).next().unwrap_or_default())
+        self.grid
+            .row(self.rows(candidate).next().unwrap_or_default())
     }
 
     /// What to simulate for a row.
@@ -111,7 +127,8 @@ impl Space {
         self.shapes.retain(|shape| {
             let row = self.grid.row(shape.doubts[0]);
             let first_wait = row.number(&BASE_DELAY).max(row.number(&policy::MIN_DELAY));
-            row.max_delay().map_or(first_wait > LONGEST_ROUND_CAP, |cap| cap >= first_wait)
+            row.max_delay()
+                .map_or(first_wait > LONGEST_ROUND_CAP, |cap| cap >= first_wait)
         });
     }
 
@@ -140,7 +157,10 @@ impl Space {
         self.shapes.retain(|shape| !shape.caps.is_empty());
         if self.shapes.is_empty() {
             let obstacle = obstacle.unwrap_or_default();
-            bail!("{} can express none of these policies; leave out the keys that it fixes. {obstacle}", library.name);
+            bail!(
+                "{} can express none of these policies; leave out the keys that it fixes. {obstacle}",
+                library.name
+            );
         }
         Ok(())
     }
@@ -149,8 +169,10 @@ impl Space {
 /// How the library would differ from the policy, in more than what a caller can enforce itself.
 fn first_difference(library: &Library, mut policy: Policy) -> Option<String> {
     let differs = |policy: &Policy| {
-        export(library, policy)
-            .map_or_else(|error| Some(error.to_string()), |export| export.differences.into_iter().next())
+        export(library, policy).map_or_else(
+            |error| Some(error.to_string()),
+            |export| export.differences.into_iter().next(),
+        )
     };
     let difference = differs(&policy)?;
     policy.deadline.limit = f64::INFINITY;
@@ -162,14 +184,20 @@ fn first_difference(library: &Library, mut policy: Policy) -> Option<String> {
 /// Fills in the keys that were left out. A preset is a whole policy, and leaves nothing out.
 fn widened(given: &Grid, library: Option<&Library>) -> Result<(Grid, Vec<&'static Key>)> {
     let (mut grid, mut left_out) = (given.clone(), Vec::new());
-    if given.axis(&PRESET).is_some_and(|axis| axis.values.iter().all(|value| value.text().is_some())) {
+    if given
+        .axis(&PRESET)
+        .is_some_and(|axis| axis.values.iter().all(|value| value.text().is_some()))
+    {
         return Ok((grid, left_out));
     }
     for &key in policy::ALL.iter().filter(|key| !given.is_given(key)) {
         let of_library = library
             .and_then(|library| library.search.iter().find(|(name, _)| *name == key.name))
             .map(|(_, text)| *text);
-        let round = ROUND_VALUES.iter().find(|(searched, _)| *searched == key).map(|(_, text)| *text);
+        let round = ROUND_VALUES
+            .iter()
+            .find(|(searched, _)| *searched == key)
+            .map(|(_, text)| *text);
         if let Some(text) = of_library.or(round) {
             grid = grid.with_text(key, text)?;
         }
@@ -184,20 +212,37 @@ fn is_choice(axis: &Axis) -> bool {
 
 fn shapes(grid: &Grid) -> Vec<Shape> {
     // `attempts` is the grid's fastest key, so a shape's caps are consecutive rows.
-    let attempts = grid.lists().find(|axis| axis.slot.key == &ATTEMPTS).map_or(&[][..], |axis| &axis.values);
+    let attempts = grid
+        .lists()
+        .find(|axis| axis.slot.key == &ATTEMPTS)
+        .map_or(&[][..], |axis| &axis.values);
     let mut caps: Vec<usize> = (0..attempts.len().max(1)).collect();
-    caps.sort_by_key(|&cap| attempts.get(cap).and_then(crate::Value::count).unwrap_or(u64::MAX));
+    caps.sort_by_key(|&cap| {
+        attempts
+            .get(cap)
+            .and_then(crate::Value::count)
+            .unwrap_or(u64::MAX)
+    });
     let (mut places, mut shapes) = (FxHashMap::default(), Vec::new());
     for row in (0..grid.whole_len()).step_by(caps.len()) {
-        let choices: Vec<_> = grid.lists().filter(|axis| is_choice(axis)).map(|axis| axis.position(row)).collect();
+        let choices: Vec<_> = grid
+            .lists()
+            .filter(|axis| is_choice(axis))
+            .map(|axis| axis.position(row))
+            .collect();
         let place = *places.entry(choices).or_insert(shapes.len());
         if place == shapes.len() {
             let mut caps = caps.clone();
             // Caps above a library's own limit are all one policy.
             caps.dedup_by_key(|cap| {
-                grid.row(row + *cap).limit(&ATTEMPTS).min(grid.row(row).limit(&policy::ATTEMPTS_LIMIT))
+                grid.row(row + *cap)
+                    .limit(&ATTEMPTS)
+                    .min(grid.row(row).limit(&policy::ATTEMPTS_LIMIT))
             });
-            shapes.push(Shape { doubts: Vec::new(), caps });
+            shapes.push(Shape {
+                doubts: Vec::new(),
+                caps,
+            });
         }
         shapes[place].doubts.push(row);
     }

@@ -30,9 +30,13 @@ pub fn reason(call: &Call, trace: &Trace, client: &Client) -> String {
     };
     match call.ending {
         _ if ran_out => format!("{why}, but no response is left"),
-        Some(_) if call.pause.is_some() => format!("{why}; kick {} of {}", call.kicks + 1, watchdog.kicks),
+        Some(_) if call.pause.is_some() => {
+            format!("{why}; kick {} of {}", call.kicks + 1, watchdog.kicks)
+        }
         Some(Ending::Blocked) if watchdog.kicks > 0 => format!("{why}, and never kicked"),
-        Some(ending) if watchdog.kicks > 0 && ending != Ending::Success => format!("{why}; no kick is left"),
+        Some(ending) if watchdog.kicks > 0 && ending != Ending::Success => {
+            format!("{why}; no kick is left")
+        }
         _ => why,
     }
 }
@@ -48,7 +52,14 @@ fn why_it_waits(call: &Call, policy: &Policy) -> String {
         _ if wait == hints.longest => "Retry-After, cut to max_retry_after",
         _ => "backoff; Retry-After is above max_retry_after",
     };
-    format!("retryable; {source}{}", if call.pause < Some(wait) { ", shortened to the deadline" } else { "" })
+    format!(
+        "retryable; {source}{}",
+        if call.pause < Some(wait) {
+            ", shortened to the deadline"
+        } else {
+            ""
+        }
+    )
 }
 
 fn why_it_ends(ending: Ending, call: &Call, client: &Client) -> String {
@@ -56,23 +67,35 @@ fn why_it_ends(ending: Ending, call: &Call, client: &Client) -> String {
     let deadline = duration(policy.deadline.limit);
     match (ending, call.response) {
         (Ending::Success, _) => "a 2xx status".into(),
-        (Ending::Blocked, Response::Status(status, None)) if client.retried_with_a_hint.contains(status) => {
+        (Ending::Blocked, Response::Status(status, None))
+            if client.retried_with_a_hint.contains(status) =>
+        {
             "not in retry_on, and has no Retry-After".into()
         }
         (Ending::Blocked, _) => "not in retry_on".into(),
-        (Ending::LastAttempt, _) => format!("{} made", counted(policy.last_attempt().into(), "attempt")),
-        (Ending::HintTooLong, _) => format!("Retry-After is above the limit of {}", duration(policy.hints.longest)),
+        (Ending::LastAttempt, _) => {
+            format!("{} made", counted(policy.last_attempt().into(), "attempt"))
+        }
+        (Ending::HintTooLong, _) => format!(
+            "Retry-After is above the limit of {}",
+            duration(policy.hints.longest)
+        ),
         (Ending::CallCutOff, _) => format!("the {deadline} deadline cut off the call"),
         (Ending::NoTimeFor(wait), _) if call.hint == Some(wait) => {
             format!("no time for Retry-After in the {deadline} deadline")
         }
-        (Ending::NoTimeFor(wait), _) => format!("no time for a {} wait in the {deadline} deadline", duration(wait)),
+        (Ending::NoTimeFor(wait), _) => format!(
+            "no time for a {} wait in the {deadline} deadline",
+            duration(wait)
+        ),
         (Ending::NoMoreResponses, _) => "no response is left".into(),
     }
 }
 
 pub fn headline(trace: &Trace) -> String {
-    let Some(last) = trace.calls.last() else { return "Exhausted with 0 attempts: there is no response.".into() };
+    let Some(last) = trace.calls.last() else {
+        return "Exhausted with 0 attempts: there is no response.".into();
+    };
     let outcome = match trace.ending {
         Ending::Success => "Success".into(),
         Ending::Blocked => format!("Blocked by a {}", response(last.response)),
@@ -90,10 +113,20 @@ pub fn remarks(trace: &Trace, policy: &Policy, unused: &[String]) -> Vec<String>
     const SHOWN: usize = 20;
     let mut remarks = Vec::new();
     if !unused.is_empty() {
-        let more = if unused.len() > SHOWN { format!(" and {} more", unused.len() - SHOWN) } else { String::new() };
-        remarks.push(format!("Unused responses: {}{more}.", unused[..unused.len().min(SHOWN)].join(", ")));
+        let more = if unused.len() > SHOWN {
+            format!(" and {} more", unused.len() - SHOWN)
+        } else {
+            String::new()
+        };
+        remarks.push(format!(
+            "Unused responses: {}{more}.",
+            unused[..unused.len().min(SHOWN)].join(", ")
+        ));
     }
-    let longest = trace.calls.iter().filter(|call| call.ending.is_none() && call.pause > Some(call.drawn));
+    let longest = trace
+        .calls
+        .iter()
+        .filter(|call| call.ending.is_none() && call.pause > Some(call.drawn));
     let longest = longest.filter_map(|call| call.pause).fold(0.0, f64::max);
     if longest > policy.backoff.cap {
         remarks.push(format!(
@@ -105,7 +138,10 @@ pub fn remarks(trace: &Trace, policy: &Policy, unused: &[String]) -> Vec<String>
 }
 
 pub fn notes(trace: &Trace, policy: &Policy) -> Vec<&'static str> {
-    let timed_out = trace.calls.iter().any(|call| call.response == Response::Timeout);
+    let timed_out = trace
+        .calls
+        .iter()
+        .any(|call| call.response == Response::Timeout);
     let notes = [
         (
             timed_out && policy.idempotent,
@@ -120,5 +156,9 @@ pub fn notes(trace: &Trace, policy: &Policy) -> Vec<&'static str> {
             "The policy has no timeout, so here a timeout takes no time; set timeout to count it.",
         ),
     ];
-    notes.iter().filter(|note| note.0).map(|note| note.1).collect()
+    notes
+        .iter()
+        .filter(|note| note.0)
+        .map(|note| note.1)
+        .collect()
 }

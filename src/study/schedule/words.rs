@@ -21,12 +21,20 @@ pub fn attempts(plan: &Plan) -> String {
 /// The first waits: `0s-1s, 0s-2s, 0s-4s, …`.
 pub fn first_waits(plan: &Plan) -> String {
     const SHOWN: usize = 3;
-    let range = |Spread { least, greatest, .. }| match least == greatest {
+    let range = |Spread {
+                     least, greatest, ..
+                 }| match least == greatest {
         true => duration(least),
         false => format!("{}-{}", duration(least), duration(greatest)),
     };
-    let shown = plan.steps[1..].iter().take(SHOWN).map(|step| range(step.wait));
-    shown.chain((plan.steps.len() > SHOWN + 1).then(|| "…".into())).collect::<Vec<_>>().join(", ")
+    let shown = plan.steps[1..]
+        .iter()
+        .take(SHOWN)
+        .map(|step| range(step.wait));
+    shown
+        .chain((plan.steps.len() > SHOWN + 1).then(|| "…".into()))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// `3 attempts wait 1.5s in all`.
@@ -37,11 +45,17 @@ pub fn waiting(plan: &Plan) -> String {
         "1" => "1 attempt waits".into(),
         count => format!("{}{} attempts wait", count[..1].to_uppercase(), &count[1..]),
     };
-    match last.mean.filter(|_| plan.is_whole() && plan.counts.fewest == plan.counts.most && last.greatest == worst) {
+    match last.mean.filter(|_| {
+        plan.is_whole() && plan.counts.fewest == plan.counts.most && last.greatest == worst
+    }) {
         _ if worst.is_infinite() && plan.is_whole() => format!("{subject} too long to count (inf)"),
         _ if worst.is_infinite() => format!("{subject} without bound"),
         _ if last.least == worst => format!("{subject} {} in all", duration(worst)),
-        Some(mean) => format!("{subject} at most {} in all, and {} on average", duration(worst), duration(mean)),
+        Some(mean) => format!(
+            "{subject} at most {} in all, and {} on average",
+            duration(worst),
+            duration(mean)
+        ),
         None => format!("{subject} at most {} in all", duration(worst)),
     }
 }
@@ -49,13 +63,25 @@ pub fn waiting(plan: &Plan) -> String {
 pub fn headline(plan: &Plan) -> String {
     let time = match plan.worst.time {
         f64::INFINITY => "The whole time has no bound (inf).".into(),
-        time => format!("With its calls, a request takes at most {}.", duration(time)),
+        time => format!(
+            "With its calls, a request takes at most {}.",
+            duration(time)
+        ),
     };
     format!("{}. {time}", waiting(plan))
 }
 
 pub fn remarks(plan: &Plan) -> Vec<String> {
-    [unbounded(plan), overrun(plan), unreachable(plan), uncapped(plan), piled_up(plan)].into_iter().flatten().collect()
+    [
+        unbounded(plan),
+        overrun(plan),
+        unreachable(plan),
+        uncapped(plan),
+        piled_up(plan),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn unbounded(plan: &Plan) -> Option<String> {
@@ -71,11 +97,21 @@ fn unbounded(plan: &Plan) -> Option<String> {
 
 fn overrun(plan: &Plan) -> Option<String> {
     let limit = plan.policy.deadline.limit;
-    let (what, worst) =
-        if plan.worst.time.is_finite() { ("A request", plan.worst.time) } else { ("The waits alone", plan.worst.wait) };
+    let (what, worst) = if plan.worst.time.is_finite() {
+        ("A request", plan.worst.time)
+    } else {
+        ("The waits alone", plan.worst.wait)
+    };
     (worst > limit).then(|| {
-        let by = if worst.is_finite() { format!("by {}", duration(worst - limit)) } else { "without bound".into() };
-        format!("{what} can overrun the {} deadline {by}. Under deadline_rule = strict nothing does.", duration(limit))
+        let by = if worst.is_finite() {
+            format!("by {}", duration(worst - limit))
+        } else {
+            "without bound".into()
+        };
+        format!(
+            "{what} can overrun the {} deadline {by}. Under deadline_rule = strict nothing does.",
+            duration(limit)
+        )
     })
 }
 
@@ -90,7 +126,11 @@ fn unreachable(plan: &Plan) -> Option<String> {
 }
 
 fn uncapped(plan: &Plan) -> Option<String> {
-    let attempt = plan.steps.iter().position(|step| step.wait.greatest > DAY)? + 1;
+    let attempt = plan
+        .steps
+        .iter()
+        .position(|step| step.wait.greatest > DAY)?
+        + 1;
     let remark = format!("From attempt {attempt} on, one wait can last over a day. Set max_delay.");
     plan.policy.backoff.cap.is_infinite().then_some(remark)
 }
@@ -99,7 +139,9 @@ fn piled_up(plan: &Plan) -> Option<String> {
     let backoff = plan.policy.backoff;
     let pile = pile_up(&backoff, plan.steps.len() as u32)?;
     let (cap, chance) = (duration(backoff.cap), percent(pile.chance));
-    plan.steps.iter().find(|step| step.wait.greatest >= backoff.cap)?;
+    plan.steps
+        .iter()
+        .find(|step| step.wait.greatest >= backoff.cap)?;
     let (how, remedy) = match backoff.jitter {
         Jitter::Decorrelated if backoff.base < backoff.cap => {
             let chance = percent(1.0 - backoff.decorrelated(backoff.cap).drawn_within(backoff.cap));
@@ -116,7 +158,10 @@ fn piled_up(plan: &Plan) -> Option<String> {
             "Full jitter with max_delay_applies = before-jitter avoids that",
         ),
     };
-    Some(format!("From attempt {} on, waits pile up at the cap and clients stay in step: {how}. {remedy}.", pile.from))
+    Some(format!(
+        "From attempt {} on, waits pile up at the cap and clients stay in step: {how}. {remedy}.",
+        pile.from
+    ))
 }
 
 pub fn notes(plans: &[Plan]) -> Vec<String> {
@@ -124,11 +169,22 @@ pub fn notes(plans: &[Plan]) -> Vec<String> {
     if plans.iter().any(|plan| !plan.is_whole()) {
         notes.push("Of unlimited attempts, only the first are listed.".into());
     }
-    if let Some(trials) = plans.iter().map(|plan| plan.trials).filter(|&trials| trials > 0).min() {
+    if let Some(trials) = plans
+        .iter()
+        .map(|plan| plan.trials)
+        .filter(|&trials| trials > 0)
+        .min()
+    {
         let trials = text::count(trials as u64);
-        notes.push(format!("Means marked simulated have no closed form; they come from {trials} trials or more."));
+        notes.push(format!(
+            "Means marked simulated have no closed form; they come from {trials} trials or more."
+        ));
     }
-    if plans.iter().flat_map(|plan| &plan.steps).any(|step| step.chance.is_none()) {
+    if plans
+        .iter()
+        .flat_map(|plan| &plan.steps)
+        .any(|step| step.chance.is_none())
+    {
         notes.push("An attempt that is too rare to simulate has no chance or mean listed.".into());
     }
     notes

@@ -22,7 +22,17 @@ use crate::scenario::keys::{policy, run, service};
 pub(super) static STUDY: Study = Study {
     uses: Uses {
         command: "sweep",
-        keys: &[service::CALLS, policy::ALL, &[&run::TRIALS, &run::SEED, &run::CONFIDENCE, &run::THREADS, &run::SHARD]],
+        keys: &[
+            service::CALLS,
+            policy::ALL,
+            &[
+                &run::TRIALS,
+                &run::SEED,
+                &run::CONFIDENCE,
+                &run::THREADS,
+                &run::SHARD,
+            ],
+        ],
         ..Uses::NOTHING
     },
     question: "What does each extra attempt buy, and what does it cost in waiting and load?",
@@ -39,11 +49,17 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let charted = thinned(grid.range().collect(), MOST_COLOURS);
     let measured = measure_rows(grid, progress, rows::Case::new, |row, case, trials| {
         let (measured, times) = case.measure(trials, row.confidence());
-        (measured, charted.contains(&row.index).then(|| Box::new(times)))
+        (
+            measured,
+            charted.contains(&row.index).then(|| Box::new(times)),
+        )
     })?;
     let mut table = Table::of_inputs(grid, grid.range());
     rows::add_columns(&mut table, measured.iter().map(|(row, _)| row));
-    let times = measured.iter().enumerate().filter_map(|(row, (_, times))| Some((row, &**times.as_ref()?)));
+    let times = measured
+        .iter()
+        .enumerate()
+        .filter_map(|(row, (_, times))| Some((row, &**times.as_ref()?)));
     let time_chart = charts::time(&table, times);
     drop(measured);
     let mut findings = explain(grid, table)?;
@@ -59,7 +75,9 @@ fn explain(grid: &Grid, table: Table) -> Result<Findings> {
     }
     let knees = returns::knees(&findings.table);
     findings.headline = returns::headline(&findings.table, &knees);
-    findings.summary.insert("diminishing_returns".into(), returns::summary(&knees));
+    findings
+        .summary
+        .insert("diminishing_returns".into(), returns::summary(&knees));
     findings.remarks = remarks::remarks(&findings.table);
     findings.notes.extend(remarks::notes(&findings.table));
     findings.assumptions = rows::assumptions(grid);

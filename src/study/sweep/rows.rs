@@ -40,7 +40,10 @@ pub struct Measured {
 impl Case {
     pub fn new(row: Row) -> Result<Self> {
         let policy = row.policy()?;
-        Ok(Self { service: row.service(&policy)?, policy })
+        Ok(Self {
+            service: row.service(&policy)?,
+            policy,
+        })
     }
 
     pub fn worst(&self) -> Worst {
@@ -49,16 +52,27 @@ impl Case {
 
     pub fn measure(&self, trials: Trials, confidence: f64) -> (Measured, Times) {
         let Self { policy, service } = self;
-        let (tally, odds) = (requests::simulate(policy, service, trials), request::odds(policy, service));
+        let (tally, odds) = (
+            requests::simulate(policy, service, trials),
+            request::odds(policy, service),
+        );
         let exact = odds.map(|odds| odds.success);
-        let estimate = Estimate::new(trials.count, tally.successes, tally.calls, &tally.times, exact, confidence);
+        let estimate = Estimate::new(
+            trials.count,
+            tally.successes,
+            tally.calls,
+            &tally.times,
+            exact,
+            confidence,
+        );
         let measured = Measured {
             estimate,
             success_independent: request::if_independent(policy, service).value(),
             gain: estimate.rate(tally.last_successes),
             gain_exact: odds.map(|odds| odds.gain),
             blocked_rate: estimate.rate(tally.blocked),
-            exhausted_rate: estimate.rate(trials.count - tally.successes - tally.blocked - tally.late),
+            exhausted_rate: estimate
+                .rate(trials.count - tally.successes - tally.blocked - tally.late),
             deadline_rate: estimate.rate(tally.late),
             duplicate_rate: estimate.rate(tally.duplicated),
             timeout_share: service.latency.above(policy.timeout),
@@ -74,10 +88,14 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
     use {Role::*, Unit::*};
     let rows = || rows.clone();
     // A column that says nothing new in any row is not worth room on a screen.
-    let shown_if = |tells: &dyn Fn(&Measured) -> bool, role| if rows().any(tells) { role } else { Hidden };
+    let shown_if =
+        |tells: &dyn Fn(&Measured) -> bool, role| if rows().any(tells) { role } else { Hidden };
     add_success_columns(table, rows().map(|row| &row.estimate));
-    let differs =
-        |row: &Measured| row.estimate.exact.is_none_or(|exact| (exact.value() - row.success_independent).abs() > 1e-12);
+    let differs = |row: &Measured| {
+        row.estimate
+            .exact
+            .is_none_or(|exact| (exact.value() - row.success_independent).abs() > 1e-12)
+    };
     table.add(
         "success_independent",
         "1−pⁿ",
@@ -87,7 +105,13 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
     );
     let gain = if rows().any(differs) { Extra } else { Main };
     let lacks_exact = rows().any(|row| row.gain_exact.is_none());
-    table.add("gain", "last try gains", Observed, if lacks_exact { gain } else { Hidden }, rows().map(|row| row.gain));
+    table.add(
+        "gain",
+        "last try gains",
+        Observed,
+        if lacks_exact { gain } else { Hidden },
+        rows().map(|row| row.gain),
+    );
     table.add(
         "gain_exact",
         "last try gains",
@@ -124,9 +148,27 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
         shown_if(&|row| row.duplicate_rate > 0.0, Main),
         rows().map(|row| row.duplicate_rate),
     );
-    table.add("mean_calls", "mean calls", Plain, Main, rows().map(|row| row.estimate.mean_calls));
-    table.add("mean_wait_s", "mean wait", Seconds, Extra, rows().map(|row| row.mean_wait));
-    table.add("worst_wait_s", "worst wait", Seconds, Main, rows().map(|row| row.worst.wait));
+    table.add(
+        "mean_calls",
+        "mean calls",
+        Plain,
+        Main,
+        rows().map(|row| row.estimate.mean_calls),
+    );
+    table.add(
+        "mean_wait_s",
+        "mean wait",
+        Seconds,
+        Extra,
+        rows().map(|row| row.mean_wait),
+    );
+    table.add(
+        "worst_wait_s",
+        "worst wait",
+        Seconds,
+        Main,
+        rows().map(|row| row.worst.wait),
+    );
     table.add(
         "worst_time_s",
         "worst time",
@@ -135,21 +177,39 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
         rows().map(|row| row.worst.time),
     );
     add_time_columns(table, rows().map(|row| &row.estimate));
-    table.add("timeout_share", "healthy calls timed out", Share, Hidden, rows().map(|row| row.timeout_share));
+    table.add(
+        "timeout_share",
+        "healthy calls timed out",
+        Share,
+        Hidden,
+        rows().map(|row| row.timeout_share),
+    );
     table.add(
         "attempts_max",
         "most attempts",
         Plain,
         Hidden,
-        rows().map(|row| row.attempts_max.map_or(f64::INFINITY.into(), crate::Value::from)),
+        rows().map(|row| {
+            row.attempts_max
+                .map_or(f64::INFINITY.into(), crate::Value::from)
+        }),
     );
 }
 
 /// What the service's model takes for granted.
 pub fn assumptions(grid: &Grid) -> Vec<String> {
-    let is_set = |key| grid.axis(key).is_some_and(|axis| axis.values.iter().any(|value| *value != crate::Value::None));
-    let failures = match (is_set(&HISTORY), is_set(&OUTAGE_SHARE), is_set(&OUTAGE_LENGTH_P99)) {
-        (true, ..) => "Each trial starts at a random moment of the recorded history, which repeats.",
+    let is_set = |key| {
+        grid.axis(key)
+            .is_some_and(|axis| axis.values.iter().any(|value| *value != crate::Value::None))
+    };
+    let failures = match (
+        is_set(&HISTORY),
+        is_set(&OUTAGE_SHARE),
+        is_set(&OUTAGE_LENGTH_P99),
+    ) {
+        (true, ..) => {
+            "Each trial starts at a random moment of the recorded history, which repeats."
+        }
         (_, true, true) => {
             "Outages have log-normal lengths and exponential gaps. Each trial starts at a random moment."
         }
@@ -166,8 +226,11 @@ pub fn assumptions(grid: &Grid) -> Vec<String> {
         "Latency is constant."
     };
     let first = grid.first();
-    let run =
-        format!("Intervals are Clopper–Pearson at {}, from seed {}.", text::percent(first.confidence()), first.seed());
+    let run = format!(
+        "Intervals are Clopper–Pearson at {}, from seed {}.",
+        text::percent(first.confidence()),
+        first.seed()
+    );
     vec![
         failures.into(),
         latency.into(),

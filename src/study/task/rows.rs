@@ -30,17 +30,37 @@ pub struct Measured {
 impl Case {
     pub fn new(row: Row) -> Result<Self> {
         let request = sweep::rows::Case::new(row)?;
-        Ok(Self { task: row.task(&request.policy)?, request })
+        Ok(Self {
+            task: row.task(&request.policy)?,
+            request,
+        })
     }
 
     pub fn exact(&self) -> Option<Chance> {
-        exact::task::success(&self.request.policy, &self.request.service, &self.task, self.task.steps)
+        exact::task::success(
+            &self.request.policy,
+            &self.request.service,
+            &self.task,
+            self.task.steps,
+        )
     }
 
     /// The row, and the tasks that are still right after so many steps.
     pub fn measure(&self, trials: Trials, confidence: f64) -> (Measured, Vec<(u32, u64)>) {
-        let tally = tasks::simulate(&self.request.policy, &self.request.service, &self.task, trials);
-        let estimate = Estimate::new(trials.count, tally.done, tally.calls, &tally.times, self.exact(), confidence);
+        let tally = tasks::simulate(
+            &self.request.policy,
+            &self.request.service,
+            &self.task,
+            trials,
+        );
+        let estimate = Estimate::new(
+            trials.count,
+            tally.done,
+            tally.calls,
+            &tally.times,
+            self.exact(),
+            confidence,
+        );
         let measured = Measured {
             estimate,
             handoff_rate: estimate.rate(trials.count - tally.done - tally.wrong),
@@ -57,9 +77,27 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
     let rows = || rows.clone();
     let shown_if = |tells: fn(&Measured) -> bool| if rows().any(tells) { Main } else { Hidden };
     add_success_columns(table, rows().map(|row| &row.estimate));
-    table.add("handoff_rate", "to a person", Observed, Main, rows().map(|row| row.handoff_rate));
-    table.add("wrong_rate", "wrong", Observed, shown_if(|row| row.wrong_rate > 0.0), rows().map(|row| row.wrong_rate));
-    table.add("mean_calls", "mean calls", Plain, Main, rows().map(|row| row.estimate.mean_calls));
+    table.add(
+        "handoff_rate",
+        "to a person",
+        Observed,
+        Main,
+        rows().map(|row| row.handoff_rate),
+    );
+    table.add(
+        "wrong_rate",
+        "wrong",
+        Observed,
+        shown_if(|row| row.wrong_rate > 0.0),
+        rows().map(|row| row.wrong_rate),
+    );
+    table.add(
+        "mean_calls",
+        "mean calls",
+        Plain,
+        Main,
+        rows().map(|row| row.estimate.mean_calls),
+    );
     table.add(
         "mean_kicks",
         "mean kicks",
@@ -67,6 +105,12 @@ pub fn add_columns<'a>(table: &mut Table, rows: impl Iterator<Item = &'a Measure
         shown_if(|row| row.mean_kicks > 0.0),
         rows().map(|row| row.mean_kicks),
     );
-    table.add("mean_time_s", "mean time", Seconds, Extra, rows().map(|row| row.mean_time));
+    table.add(
+        "mean_time_s",
+        "mean time",
+        Seconds,
+        Extra,
+        rows().map(|row| row.mean_time),
+    );
     add_time_columns(table, rows().map(|row| &row.estimate));
 }

@@ -8,32 +8,61 @@ use retrylab::Command::Capacity;
 
 #[test]
 fn work_that_is_too_large_is_refused_with_its_size() {
-    assert_refused("capacity --rate 1M --duration 1d", &["too large", "8.6e12 calls", "rate"]);
-    assert_refused("capacity --rate 100 --failure-rate 1 --attempts unlimited", &["too large", "3.0e11"]);
-    assert_refused("capacity --rate 1 --failure-rate 1 --tiers 16", &["too large"]);
-    assert_refused("capacity --rate 1 --duration 300d --outage-share 50% --outage-length 1ms", &["too large"]);
+    assert_refused(
+        "capacity --rate 1M --duration 1d",
+        &["too large", "8.6e12 calls", "rate"],
+    );
+    assert_refused(
+        "capacity --rate 100 --failure-rate 1 --attempts unlimited",
+        &["too large", "3.0e11"],
+    );
+    assert_refused(
+        "capacity --rate 1 --failure-rate 1 --tiers 16",
+        &["too large"],
+    );
+    assert_refused(
+        "capacity --rate 1 --duration 300d --outage-share 50% --outage-length 1ms",
+        &["too large"],
+    );
 }
 
 #[test]
 fn a_collapse_without_end_stops_at_a_bound() {
-    let findings =
-        capacity("rate=10 duration=30s latency=1 workers=2 timeout=2 attempts=unlimited base_delay=0 runs=1");
-    assert_eq!(["collapse_rate", "runs_cut_short"].map(|name| figure(&findings, name)), [1.0, 1.0]);
+    let findings = capacity(
+        "rate=10 duration=30s latency=1 workers=2 timeout=2 attempts=unlimited base_delay=0 runs=1",
+    );
+    assert_eq!(
+        ["collapse_rate", "runs_cut_short"].map(|name| figure(&findings, name)),
+        [1.0, 1.0]
+    );
     assert!(figure(&findings, "unfinished_rate") > 0.9);
-    assert!(findings.notes.iter().any(|note| note.contains("2,000,000")), "{:?}", findings.notes);
+    assert!(
+        findings.notes.iter().any(|note| note.contains("2,000,000")),
+        "{:?}",
+        findings.notes
+    );
 }
 
 #[test]
 fn requests_under_way_are_bounded() {
-    let findings = capacity("rate=250000 duration=10s failure_rate=1 attempts=2 base_delay=1h runs=1");
+    let findings =
+        capacity("rate=250000 duration=10s failure_rate=1 attempts=2 base_delay=1h runs=1");
     assert!((2e6..2.001e6).contains(&figure(&findings, "calls")));
-    assert_eq!(["collapse_rate", "unfinished_rate"].map(|name| figure(&findings, name)), [1.0, 1.0]);
+    assert_eq!(
+        ["collapse_rate", "unfinished_rate"].map(|name| figure(&findings, name)),
+        [1.0, 1.0]
+    );
 }
 
 #[test]
 fn unlimited_attempts_end_even_when_their_waits_overflow() {
-    let findings = capacity("rate=1 duration=5s failure_rate=1 attempts=unlimited latency=1 workers=1 queue=1 runs=1");
-    assert_eq!(["mean_calls", "exhausted_rate"].map(|name| figure(&findings, name)), [100_000.0, 1.0]);
+    let findings = capacity(
+        "rate=1 duration=5s failure_rate=1 attempts=unlimited latency=1 workers=1 queue=1 runs=1",
+    );
+    assert_eq!(
+        ["mean_calls", "exhausted_rate"].map(|name| figure(&findings, name)),
+        [100_000.0, 1.0]
+    );
 }
 
 #[test]

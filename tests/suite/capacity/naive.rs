@@ -56,9 +56,22 @@ struct Run {
 
 impl Run {
     fn play(fleet: Fleet, seed: u64) -> [f64; 3] {
-        let (rng, tokens) = (ChaCha8Rng::seed_from_u64(seed), vec![10.0; fleet.tiers.len()]);
+        let (rng, tokens) = (
+            ChaCha8Rng::seed_from_u64(seed),
+            vec![10.0; fleet.tiers.len()],
+        );
         let (events, requests, queue) = Default::default();
-        let mut run = Self { fleet, rng, now: 0.0, events, requests, tokens, queue, busy: 0, counts: [0.0; 3] };
+        let mut run = Self {
+            fleet,
+            rng,
+            now: 0.0,
+            events,
+            requests,
+            tokens,
+            queue,
+            busy: 0,
+            counts: [0.0; 3],
+        };
         run.after_about(1.0 / RATE, Event::Arrive);
         while let Some(Reverse((time, event))) = run.events.pop() {
             run.now = f64::from_bits(time);
@@ -88,7 +101,12 @@ impl Run {
 
     fn start(&mut self, tier: usize, caller: Option<Call>) {
         self.tokens[tier] = f64::min(10.0, self.tokens[tier] + self.fleet.budget.unwrap_or(0.0));
-        self.requests.push(Request { tier, caller, attempts: 0, is_waiting: false });
+        self.requests.push(Request {
+            tier,
+            caller,
+            attempts: 0,
+            is_waiting: false,
+        });
         self.attempt(self.requests.len() - 1);
     }
 
@@ -124,7 +142,12 @@ impl Run {
             return;
         }
         self.requests[call.0].is_waiting = false;
-        let Request { tier, caller, attempts, .. } = self.requests[call.0];
+        let Request {
+            tier,
+            caller,
+            attempts,
+            ..
+        } = self.requests[call.0];
         let can_pay = self.fleet.budget.is_none() || self.tokens[tier] >= 1.0;
         if !is_success && attempts < self.fleet.tiers[tier].0 && can_pay {
             self.tokens[tier] -= 1.0;
@@ -142,7 +165,8 @@ impl Run {
     }
 
     fn after(&mut self, seconds: f64, event: Event) {
-        self.events.push(Reverse(((self.now + seconds).to_bits(), event)));
+        self.events
+            .push(Reverse(((self.now + seconds).to_bits(), event)));
     }
 
     fn after_about(&mut self, mean: f64, event: Event) {
@@ -151,10 +175,20 @@ impl Run {
     }
 }
 
-fn scenario(Fleet { tiers, workers, queue, budget, drops_abandoned }: Fleet) -> String {
+fn scenario(
+    Fleet {
+        tiers,
+        workers,
+        queue,
+        budget,
+        drops_abandoned,
+    }: Fleet,
+) -> String {
     let tiers: String = tiers
         .iter()
-        .map(|(attempts, timeout)| format!("[[tier]]\nattempts = {attempts}\ntimeout = {timeout}\n"))
+        .map(|(attempts, timeout)| {
+            format!("[[tier]]\nattempts = {attempts}\ntimeout = {timeout}\n")
+        })
         .collect();
     let budget = budget.map_or("none".into(), |share| share.to_string());
     format!(
@@ -166,21 +200,52 @@ fn scenario(Fleet { tiers, workers, queue, budget, drops_abandoned }: Fleet) -> 
 
 #[test]
 fn the_shortcuts_change_no_result() {
-    let usual = Fleet { tiers: &[(3, 0.5)], workers: 6, queue: 8, budget: None, drops_abandoned: false };
+    let usual = Fleet {
+        tiers: &[(3, 0.5)],
+        workers: 6,
+        queue: 8,
+        budget: None,
+        drops_abandoned: false,
+    };
     for fleet in [
         usual,
-        Fleet { queue: 1000, drops_abandoned: true, ..usual },
-        Fleet { budget: Some(0.25), ..usual },
-        Fleet { tiers: &[(2, 1.1), (2, 0.7), (3, 0.4)], workers: 12, ..usual },
-        Fleet { tiers: &[(2, 0.35), (3, 0.9), (2, 0.5)], workers: 11, queue: 3, ..usual },
-        Fleet { tiers: &[(3, 0.45), (3, 0.6)], budget: Some(0.5), workers: 8, ..usual },
+        Fleet {
+            queue: 1000,
+            drops_abandoned: true,
+            ..usual
+        },
+        Fleet {
+            budget: Some(0.25),
+            ..usual
+        },
+        Fleet {
+            tiers: &[(2, 1.1), (2, 0.7), (3, 0.4)],
+            workers: 12,
+            ..usual
+        },
+        Fleet {
+            tiers: &[(2, 0.35), (3, 0.9), (2, 0.5)],
+            workers: 11,
+            queue: 3,
+            ..usual
+        },
+        Fleet {
+            tiers: &[(3, 0.45), (3, 0.6)],
+            budget: Some(0.5),
+            workers: 8,
+            ..usual
+        },
     ] {
         let runs: Vec<_> = (0..RUNS).map(|seed| Run::play(fleet, seed)).collect();
         let findings = from_toml(&scenario(fleet));
         for (name, count) in [("success_rate", 1), ("mean_calls", 2)] {
             let ratios = || runs.iter().map(|run| run[count] / run[0]);
             let mean = ratios().sum::<f64>() / RUNS as f64;
-            let error = ratios().map(|ratio| (ratio - mean).powi(2)).sum::<f64>().sqrt() / RUNS as f64;
+            let error = ratios()
+                .map(|ratio| (ratio - mean).powi(2))
+                .sum::<f64>()
+                .sqrt()
+                / RUNS as f64;
             let ours = figure(&findings, name);
             assert!(
                 (ours - mean).abs() < 4.0 * f64::sqrt(2.0) * error,

@@ -6,8 +6,18 @@ use retrylab::Command::Capacity;
 use retrylab::{Findings, Scenario};
 
 fn config(name: &str, keys: &[(&str, &str)]) -> Findings {
-    let scenario = Scenario::from_file(format!("{}/configs/{name}.toml", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    Capacity.run(&keys.iter().fold(scenario, |scenario, (key, value)| scenario.with(key, value))).unwrap()
+    let scenario = Scenario::from_file(format!(
+        "{}/configs/{name}.toml",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap();
+    Capacity
+        .run(
+            &keys
+                .iter()
+                .fold(scenario, |scenario, (key, value)| scenario.with(key, value)),
+        )
+        .unwrap()
 }
 
 #[test]
@@ -21,10 +31,15 @@ fn retry_budgets() {
         [(0.00000, 1.00000), (0.00000, 4.00000), (0.00000, 1.14305)],
     ];
     let findings = config("retry-budgets", &[("failure_rate", "5%,10%,20%,50%,100%")]);
-    let (success, load) = (column(&findings, "success_rate"), column(&findings, "mean_calls"));
+    let (success, load) = (
+        column(&findings, "success_rate"),
+        column(&findings, "mean_calls"),
+    );
     for (rate, strategies) in published.into_iter().enumerate() {
         for ((want_success, want_load), (offset, tolerance)) in
-            strategies.into_iter().zip([(0, 0.002), (1, 0.007), (3, 0.002)])
+            strategies
+                .into_iter()
+                .zip([(0, 0.002), (1, 0.007), (3, 0.002)])
         {
             assert_near(success[4 * rate + offset], want_success, 0.003);
             assert_near(load[4 * rate + offset], want_load, tolerance);
@@ -37,13 +52,23 @@ fn collapse_after_a_spike() {
     // The original collapses in 1,505 and in 4 of 2,000 runs.
     let findings = config("collapse", &[("runs", "2000")]);
     let collapses = column(&findings, "collapse_rate");
-    assert!((0.71..=0.79).contains(&collapses[0]) && collapses[1] <= 0.005, "{collapses:?}");
+    assert!(
+        (0.71..=0.79).contains(&collapses[0]) && collapses[1] <= 0.005,
+        "{collapses:?}"
+    );
 }
 
 #[test]
 fn a_collapsed_run_settles_at_three_calls_a_request() {
-    let findings = config("collapse", &[("base_delay", "0"), ("spike_factor", "3"), ("runs", "20")]);
+    let findings = config(
+        "collapse",
+        &[("base_delay", "0"), ("spike_factor", "3"), ("runs", "20")],
+    );
     let calls = &findings.charts[0].panels[0].series[0].points;
-    let late: Vec<f64> = calls.iter().filter(|point| point.x > 60.0).map(|point| point.y).collect();
+    let late: Vec<f64> = calls
+        .iter()
+        .filter(|point| point.x > 60.0)
+        .map(|point| point.y)
+        .collect();
     assert_near(late.iter().sum::<f64>() / late.len() as f64, 120.0, 4.0);
 }

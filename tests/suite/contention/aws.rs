@@ -55,20 +55,45 @@ const MILLISECONDS: Published = [
 
 #[test]
 fn every_cell_is_within_sampling_error() {
-    let scenario = Scenario::from_file(concat!(env!("CARGO_MANIFEST_DIR"), "/configs/aws-contention.toml")).unwrap();
-    let strategies = [("0s", "none"), ("10ms", "none"), ("10ms", "equal"), ("10ms", "full"), ("5ms", "decorrelated")];
+    let scenario = Scenario::from_file(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/configs/aws-contention.toml"
+    ))
+    .unwrap();
+    let strategies = [
+        ("0s", "none"),
+        ("10ms", "none"),
+        ("10ms", "equal"),
+        ("10ms", "full"),
+        ("5ms", "decorrelated"),
+    ];
     for (strategy, (base, jitter)) in strategies.into_iter().enumerate() {
-        let findings =
-            Command::Contention.run(&scenario.clone().with("base_delay", base).with("jitter", jitter)).unwrap();
-        for (mean, high, scale, published) in
-            [("total_calls", "total_calls_high", 1.0, CALLS), ("finish_s", "finish_high_s", 1e3, MILLISECONDS)]
-        {
+        let findings = Command::Contention
+            .run(
+                &scenario
+                    .clone()
+                    .with("base_delay", base)
+                    .with("jitter", jitter),
+            )
+            .unwrap();
+        for (mean, high, scale, published) in [
+            ("total_calls", "total_calls_high", 1.0, CALLS),
+            ("finish_s", "finish_high_s", 1e3, MILLISECONDS),
+        ] {
             let (means, highs) = (column(&findings, mean), column(&findings, high));
-            for (line, (theirs, their_error)) in published.iter().map(|line| line[strategy]).enumerate() {
+            for (line, (theirs, their_error)) in
+                published.iter().map(|line| line[strategy]).enumerate()
+            {
                 // Student's t for 100 runs.
-                let (ours, our_error) = (scale * means[line], scale * (highs[line] - means[line]) / 1.984);
+                let (ours, our_error) = (
+                    scale * means[line],
+                    scale * (highs[line] - means[line]) / 1.984,
+                );
                 let is_close = (ours - theirs).abs() <= 4.0 * our_error.hypot(their_error);
-                assert!(is_close, "{base} {jitter}, line {line}: {mean} is {ours}, not {theirs}");
+                assert!(
+                    is_close,
+                    "{base} {jitter}, line {line}: {mean} is {ours}, not {theirs}"
+                );
             }
         }
     }

@@ -3,16 +3,28 @@
 
 use super::{figures, fit};
 
-const NAMES: [&str; 5] = ["requests", "failures", "span_s", "latency_s", "unreadable_rows"];
+const NAMES: [&str; 5] = [
+    "requests",
+    "failures",
+    "span_s",
+    "latency_s",
+    "unreadable_rows",
+];
 const RIGHT: [f64; 5] = [3.0, 1.0, 60.0, 0.75, 0.0];
-const CSV: &str =
-    "time,status,latency_ms\n2024-03-01T10:00:00Z,200,250\n2024-03-01T10:00:01Z,503,5\n2024-03-01T10:01:00Z,200,1250\n";
+const CSV: &str = "time,status,latency_ms\n2024-03-01T10:00:00Z,200,250\n2024-03-01T10:00:01Z,503,5\n2024-03-01T10:01:00Z,200,1250\n";
 
 /// `row` with `@` for the seconds since 1970, `#` for the status and `$` for the milliseconds, for each request.
 fn rows(header: &str, row: &str, statuses: [&str; 2]) -> String {
-    let requests = [(60, statuses[0], "1250"), (0, statuses[0], "250"), (1, statuses[1], "5")];
+    let requests = [
+        (60, statuses[0], "1250"),
+        (0, statuses[0], "250"),
+        (1, statuses[1], "5"),
+    ];
     let fill = |(second, status, latency): (u32, &str, &str)| {
-        row.replace('@', &(1_709_287_200 + second).to_string()).replace('$', latency).replace('#', status) + "\n"
+        row.replace('@', &(1_709_287_200 + second).to_string())
+            .replace('$', latency)
+            .replace('#', status)
+            + "\n"
     };
     header.to_owned() + &requests.map(fill).concat()
 }
@@ -20,26 +32,48 @@ fn rows(header: &str, row: &str, statuses: [&str; 2]) -> String {
 #[track_caller]
 fn assert_read(content: impl AsRef<[u8]>, keys: &str) {
     let found = fit(&content, keys);
-    assert_eq!(figures(&found, NAMES), RIGHT, "{:?}\n{}", found.notes, String::from_utf8_lossy(content.as_ref()));
+    assert_eq!(
+        figures(&found, NAMES),
+        RIGHT,
+        "{:?}\n{}",
+        found.notes,
+        String::from_utf8_lossy(content.as_ref())
+    );
 }
 
 #[test]
 fn tools_are_known_by_their_columns() {
     let jmeter = "timeStamp,elapsed,label,responseCode,success,Latency\n";
-    let k6_json =
-        r##"{"type":"Point","data":{"time":@,"value":$,"tags":{"status":"#"}},"metric":"http_req_duration"}"##;
-    let k6_opening = "{\"type\":\"Metric\",\"data\":{\"name\":\"x\"},\"metric\":\"http_req_duration\"}\n";
+    let k6_json = r##"{"type":"Point","data":{"time":@,"value":$,"tags":{"status":"#"}},"metric":"http_req_duration"}"##;
+    let k6_opening =
+        "{\"type\":\"Metric\",\"data\":{\"name\":\"x\"},\"metric\":\"http_req_duration\"}\n";
     for log in [
-        rows(jmeter, "@000,$,home,#,false,1", ["200", "Non HTTP response code: java.net.SocketException"]),
+        rows(
+            jmeter,
+            "@000,$,home,#,false,1",
+            ["200", "Non HTTP response code: java.net.SocketException"],
+        ),
         rows(
             "metric_name,timestamp,metric_value,error_code,status\n",
             "http_reqs,@,1,,#\nhttp_req_duration,@,$.000,,#",
             ["200", "0"],
         ),
         rows(k6_opening, k6_json, ["200", "0"]),
-        rows("", "@000000000,#,$000000,0,12,,aGk=,,0,GET,https://example.com/,", ["200", "500"]),
-        rows("", r#"{"code":#,"timestamp":@,"latency":$000000,"bytes_out":0,"bytes_in":1,"error":""}"#, ["200", "0"]),
-        rows("", r#"{"StartUTC":@,"Duration":$000000,"DownstreamStatus":#,"OriginStatus":200}"#, ["200", "502"]),
+        rows(
+            "",
+            "@000000000,#,$000000,0,12,,aGk=,,0,GET,https://example.com/,",
+            ["200", "500"],
+        ),
+        rows(
+            "",
+            r#"{"code":#,"timestamp":@,"latency":$000000,"bytes_out":0,"bytes_in":1,"error":""}"#,
+            ["200", "0"],
+        ),
+        rows(
+            "",
+            r#"{"StartUTC":@,"Duration":$000000,"DownstreamStatus":#,"OriginStatus":200}"#,
+            ["200", "502"],
+        ),
     ] {
         assert_read(log, "");
     }
@@ -62,13 +96,20 @@ fn a_fate_may_be_a_code_a_word_a_boolean_or_an_error() {
         ("status,success", ["200,false", "500,true"]),
         ("status,http_code", ["error,200", "ok,500"]),
     ] {
-        assert_read(rows(&format!("ts,latency_ms,{columns}\n"), "@,$,#", fates), "");
+        assert_read(
+            rows(&format!("ts,latency_ms,{columns}\n"), "@,$,#", fates),
+            "",
+        );
     }
 }
 
 #[test]
 fn json_comes_in_lines_or_an_array() {
-    let lines = rows("", r#"{"ts":@.5,"http":{"status":#},"took":"$ms","tags":[{"a":"]"}]}"#, ["200", "null"]);
+    let lines = rows(
+        "",
+        r#"{"ts":@.5,"http":{"status":#},"took":"$ms","tags":[{"a":"]"}]}"#,
+        ["200", "null"],
+    );
     let items = lines.trim().replace('\n', ",");
     let with_chatter = lines.clone() + "{\"ts\":1,\"msg\":\"bye\",\"http\":null}\n";
     for log in [
@@ -79,10 +120,20 @@ fn json_comes_in_lines_or_an_array() {
     ] {
         assert_read(log, "");
     }
-    assert_read(rows("", r#"{"ts":@,"rate":NaN,"e2e_latency_ms":$#}"#, ["", r#","error":{"type":"x"}"#]), "");
+    assert_read(
+        rows(
+            "",
+            r#"{"ts":@,"rate":NaN,"e2e_latency_ms":$#}"#,
+            ["", r#","error":{"type":"x"}"#],
+        ),
+        "",
+    );
     // One line of over 1 MiB, whose items are within the limit.
     let many = format!("[{}]", vec![items; 12_000].join(","));
-    assert_eq!(figures(&fit(many, ""), NAMES), [36_000.0, 12_000.0, 60.0, 0.75, 0.0]);
+    assert_eq!(
+        figures(&fit(many, ""), NAMES),
+        [36_000.0, 12_000.0, 60.0, 0.75, 0.0]
+    );
 }
 
 #[test]
@@ -96,8 +147,18 @@ fn access_logs_may_end_in_a_latency() {
         };
         starts.into_iter().zip(ends).map(line).collect::<String>()
     };
-    assert_read(log(["91 0.250 0.100", "91 0.005 0.001", "91 1.250 0.100"]), "");
-    assert_read(log(["uct=\"0.001\" rt=0.250", "rt=0.005", "uct=\"0.001\" rt=1.250"]), "");
+    assert_read(
+        log(["91 0.250 0.100", "91 0.005 0.001", "91 1.250 0.100"]),
+        "",
+    );
+    assert_read(
+        log([
+            "uct=\"0.001\" rt=0.250",
+            "rt=0.005",
+            "uct=\"0.001\" rt=1.250",
+        ]),
+        "",
+    );
     let apache = log(["250000", "5000", "1250000"]);
     assert_read(&apache, "latency_column=10 latency_unit=us");
     assert!(fit(apache, "").notes[1].starts_with("If the latency is in column 10"));
@@ -105,9 +166,15 @@ fn access_logs_may_end_in_a_latency() {
 
 #[test]
 fn tables_are_read_as_spreadsheets_save_them() {
-    let utf16: Vec<u8> = format!("\u{feff}{CSV}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{CSV}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     assert_read(utf16, "");
-    let quoted = format!("\"{}\"", CSV.trim().replace(',', "\",\"").replace('\n', "\"\r\n\""));
+    let quoted = format!(
+        "\"{}\"",
+        CSV.trim().replace(',', "\",\"").replace('\n', "\"\r\n\"")
+    );
     for log in [
         format!("\u{feff}{CSV}"),
         format!("sep=,\nWeekly report,,\n,,\n{CSV},,\n \n"),
@@ -126,7 +193,10 @@ fn tables_are_read_as_spreadsheets_save_them() {
     ] {
         assert_read(log, "");
     }
-    assert_read(rows("", "#|@|$", ["200", "500"]), "status_column=1 latency_column=3 latency_unit=ms");
+    assert_read(
+        rows("", "#|@|$", ["200", "500"]),
+        "status_column=1 latency_column=3 latency_unit=ms",
+    );
     assert_read(
         rows("a,b,c\n", "@,#,$", ["200", "500"]),
         "time_column=a status_column=b latency_column=c latency_unit=ms",
@@ -153,32 +223,65 @@ fn times_are_read_in_every_usual_spelling() {
         "1710342245000000",
         "1.710342245e9",
     ] {
-        let found = fit(format!("time,status\n\"{time}\",200\n2024-03-13T15:05:05Z,200\n"), "");
-        assert_eq!(figures(&found, ["requests", "span_s"]), [2.0, 60.0], "{time}");
+        let found = fit(
+            format!("time,status\n\"{time}\",200\n2024-03-13T15:05:05Z,200\n"),
+            "",
+        );
+        assert_eq!(
+            figures(&found, ["requests", "span_s"]),
+            [2.0, 60.0],
+            "{time}"
+        );
     }
 }
 
 #[test]
 fn one_date_anywhere_settles_the_order_of_day_and_month() {
     let days = |last: &str, keys| {
-        let log = format!("time,status\n{}{last},200\n", "01/02/2023,200\n".repeat(3000));
+        let log = format!(
+            "time,status\n{}{last},200\n",
+            "01/02/2023,200\n".repeat(3000)
+        );
         figures(&fit(log, keys), ["span_s"])[0] / 86_400.0
     };
-    assert_eq!([days("13/02/2023", ""), days("01/14/2023", "")], [12.0, 12.0]);
-    assert_eq!([days("01/03/2023", "date_order=day-first"), days("01/03/2023", "date_order=month-first")], [28.0, 1.0]);
+    assert_eq!(
+        [days("13/02/2023", ""), days("01/14/2023", "")],
+        [12.0, 12.0]
+    );
+    assert_eq!(
+        [
+            days("01/03/2023", "date_order=day-first"),
+            days("01/03/2023", "date_order=month-first")
+        ],
+        [28.0, 1.0]
+    );
 }
 
 #[test]
 fn unreadable_rows_are_counted_and_placed() {
-    let log =
-        format!("{CSV}\nTotal,903,1505\n2024-03-01T10:00:02Z,#REF!,1\n2024-03-01T10:00:03Z").replace('\n', "\r\n");
+    let log = format!("{CSV}\nTotal,903,1505\n2024-03-01T10:00:02Z,#REF!,1\n2024-03-01T10:00:03Z")
+        .replace('\n', "\r\n");
     let found = fit(log, "");
     assert_eq!(figures(&found, NAMES), [3.0, 1.0, 60.0, 0.75, 3.0]);
-    assert!(found.notes[1].contains("(line 8)") && found.notes[1].contains("first on line 6"), "{:?}", found.notes);
-    let lines = rows("starting\n{\"ts\":\n", r#"{"ts":@,"status":#,"latency_ms":$}"#, ["200", "500"]);
+    assert!(
+        found.notes[1].contains("(line 8)") && found.notes[1].contains("first on line 6"),
+        "{:?}",
+        found.notes
+    );
+    let lines = rows(
+        "starting\n{\"ts\":\n",
+        r#"{"ts":@,"status":#,"latency_ms":$}"#,
+        ["200", "500"],
+    );
     assert_eq!(figures(&fit(lines, ""), NAMES), [3.0, 1.0, 60.0, 0.75, 2.0]);
     let list = "start,end\n2025-01-01,2025-01-02\n2025-01-04,2025-01-05\n2025-01-09,2025-01-08\n2025-02-01,\n";
-    assert_eq!(figures(&fit(list, ""), ["incidents", "unreadable_rows", "outage_share"]), [2.0, 2.0, 0.5]);
+    assert_eq!(
+        figures(
+            &fit(list, ""),
+            ["incidents", "unreadable_rows", "outage_share"]
+        ),
+        [2.0, 2.0, 0.5]
+    );
 }
 
 #[test]
@@ -195,9 +298,17 @@ fn null_is_no_error_however_it_is_spelt() {
 
 #[test]
 fn a_row_with_no_status_latency_or_error_is_not_a_request() {
-    for (column, fates) in [("status", ["200", "503"]), ("success", ["true", "false"]), ("error", ["", "boom"])] {
+    for (column, fates) in [
+        ("status", ["200", "503"]),
+        ("success", ["true", "false"]),
+        ("error", ["", "boom"]),
+    ] {
         for started in ["@,,", r"@,\N,\N", "@,-,-"] {
-            let log = rows(&format!("ts,latency_ms,{column}\n"), &format!("{started}\n@,$,#"), fates);
+            let log = rows(
+                &format!("ts,latency_ms,{column}\n"),
+                &format!("{started}\n@,$,#"),
+                fates,
+            );
             assert_read(&log, "");
             let note = "Left out as not requests: 3 rows with no status, latency or error (the first on line 2).";
             assert_eq!(fit(log, "").notes[1], note);
@@ -211,6 +322,10 @@ fn a_row_with_no_status_latency_or_error_is_not_a_request() {
         "status,latency_ms,path\n200,,/\n,,/\n",
         "error,latency_ms,path\n,,/\nboom,5,/\n",
     ] {
-        assert_eq!(figures(&fit(log, ""), ["requests", "failures"]), [2.0, 1.0], "{log}");
+        assert_eq!(
+            figures(&fit(log, ""), ["requests", "failures"]),
+            [2.0, 1.0],
+            "{log}"
+        );
     }
 }

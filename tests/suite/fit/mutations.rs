@@ -38,7 +38,9 @@ fn mutated(original: &str, rng: &mut ChaCha8Rng) -> Vec<u8> {
     let mut bytes = original.as_bytes().to_vec();
     for _ in 0..rng.random_range(1..6) {
         let start = rng.random_range(0..=bytes.len());
-        let end = bytes.len().min(start + *[0, 0, 1, 1, 2, 4, 30, 1000].choose(rng).unwrap());
+        let end = bytes
+            .len()
+            .min(start + *[0, 0, 1, 1, 2, 4, 30, 1000].choose(rng).unwrap());
         let piece = match rng.random_range(0..8) {
             0 => vec![rng.random()],
             1 => bytes[start..end].repeat(3),
@@ -54,16 +56,35 @@ fn check(seeds: std::ops::Range<u64>) {
     let (originals, mut services) = (originals(), 0);
     for seed in seeds.clone() {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let (content, keys) = (mutated(originals.choose(&mut rng).unwrap(), &mut rng), KEYS.choose(&mut rng).unwrap());
-        let case = || format!("seed {seed}, {keys}: {:?}", String::from_utf8_lossy(&content));
-        let outcome = std::panic::catch_unwind(|| try_fit(&content, keys)).unwrap_or_else(|_| panic!("{}", case()));
-        let Some(findings) = outcome.ok().filter(|findings| !findings.scenario.is_empty()) else { continue };
+        let (content, keys) = (
+            mutated(originals.choose(&mut rng).unwrap(), &mut rng),
+            KEYS.choose(&mut rng).unwrap(),
+        );
+        let case = || {
+            format!(
+                "seed {seed}, {keys}: {:?}",
+                String::from_utf8_lossy(&content)
+            )
+        };
+        let outcome = std::panic::catch_unwind(|| try_fit(&content, keys))
+            .unwrap_or_else(|_| panic!("{}", case()));
+        let Some(findings) = outcome
+            .ok()
+            .filter(|findings| !findings.scenario.is_empty())
+        else {
+            continue;
+        };
         let scenario = Scenario::from_toml(&toml::to_string(&findings.scenario).unwrap());
-        let swept = scenario.and_then(|scenario| Command::Sweep.run(&scenario.with("trials", 1).with("attempts", 1)));
+        let swept = scenario.and_then(|scenario| {
+            Command::Sweep.run(&scenario.with("trials", 1).with("attempts", 1))
+        });
         assert!(swept.is_ok(), "{}: {:?}", case(), swept.err());
         services += 1;
     }
-    assert!(services * 5 > seeds.count(), "only {services} files could still be read");
+    assert!(
+        services * 5 > seeds.count(),
+        "only {services} files could still be read"
+    );
 }
 
 #[test]

@@ -11,14 +11,19 @@ const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --di
 /// Loads the page in a frame of this width, runs the body of a function there, and returns its result.
 fn probe(folder: &Path, width: u32, script: &str) -> Value {
     let page = fs::read_to_string(folder.join("out/report.html")).unwrap();
-    let watch = "<script>const trouble = []; alert = onerror = (what) => trouble.push(what);</script>";
+    let watch =
+        "<script>const trouble = []; alert = onerror = (what) => trouble.push(what);</script>";
     let tools = "const one = (css) => document.querySelector(css), all = (css) => [...document.querySelectorAll(css)];
         const column = (n) => all(`.sheet:has(th:nth-child(2)) td:nth-child(${n})`).map((cell) => cell.textContent);
         const enter = (field, value, event) => { field.value = value; field.dispatchEvent(new Event(event)); };";
     let probe = format!(
         "<script>{tools} onload = () => parent.postMessage({{ found: (() => {{ {script} }})(), trouble }}, '*')</script>"
     );
-    fs::write(folder.join("probed.html"), page.replacen("<head>", &format!("<head>{watch}"), 1) + &probe).unwrap();
+    fs::write(
+        folder.join("probed.html"),
+        page.replacen("<head>", &format!("<head>{watch}"), 1) + &probe,
+    )
+    .unwrap();
     // The browser would write these three characters as entities.
     let listen = r"onmessage = ({ data }) => document.body.textContent =
         `@@${JSON.stringify(data).replace(/[<>&]/g, (c) => '\\u00' + c.charCodeAt().toString(16))}@@`";
@@ -26,9 +31,14 @@ fn probe(folder: &Path, width: u32, script: &str) -> Value {
         "<meta charset=utf-8><body><script>{listen}</script><iframe src=probed.html width={width} height=900></iframe>"
     );
     fs::write(folder.join("frame.html"), frame).unwrap();
-    let dom =
-        succeeds(folder, &format!("chromium {FLAGS} --virtual-time-budget=5000 --dump-dom \"file://$PWD/frame.html\""));
-    let result: Value = serde_json::from_str(dom.split("@@").nth(1).unwrap()).unwrap_or_else(|_| panic!("{dom}"));
+    let dom = succeeds(
+        folder,
+        &format!(
+            "chromium {FLAGS} --virtual-time-budget=5000 --dump-dom \"file://$PWD/frame.html\""
+        ),
+    );
+    let result: Value =
+        serde_json::from_str(dom.split("@@").nth(1).unwrap()).unwrap_or_else(|_| panic!("{dom}"));
     assert_eq!(result["trouble"], json!([]));
     result["found"].clone()
 }
@@ -71,7 +81,10 @@ fn a_table_of_100_000_rows_sorts_and_filters_a_page_at_a_time() {
     }
     let folder = tempfile::tempdir().unwrap();
     let mut saved: Value = serde_json::from_slice(&fs::read(super::SAVED).unwrap()).unwrap();
-    saved["report"]["columns"].as_array_mut().unwrap().truncate(3);
+    saved["report"]["columns"]
+        .as_array_mut()
+        .unwrap()
+        .truncate(3);
     let row = |row| json!({ "timeout_s": row % 4, "group": format!("host-{row}."), "requests": row * 7 % 100_000 });
     saved["rows"] = (0..100_000).map(row).collect();
     fs::write(folder.path().join("large.json"), saved.to_string()).unwrap();

@@ -7,9 +7,14 @@ fn gnu_parallel_gives_the_rows_of_the_whole_run() {
     }
     let folder = tempfile::tempdir().unwrap();
     let whole = succeeds(folder.path(), &format!("retrylab {SWEEP} --format csv"));
-    let shards = format!("HOME=$PWD parallel -k retrylab {SWEEP} --shard {{}}/11 --format csv ::: $(seq 11)");
+    let shards = format!(
+        "HOME=$PWD parallel -k retrylab {SWEEP} --shard {{}}/11 --format csv ::: $(seq 11)"
+    );
     assert_eq!(
-        succeeds(folder.path(), &format!("{shards} | awk 'NR == 1 {{ header = $0; print }} $0 != header'")),
+        succeeds(
+            folder.path(),
+            &format!("{shards} | awk 'NR == 1 {{ header = $0; print }} $0 != header'")
+        ),
         whole
     );
 }
@@ -25,18 +30,35 @@ fn shards_in_any_order_make_the_whole_run() {
         "contention --clients 5,10 --jitter none,full --runs 2",
     ] {
         let folder = tempfile::tempdir().unwrap();
-        let shards = format!("for i in 1 2 3; do retrylab {command} --shard $i/3 --format json > $i.json; done");
+        let shards = format!(
+            "for i in 1 2 3; do retrylab {command} --shard $i/3 --format json > $i.json; done"
+        );
         succeeds(folder.path(), &shards);
         let [merged, whole] = ["report 3.json 1.json 2.json", command].map(|command| {
             let json = succeeds(folder.path(), &format!("retrylab {command} --format json"));
             retrylab::report::read(json.as_bytes()).unwrap()
         });
         assert!(merged.table == whole.table, "{command}");
-        assert_eq!((&merged.headline, &merged.remarks), (&whole.headline, &whole.remarks));
-        assert_eq!((&merged.scenario, &merged.summary), (&whole.scenario, &whole.summary));
-        assert_eq!((&merged.reproduce, &merged.assumptions), (&whole.reproduce, &whole.assumptions));
+        assert_eq!(
+            (&merged.headline, &merged.remarks),
+            (&whole.headline, &whole.remarks)
+        );
+        assert_eq!(
+            (&merged.scenario, &merged.summary),
+            (&whole.scenario, &whole.summary)
+        );
+        assert_eq!(
+            (&merged.reproduce, &merged.assumptions),
+            (&whole.reproduce, &whole.assumptions)
+        );
         assert_eq!(merged.extra_tables.len(), whole.extra_tables.len());
-        assert!(whole.charts.iter().all(|chart| merged.charts.iter().any(|kept| kept.name == chart.name)), "{command}");
+        assert!(
+            whole
+                .charts
+                .iter()
+                .all(|chart| merged.charts.iter().any(|kept| kept.name == chart.name)),
+            "{command}"
+        );
     }
 }
 
@@ -46,7 +68,11 @@ fn what_one_shard_drew_says_which_rows_it_is_about() {
     let task = "retrylab task --failure-rate 0.1 --steps 5,10 --kicks 1 --trials 100 --format json";
     let script = format!("{task} --shard 1/2 > 1; {task} --shard 2/2 > 2; retrylab report 1 2");
     let text = succeeds(folder.path(), &script);
-    assert!(text.lines().any(|line| line.contains("rung adds") && line.contains("at steps 10")), "{text}");
+    assert!(
+        text.lines()
+            .any(|line| line.contains("rung adds") && line.contains("at steps 10")),
+        "{text}"
+    );
 }
 
 #[test]
@@ -55,8 +81,15 @@ fn shards_name_the_history_that_they_need() {
     let incidents = "start,end\n2026-01-01T00:00:00Z,2026-01-01T01:00:00Z\n2026-01-09T00:00:00Z,2026-01-09T02:00:00Z\n";
     std::fs::write(folder.path().join("incidents.csv"), incidents).unwrap();
     let sweep = "retrylab sweep --history incidents.csv --attempts 1,2 --trials 100 --format json";
-    succeeds(folder.path(), &format!("{sweep} --shard 1/2 > 1; {sweep} --shard 2/2 > 2; retrylab report 1 2"));
-    fails(folder.path(), "rm incidents.csv; retrylab report 1 2", "needs any history file");
+    succeeds(
+        folder.path(),
+        &format!("{sweep} --shard 1/2 > 1; {sweep} --shard 2/2 > 2; retrylab report 1 2"),
+    );
+    fails(
+        folder.path(),
+        "rm incidents.csv; retrylab report 1 2",
+        "needs any history file",
+    );
 }
 
 #[test]
@@ -71,7 +104,10 @@ fn a_set_of_shards_must_be_whole_and_of_one_run() {
         ("whole", ""),
     ];
     for (name, flags) in runs {
-        succeeds(folder.path(), &format!("retrylab {SWEEP} {flags} --format json > {name}"));
+        succeeds(
+            folder.path(),
+            &format!("retrylab {SWEEP} {flags} --format json > {name}"),
+        );
     }
     succeeds(folder.path(), r#"sed 's/"version": "/&9/' c > later"#);
     for (files, words) in [

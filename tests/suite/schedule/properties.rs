@@ -8,7 +8,12 @@ use proptest::test_runner::RngSeed;
 use retrylab::{Command, Findings};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Any combination of the keys that shape waits, as `key=value` words.
@@ -16,17 +21,50 @@ pub fn policies(attempts: &'static [&'static str]) -> impl Strategy<Value = Stri
     let choices: [(&str, &[&str]); 13] = [
         ("attempts", attempts),
         ("base_delay", &["0", "1ms", "0.3", "1", "7"]),
-        ("backoff", &["exponential", "exponential", "linear", "constant", "fibonacci"]),
+        (
+            "backoff",
+            &[
+                "exponential",
+                "exponential",
+                "linear",
+                "constant",
+                "fibonacci",
+            ],
+        ),
         ("factor", &["1", "1.5", "2", "2", "10"]),
         ("max_delay", &["none", "0.5", "4", "60"]),
         ("min_delay", &["0", "0", "0.5"]),
-        ("jitter", &["none", "none", "full", "equal", "20%", "100%-200%", "decorrelated"]),
+        (
+            "jitter",
+            &[
+                "none",
+                "none",
+                "full",
+                "equal",
+                "20%",
+                "100%-200%",
+                "decorrelated",
+            ],
+        ),
         ("jitter_add", &["0", "0", "1"]),
-        ("max_delay_applies", &["before-jitter", "after-jitter", "both"]),
+        (
+            "max_delay_applies",
+            &["before-jitter", "after-jitter", "both"],
+        ),
         ("immediate_first_retry", &["false", "false", "true"]),
         ("timeout", &["none", "2"]),
         ("deadline", &["none", "3", "20"]),
-        ("deadline_rule", &["strict", "interrupt", "before-wait", "after-failure", "truncate", "total-wait"]),
+        (
+            "deadline_rule",
+            &[
+                "strict",
+                "interrupt",
+                "before-wait",
+                "after-failure",
+                "truncate",
+                "total-wait",
+            ],
+        ),
     ];
     choices
         .map(|(key, values)| select(values).prop_map(move |value| format!("{key}={value}")))
@@ -38,7 +76,10 @@ fn is_within(value: f64, least: f64, greatest: f64) -> bool {
 }
 
 fn replay(keys: &str, response: &str, seed: u64) -> Findings {
-    run(Command::Replay, &format!("{keys} seed={seed} statuses={}", [response; 12].join(",")))
+    run(
+        Command::Replay,
+        &format!("{keys} seed={seed} statuses={}", [response; 12].join(",")),
+    )
 }
 
 proptest! {
