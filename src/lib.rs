@@ -25,6 +25,7 @@
 pub mod cli;
 mod error;
 mod exact;
+mod files;
 pub mod findings;
 mod libraries;
 mod logs;
@@ -37,7 +38,7 @@ mod stats;
 mod study;
 mod text;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use findings::Findings;
 pub use progress::Progress;
 pub use scenario::Scenario;
