@@ -23,6 +23,7 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod duration;
 mod error;
 mod exact;
 mod files;

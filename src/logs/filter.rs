@@ -1,6 +1,6 @@
 //! Conditions on rows: `impact=minor,major,source=updates`.
 
-use super::table::{Cells, Table};
+use super::table::{LogTable, PickedCells};
 use super::{groups, names};
 use crate::error::{Result, bail};
 use crate::text;
@@ -21,7 +21,7 @@ pub struct Condition {
 }
 
 /// Reads `COLUMN=VALUE` items, and gives them slots from `first_slot` on. An item without `=` is a further value.
-pub fn conditions(spec: &str, table: &Table, first_slot: usize) -> Result<Vec<Condition>> {
+pub fn conditions(spec: &str, table: &LogTable, first_slot: usize) -> Result<Vec<Condition>> {
     let (mut conditions, mut current) = (Vec::<Condition>::new(), None);
     for item in spec.split(',') {
         let mut value = item;
@@ -65,7 +65,7 @@ pub fn conditions(spec: &str, table: &Table, first_slot: usize) -> Result<Vec<Co
 impl Condition {
     /// Whether the cell matches as it is written, or by the name that `--group-by` gives it.
     #[inline]
-    pub fn holds(&mut self, line: u64, cells: &Cells) -> bool {
+    pub fn holds(&mut self, line: u64, cells: &PickedCells) -> bool {
         let cell = cells[self.slot].unwrap_or_default();
         if self.lines.contains(&line) {
             self.keys

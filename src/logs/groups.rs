@@ -1,6 +1,6 @@
 //! Sorting rows into groups, under names that are safe to show.
 
-use crate::error::{Result, bail};
+use crate::error::{Error, ErrorKind, Result};
 use crate::text;
 use rustc_hash::FxHashMap;
 use std::net::{IpAddr, SocketAddr};
@@ -14,7 +14,7 @@ const TOKEN_STARTS: [&str; 10] = [
 ];
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Group {
+pub struct RowGroup {
     pub name: String,
     /// Where to look up a group whose name is withheld.
     pub first_line: u64,
@@ -23,7 +23,7 @@ pub struct Group {
 
 #[derive(Default)]
 pub struct Groups {
-    pub all: Vec<Group>,
+    pub all: Vec<RowGroup>,
     /// Whether the column holds credentials, whatever they look like.
     is_secret: bool,
     by_cell: FxHashMap<Vec<u8>, u16>,
@@ -58,16 +58,19 @@ impl Groups {
     fn add(&mut self, key: String, first_line: u64, is_withheld: bool) -> Result<u16> {
         if self.all.len() == MOST_GROUPS {
             let limit = text::count(MOST_GROUPS as u64);
-            bail!(
+            let problem = format!(
                 "--group-by gives over {limit} groups, the limit; choose a column with fewer values"
             );
+            return Err(Error::new(problem)
+                .of_kind(ErrorKind::TooLarge)
+                .about("group_by"));
         }
         let name = if is_withheld {
             format!("(as on line {first_line})")
         } else {
             name_of(&key)
         };
-        self.all.push(Group {
+        self.all.push(RowGroup {
             name,
             first_line,
             is_withheld,

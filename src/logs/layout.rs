@@ -2,13 +2,14 @@
 
 use super::cells::clock::{self, Clock};
 use super::cells::is_blank;
-use super::cells::number::{self, Durations, Fault, Unit};
+use super::cells::number::{self, CellFault, Durations};
 use super::cells::status::{Fate, Telling};
 use super::names::{self, Ranks};
-use super::table::Table;
+use super::options::{ColumnChoice, Options};
+use super::table::LogTable;
 use super::tools::{self, Tool};
-use super::{Choice, Options};
-use crate::error::{Error, Result, bail};
+use crate::duration::TimeUnit;
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::text;
 
 pub struct Layout {
@@ -29,13 +30,13 @@ pub struct Layout {
 }
 
 struct Chooser<'a> {
-    table: &'a Table<'a>,
+    table: &'a LogTable<'a>,
     options: &'a Options<'a>,
     tool: Option<&'static Tool>,
 }
 
 impl Layout {
-    pub fn of(table: &Table, options: &Options) -> Result<Self> {
+    pub fn of(table: &LogTable, options: &Options) -> Result<Self> {
         let chooser = Chooser {
             table,
             options,
@@ -44,7 +45,7 @@ impl Layout {
         let end = chooser.time_column("end", options.end, names::END);
         let status = chooser.status()?;
         let status = match status {
-            Some(status) if options.status == Choice::Usual && end != Ok(None) => {
+            Some(status) if options.status == ColumnChoice::Usual && end != Ok(None) => {
                 chooser.shows_requests(status)?.then_some(status)
             }
             status => status,
@@ -54,14 +55,14 @@ impl Layout {
                 let time = chooser.request_time()?;
                 let latency = chooser.latency(&[time, Some(status)])?;
                 if latency.is_none()
-                    && (options.time, options.latency) == (Choice::Usual, Choice::Usual)
+                    && (options.time, options.latency) == (ColumnChoice::Usual, ColumnChoice::Usual)
                 {
                     time.map(|time| chooser.refuse_if_durations(time))
                         .transpose()?;
                 }
                 let may_end =
-                    latency.is_none() && time.is_some() && options.latency != Choice::None;
-                let end = if options.end == Choice::Usual {
+                    latency.is_none() && time.is_some() && options.latency != ColumnChoice::None;
+                let end = if options.end == ColumnChoice::Usual {
                     end.unwrap_or_default()
                 } else {
                     end?
@@ -97,35 +98,37 @@ impl Layout {
                 .is_some_and(|(status, (latency, _))| chooser.times_requests(status, latency)),
             group: options
                 .group_by
-                .map(|name| chooser.named("group-by", name))
+                .map(|name| chooser.named("group_by", name))
                 .transpose()?,
         })
     }
 }
 
 impl Chooser<'_> {
-    fn named(&self, flag: &str, name: &str) -> Result<usize> {
-        let missing = || {
-            format!(
-                "--{flag} {}: there is no such column; {}",
-                text::excerpt(name),
-                self.table.listing()
-            )
-        };
-        self.table.find(name).ok_or_else(|| Error::new(missing()))
+    /// The column that the value of this key names.
+    fn named(&self, key: &str, name: &str) -> Result<usize> {
+        self.table.find(name).ok_or_else(|| {
+            let flag = key.replace('_', "-");
+            let name = text::excerpt(name);
+            let listing = self.table.listing();
+            Error::new(format!(
+                "--{flag} {name}: there is no such column; {listing}"
+            ))
+            .about(key)
+        })
     }
 
     /// The column that the user chose, or the one that `usual` finds.
     fn chosen(
         &self,
         part: &str,
-        choice: Choice,
+        choice: ColumnChoice,
         usual: impl FnOnce() -> Result<Option<usize>>,
     ) -> Result<Option<usize>> {
         match choice {
-            Choice::Usual => usual(),
-            Choice::None => Ok(None),
-            Choice::Named(name) => self.named(&format!("{part}-column"), name).map(Some),
+            ColumnChoice::Usual => usual(),
+            ColumnChoice::None => Ok(None),
+            ColumnChoice::Named(name) => self.named(&format!("{part}_column"), name).map(Some),
         }
     }
 
@@ -172,7 +175,7 @@ impl Chooser<'_> {
         Ok(None)
     }
 
-    fn time_column(&self, part: &str, choice: Choice, ranks: Ranks) -> Result<Option<usize>> {
+    fn time_column(&self, part: &str, choice: ColumnChoice, ranks: Ranks) -> Result<Option<usize>> {
         self.chosen(part, choice, || {
             // Moments beat plain numbers, which may be durations under the same name.
             let moments = self.usual(part, ranks, |_, sample| {
@@ -182,7 +185,7 @@ impl Chooser<'_> {
             let is_other = |column: usize, sample: &[Vec<u8>]| {
                 let is_latency = names::rank(&names::LATENCY[..1], &self.table.names[column]).is_some();
                 let is_chosen =
-                    matches!(self.options.latency, Choice::Named(name) if self.table.find(name) == Some(column));
+                    matches!(self.options.latency, ColumnChoice::Named(name) if self.table.find(name) == Some(column));
                 !is_latency && !is_chosen && mostly(sample, |cell| cell.iter().any(u8::is_ascii_digit))
             };
             moments.map_or_else(|| self.usual(part, ranks, is_other), |column| Ok(Some(column)))
@@ -190,10 +193,13 @@ impl Chooser<'_> {
     }
 
     fn request_time(&self) -> Result<Option<usize>> {
-        match self.tool.filter(|_| self.options.time == Choice::Usual) {
+        match self
+            .tool
+            .filter(|_| self.options.time == ColumnChoice::Usual)
+        {
             Some(tool) => Ok(self.table.find(tool.time)),
             None => match self.time_column("time", self.options.time, names::TIME)? {
-                None if self.options.time == Choice::Usual => self.only_column_of_moments(),
+                None if self.options.time == ColumnChoice::Usual => self.only_column_of_moments(),
                 column => Ok(column),
             },
         }
@@ -261,7 +267,7 @@ impl Chooser<'_> {
             .options
             .time_unit
             .or(self.tool.and_then(|tool| tool.time_unit))
-            .and_then(Unit::named);
+            .and_then(TimeUnit::named);
         let mut clock = Clock::new(given, self.mark(&sample), self.options.date_order);
         // A count since 1970 shows its own unit, which beats the one in the name.
         if given.is_none() && !mostly(&sample, |cell| clock.clone().read(cell).is_ok()) {
@@ -273,10 +279,11 @@ impl Chooser<'_> {
         };
         if mostly(&sample, is_rounded) && sample.windows(2).all(|pair| pair[0].len() <= 11) {
             bail!(
+                InvalidFile,
                 "a spreadsheet has rounded the times in {label} to a few digits; use the file as it was first written"
             );
         } else if mostly(&sample, |cell| {
-            clock.clone().read(cell) == Err(Fault::NoUnit)
+            clock.clone().read(cell) == Err(CellFault::NoUnit)
         }) {
             let flags =
                 "add --time-unit s, ms, us, ns or d (a spreadsheet's days), or --time-column none";
@@ -305,7 +312,7 @@ impl Chooser<'_> {
     }
 
     fn status(&self) -> Result<Option<(usize, Telling)>> {
-        if self.options.status != Choice::Usual {
+        if self.options.status != ColumnChoice::Usual {
             return Ok(self
                 .chosen("status", self.options.status, || Ok(None))?
                 .map(|column| (column, self.telling(column))));
@@ -459,7 +466,7 @@ impl Chooser<'_> {
 
     fn no_status(&self) -> Error {
         if (0..self.table.names.len().min(8)).all(|column| self.table.sample(column).is_empty()) {
-            return Error::new("it has a header but no rows");
+            return Error::new("it has a header but no rows").of_kind(ErrorKind::InvalidFile);
         }
         let problem = format!(
             "found no column of HTTP statuses or successes, nor an incident's end: {}",
@@ -477,14 +484,14 @@ impl Chooser<'_> {
         let of_tool = self.tool.and_then(|tool| {
             Some((
                 self.table.find(tool.latency)?,
-                Unit::named(tool.latency_unit),
+                TimeUnit::named(tool.latency_unit),
             ))
         });
         let column = self.chosen("latency", self.options.latency, || match of_tool {
             Some((column, _)) => Ok(Some(column)),
             None => self.usual("latency", names::LATENCY, |column, sample| {
                 let any_unit = Durations {
-                    unit: Unit::named("ns"),
+                    unit: TimeUnit::named("ns"),
                     mark: Some(b'.'),
                 };
                 let is_unused = sample.iter().all(|cell| is_blank(cell)) && !sample.is_empty();
@@ -505,7 +512,7 @@ impl Chooser<'_> {
             let unit = self
                 .options
                 .latency_unit
-                .and_then(Unit::named)
+                .and_then(TimeUnit::named)
                 .or(of_tool)
                 .or(names::unit(&self.table.names[column]));
             (

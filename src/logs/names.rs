@@ -1,6 +1,6 @@
 //! What columns are usually called.
 
-use super::cells::number::Unit;
+use crate::duration::TimeUnit;
 
 /// Names in [`plain`] spelling, in ranks, the likeliest first. Two columns of one rank are a tie.
 pub type Ranks = &'static [&'static str];
@@ -81,11 +81,11 @@ fn words(name: &str) -> Vec<String> {
 }
 
 /// The name without the unit or zone at its end, and that unit: `Latency (ms)` is `latency` in milliseconds.
-fn stem(name: &str) -> (String, Option<Unit>) {
+fn stem(name: &str) -> (String, Option<TimeUnit>) {
     let mut words = words(name);
     let unit = words
         .last()
-        .and_then(|word| Unit::named(word))
+        .and_then(|word| TimeUnit::named(word))
         .filter(|_| words.len() > 1);
     words.truncate(words.len() - usize::from(unit.is_some()));
     while words.len() > 1
@@ -99,18 +99,18 @@ fn stem(name: &str) -> (String, Option<Unit>) {
         .strip_suffix("ms")
         .filter(|rest| unit.is_none() && position(LATENCY, rest).is_some())
     {
-        Some(rest) => (rest.into(), Unit::named("ms")),
+        Some(rest) => (rest.into(), TimeUnit::named("ms")),
         None => (stem, unit),
     }
 }
 
 /// The unit that a column's name gives.
-pub fn unit(name: &str) -> Option<Unit> {
+pub fn unit(name: &str) -> Option<TimeUnit> {
     // nginx's variables are in seconds.
     let is_nginx = ["request_time", "upstream_response_time"].contains(&name);
     stem(name)
         .1
-        .or_else(|| Unit::named("s").filter(|_| is_nginx))
+        .or_else(|| TimeUnit::named("s").filter(|_| is_nginx))
 }
 
 fn position(ranks: Ranks, stem: &str) -> Option<usize> {

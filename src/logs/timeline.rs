@@ -1,6 +1,7 @@
 //! A log or an incident list as the times at which the service was down.
 
-use super::{Incident, Log, Request, Rows, SECOND};
+use super::cells::clock::SECOND;
+use super::records::{Log, LoggedIncident, LoggedRequest, Records};
 use crate::error::{Result, bail};
 use crate::model::history::History;
 use crate::text;
@@ -15,16 +16,17 @@ pub fn seconds(nanoseconds: i64) -> f64 {
 
 pub fn of(log: Log) -> Result<History> {
     match log.rows {
-        Rows::Requests(_) if !log.has_times => {
+        Records::Requests(_) if !log.has_times => {
             bail!(
+                InvalidFile,
                 "the log has no times, so it records no timeline; name their column `time`, or use `retrylab fit`"
             )
         }
-        Rows::Requests(mut requests) => {
+        Records::Requests(mut requests) => {
             requests.retain(|request| !request.fate.is_other());
             of_requests(&requests)
         }
-        Rows::Incidents(incidents) => match &merged(&incidents)[..] {
+        Records::Incidents(incidents) => match &merged(&incidents)[..] {
             windows @ [(first, _), .., (_, last)] => {
                 let outages = windows
                     .iter()
@@ -32,6 +34,7 @@ pub fn of(log: Log) -> Result<History> {
                 Ok(History::new(outages, seconds(last - first)))
             }
             _ => bail!(
+                InvalidFile,
                 "with {} and no time between, the list does not show the service up; give a longer one",
                 text::counted(incidents.len() as u64, "incident")
             ),
@@ -40,7 +43,7 @@ pub fn of(log: Log) -> Result<History> {
 }
 
 /// From incidents in order of their starts. Those that overlap or touch become one window.
-pub fn merged(incidents: &[Incident]) -> Vec<(i64, i64)> {
+pub fn merged(incidents: &[LoggedIncident]) -> Vec<(i64, i64)> {
     let mut windows: Vec<(i64, i64)> = Vec::new();
     for incident in incidents {
         match windows.last_mut() {
@@ -52,7 +55,7 @@ pub fn merged(incidents: &[Incident]) -> Vec<(i64, i64)> {
 }
 
 /// The requests that share each timestamp.
-pub fn ticks(requests: &[Request]) -> impl Iterator<Item = &[Request]> + Clone {
+pub fn ticks(requests: &[LoggedRequest]) -> impl Iterator<Item = &[LoggedRequest]> + Clone {
     requests.chunk_by(|a, b| a.time == b.time)
 }
 
@@ -68,7 +71,7 @@ pub struct Pace {
 
 impl Pace {
     /// `None` without two different times.
-    pub fn of(requests: &[Request]) -> Option<Self> {
+    pub fn of(requests: &[LoggedRequest]) -> Option<Self> {
         let mut gaps: Vec<_> = requests
             .windows(2)
             .map(|pair| pair[1].time - pair[0].time)
@@ -91,9 +94,10 @@ impl Pace {
 }
 
 /// Each request's fate holds until the next. Silences are cut out: filling them with either fate would invent data.
-fn of_requests(requests: &[Request]) -> Result<History> {
+fn of_requests(requests: &[LoggedRequest]) -> Result<History> {
     let Some(pace) = Pace::of(requests) else {
         bail!(
+            InvalidFile,
             "the log needs successes or failures at two different times, at least, to record a timeline"
         );
     };
@@ -121,12 +125,12 @@ fn of_requests(requests: &[Request]) -> Result<History> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::logs::Fate;
+    use crate::logs::cells::status::Fate;
 
     fn history(calls: impl IntoIterator<Item = (i64, bool)>) -> History {
         let request = |(second, fails): (i64, bool)| {
             let fate = if fails { Fate::NoStatus } else { Fate::Success };
-            Request {
+            LoggedRequest {
                 time: second * SECOND,
                 latency: f64::NAN,
                 place: 0,

@@ -1,8 +1,6 @@
 //! Tools whose logs are known by their columns, and whose units are not in the columns' names.
 
-use super::cells::clock::Clock;
-use super::cells::status::Telling;
-use super::table::Table;
+use super::table::LogTable;
 
 pub struct Tool {
     pub name: &'static str,
@@ -78,36 +76,7 @@ static TOOLS: [Tool; 8] = [
     ),
 ];
 
-/// vegeta's CSV has no header. Older versions write the first nine of these.
-pub const VEGETA_COLUMNS: [&str; 12] = [
-    "timestamp",
-    "code",
-    "latency",
-    "bytes_out",
-    "bytes_in",
-    "error",
-    "body",
-    "attack",
-    "seq",
-    "method",
-    "url",
-    "headers",
-];
-
-pub fn is_vegeta_row(cells: &[String]) -> bool {
-    let is_number = |cell: &String| {
-        cell.starts_with(|c: char| c.is_ascii_digit()) && !cell.contains([':', '/'])
-    };
-    let is_nanoseconds =
-        |cell: &str| Clock::default().read(cell.as_bytes()).is_ok() && cell.len() >= 19;
-    let is_status = |cell: &str| Telling::Status.read(cell.as_bytes()).is_some();
-    cells.len() >= 9
-        && cells[..5].iter().all(is_number)
-        && is_nanoseconds(&cells[0])
-        && is_status(&cells[1])
-}
-
-pub fn recognise(table: &Table) -> Option<&'static Tool> {
+pub fn recognise(table: &LogTable) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| {
         tool.marks
             .iter()

@@ -14,7 +14,7 @@ pub fn write(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(header.get_ref())?;
     chunks::write(table.len(), out, |rows, buffer| {
         let (mut writer, mut record) = (Writer::from_writer(buffer), ByteRecord::new());
-        let mut fields: Vec<_> = table.columns().iter().map(Field::new).collect();
+        let mut fields: Vec<_> = table.columns().iter().map(CachedColumn::new).collect();
         for row in rows {
             record.clear();
             for field in &mut fields {
@@ -27,13 +27,13 @@ pub fn write(table: &Table, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// A column's latest cell as text: most cells repeat the one above.
-struct Field<'a> {
+struct CachedColumn<'a> {
     column: &'a Column,
     value: Option<&'a Value>,
     text: Vec<u8>,
 }
 
-impl<'a> Field<'a> {
+impl<'a> CachedColumn<'a> {
     fn new(column: &'a Column) -> Self {
         Self {
             column,

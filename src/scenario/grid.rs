@@ -124,8 +124,10 @@ impl Grid {
             .filter(|axis| axis.slot.key == &service::HISTORY)
         {
             if let Some(path) = axis.values[0].text() {
-                let history =
-                    logs::history(path.as_ref()).map_err(|error| axis.blame(path, error))?;
+                let history = crate::files::Files::default()
+                    .open(path.as_ref())
+                    .and_then(logs::history)
+                    .map_err(|error| axis.blame(path, error))?;
                 grid.histories.push((axis.slot.scope, Arc::new(history)));
             }
         }

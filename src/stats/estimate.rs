@@ -4,13 +4,13 @@ use super::{binomial, from_log_odds, log_odds, normal};
 use libm::{exp, lgamma, log, pow};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Estimate {
+pub struct IntervalEstimate {
     pub value: f64,
     pub low: f64,
     pub high: f64,
 }
 
-impl Estimate {
+impl IntervalEstimate {
     /// A share counted in independent trials, with the Clopper–Pearson interval.
     pub fn of_count(hits: u64, trials: u64, confidence: f64) -> Self {
         let (low, high) = binomial::interval(hits, trials, confidence);
@@ -126,14 +126,14 @@ mod tests {
         // Published tables give the 40th and the 61st of 100 values.
         let mut values: Vec<_> = (1..=100).rev().map(f64::from).collect();
         assert_eq!(
-            Estimate::of_quantile(&mut values, 0.5, 0.95),
-            Estimate {
+            IntervalEstimate::of_quantile(&mut values, 0.5, 0.95),
+            IntervalEstimate {
                 value: 50.5,
                 low: 40.0,
                 high: 61.0
             }
         );
-        let p99 = Estimate::of_quantile(&mut values, 0.99, 0.95);
+        let p99 = IntervalEstimate::of_quantile(&mut values, 0.99, 0.95);
         assert_eq!((p99.value, p99.high), (99.01, f64::INFINITY));
     }
 
@@ -141,7 +141,7 @@ mod tests {
     fn a_mean_length_reaches_as_high_as_the_chi_square_interval() {
         // 2n / χ²(0.025, 2n), for n exponential lengths.
         for (count, exact) in [(1.0, 39.498), (5.0, 3.0798), (50.0, 1.3473)] {
-            let high = Estimate::of_mean_length(1.0, 1.0 / count, 0.95).high;
+            let high = IntervalEstimate::of_mean_length(1.0, 1.0 / count, 0.95).high;
             assert!((0.999..1.03).contains(&(high / exact)), "{count}: {high}");
         }
     }

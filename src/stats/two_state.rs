@@ -12,7 +12,7 @@ const CLASSES: usize = 4 * 64 + 1;
 const FLOOR: f64 = 1e-100;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Chain {
+pub struct UpDownChain {
     /// The chance that a call fails, when up and when down.
     pub failure_rates: [f64; 2],
     /// The mean seconds for which it stays up, and down.
@@ -21,7 +21,7 @@ pub struct Chain {
 
 /// Calls in order of time, in two bytes each.
 #[derive(Debug, Default)]
-pub struct Trace {
+pub struct CallSequence {
     /// Twice the class of the gap before the call, plus 1 if it failed.
     steps: Vec<u16>,
     /// In seconds, by class. The first call's is endless.
@@ -31,7 +31,7 @@ pub struct Trace {
 
 /// What is taken to lie beyond the first and the last call.
 #[derive(Debug, Clone, Copy)]
-pub enum Ends {
+pub enum Boundary {
     /// Nothing is known: the trace starts at a random moment.
     Open,
     /// The chain is up this many seconds before the first call, and as long after the last. An outage at an end
@@ -41,7 +41,7 @@ pub enum Ends {
 
 type Lanes = [f64; LANES];
 
-impl Chain {
+impl UpDownChain {
     pub fn down_share(&self) -> f64 {
         self.stays[1] / (self.stays[0] + self.stays[1])
     }
@@ -72,7 +72,7 @@ impl Chain {
     }
 }
 
-impl Trace {
+impl CallSequence {
     /// From each call's time in nanoseconds, and whether it failed.
     pub fn new(calls: impl Iterator<Item = (i64, bool)>) -> Self {
         let (mut trace, mut previous) = (Self::default(), None);
@@ -119,7 +119,7 @@ impl Trace {
     }
 
     /// The log-likelihood of each chain, by the forward algorithm.
-    pub fn log_likelihoods(&self, chains: &[Chain], ends: Ends) -> Vec<f64> {
+    pub fn log_likelihoods(&self, chains: &[UpDownChain], ends: Boundary) -> Vec<f64> {
         let batches = chains
             .par_chunks(LANES)
             .with_min_len(if self.calls() < 20_000 { usize::MAX } else { 1 });
@@ -128,10 +128,10 @@ impl Trace {
             .collect()
     }
 
-    fn forward(&self, chains: &[Chain], ends: Ends) -> Lanes {
+    fn forward(&self, chains: &[UpDownChain], ends: Boundary) -> Lanes {
         let (mut up, mut down, mut doublings) = ([0.5; LANES], [0.5; LANES], [0_i64; LANES]);
         let (mut first_gap, mut closings) = (f64::INFINITY, [[1.0; 2]; LANES]);
-        if let Ends::Up(margin) = ends {
+        if let Boundary::Up(margin) = ends {
             first_gap = margin;
             for (lane, chain) in chains.iter().enumerate() {
                 let better = chain.better_state();
@@ -174,7 +174,7 @@ impl Trace {
     }
 
     /// The stretches of calls that the likeliest path has down, by Viterbi's algorithm.
-    pub fn down_stretches(&self, chain: &Chain) -> Vec<Range<usize>> {
+    pub fn down_stretches(&self, chain: &UpDownChain) -> Vec<Range<usize>> {
         let table: Vec<_> = self
             .gaps
             .iter()
@@ -216,7 +216,7 @@ mod tests {
     use proptest::prelude::*;
 
     /// The chance of the calls along one path of states, from the textbook's transition probabilities.
-    fn chance_of_path(chain: &Chain, calls: &[(i64, bool)], path: u32) -> f64 {
+    fn chance_of_path(chain: &UpDownChain, calls: &[(i64, bool)], path: u32) -> f64 {
         let share = chain.stays[1] / (chain.stays[0] + chain.stays[1]);
         let step = |(call, &(time, failed)): (usize, &(i64, bool))| {
             let down = call.checked_sub(1).map_or(share, |before| {
@@ -247,16 +247,16 @@ mod tests {
                 Some((*time, failed))
             };
             let calls: Vec<_> = steps.into_iter().scan(0, add).collect();
-            let (chain, trace) = (Chain { failure_rates, stays }, Trace::new(calls.iter().copied()));
+            let (chain, trace) = (UpDownChain { failure_rates, stays }, CallSequence::new(calls.iter().copied()));
             let chances: Vec<_> = (0..1 << calls.len()).map(|path| chance_of_path(&chain, &calls, path)).collect();
-            prop_assert!((trace.log_likelihoods(&[chain], Ends::Open)[0] - chances.iter().sum::<f64>().ln()).abs() < 1e-9);
+            prop_assert!((trace.log_likelihoods(&[chain], Boundary::Open)[0] - chances.iter().sum::<f64>().ln()).abs() < 1e-9);
             // Two more calls, a second beyond each end, pin the chain up there. Their own chances are divided out.
             let ends = [(calls[0].0 - 1_000_000_000, false), (calls[calls.len() - 1].0 + 1_000_000_000, false)];
             let longer = [&ends[..1], &calls, &ends[1..]].concat();
             let pinned: f64 = (0..1 << calls.len()).map(|path| chance_of_path(&chain, &longer, path << 1)).sum();
             let pinned = pinned / (1.0 - chain.down_share()) / (1.0 - failure_rates[0]).powi(2);
-            let mirrored = Chain { failure_rates: [failure_rates[1], failure_rates[0]], stays: [stays[1], stays[0]] };
-            for likelihood in trace.log_likelihoods(&[chain, mirrored], Ends::Up(1.0)) {
+            let mirrored = UpDownChain { failure_rates: [failure_rates[1], failure_rates[0]], stays: [stays[1], stays[0]] };
+            for likelihood in trace.log_likelihoods(&[chain, mirrored], Boundary::Up(1.0)) {
                 prop_assert!((likelihood - pinned.ln()).abs() < 1e-9);
             }
             let path: usize = trace.down_stretches(&chain).into_iter().flatten().map(|call| 1 << call).sum();

@@ -4,6 +4,7 @@ mod formats;
 mod mutations;
 mod privacy;
 mod refusals;
+mod unused_keys;
 
 use crate::support::{self, assert_near, assert_refused, column, scenario};
 use retrylab::{Command, Findings, Scenario};

@@ -1,7 +1,8 @@
 //! Moments, as nanoseconds since 1970.
 
 use super::digits;
-use super::number::{self, Fault, UNITS, Unit};
+use super::number::{self, CellFault};
+use crate::duration::{TimeUnit, UNITS};
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 
@@ -43,7 +44,7 @@ pub struct Moment {
 #[derive(Debug, Clone, Default)]
 pub struct Clock {
     /// Of times that are plain numbers. Without it they must count from 1970.
-    pub unit: Option<Unit>,
+    pub unit: Option<TimeUnit>,
     pub mark: Option<u8>,
     pub order: Option<DateOrder>,
     pub seen: Seen,
@@ -60,11 +61,16 @@ pub struct Seen {
     pub with_zone: bool,
     pub without_zone: bool,
     /// The unit in which numbers count from 1970.
-    pub epoch_unit: Option<Unit>,
+    pub epoch_unit: Option<TimeUnit>,
+    /// A time that is a number, and one with a point or a comma.
+    pub number: bool,
+    pub marked_number: bool,
+    /// A date whose reading depends on the order that is given.
+    pub ordered_date: bool,
 }
 
 impl Clock {
-    pub fn new(unit: Option<Unit>, mark: Option<u8>, order: Option<DateOrder>) -> Self {
+    pub fn new(unit: Option<TimeUnit>, mark: Option<u8>, order: Option<DateOrder>) -> Self {
         Self {
             unit,
             mark,
@@ -74,11 +80,11 @@ impl Clock {
     }
 
     #[inline]
-    pub fn read(&mut self, cell: &[u8]) -> Result<Moment, Fault> {
+    pub fn read(&mut self, cell: &[u8]) -> Result<Moment, CellFault> {
         if let Some(whole) = digits(cell) {
             return self.count(whole, 0.0);
         } else if cell.is_empty() || cell.len() > 80 {
-            return Err(Fault::Unreadable);
+            return Err(CellFault::Unreadable);
         } else if cell == self.last.0 {
             return Ok(self.last.1);
         }
@@ -95,12 +101,13 @@ impl Clock {
         Ok(moment)
     }
 
-    fn decimal(&mut self, cell: &[u8]) -> Result<Moment, Fault> {
+    fn decimal(&mut self, cell: &[u8]) -> Result<Moment, CellFault> {
+        self.seen.marked_number |= number::has_mark(cell);
         let mut text = number::with_point(cell, self.mark)?;
         if text.contains(['e', 'E']) {
             text = text
                 .parse::<f64>()
-                .map_err(|_| Fault::Unreadable)?
+                .map_err(|_| CellFault::Unreadable)?
                 .to_string()
                 .into();
         }
@@ -113,12 +120,14 @@ impl Clock {
         };
         let (whole, fraction) = digits(whole.as_bytes())
             .zip(fraction)
-            .ok_or(Fault::Unreadable)?;
+            .ok_or(CellFault::Unreadable)?;
         self.count(whole, fraction)
     }
 
-    fn count(&mut self, whole: u64, fraction: f64) -> Result<Moment, Fault> {
-        let is_recent = |unit: &Unit| {
+    fn count(&mut self, whole: u64, fraction: f64) -> Result<Moment, CellFault> {
+        self.seen.number = true;
+
+        let is_recent = |unit: &TimeUnit| {
             let per_second = (SECOND / unit.nanoseconds) as u64;
             (RECENT.start * per_second..RECENT.end * per_second).contains(&whole)
         };
@@ -130,7 +139,7 @@ impl Clock {
                     .iter()
                     .copied()
                     .find(is_recent)
-                    .ok_or(Fault::NoUnit)?,
+                    .ok_or(CellFault::NoUnit)?,
             ),
         };
         let part = (fraction * unit.nanoseconds as f64 + 0.5) as i64;
@@ -139,7 +148,7 @@ impl Clock {
             .and_then(|whole| whole.checked_mul(unit.nanoseconds)?.checked_add(part));
         let nanoseconds = nanoseconds
             .filter(|time| RANGE.contains(time))
-            .ok_or(Fault::Unreadable)?;
+            .ok_or(CellFault::Unreadable)?;
         Ok(Moment {
             nanoseconds,
             swap: 0,
@@ -213,6 +222,8 @@ impl Clock {
         }
         let [(first, first_digits), (second, _), (third, third_digits)] = numbers;
         let is_year_first = first_digits == 4 || self.order == Some(DateOrder::YearFirst);
+        self.seen.ordered_date |= first_digits != 4 && (month.is_none() || is_year_first);
+
         let date = match (month, count) {
             (Some(month), 2) if is_year_first => civil(first, month, second),
             (Some(month), 2) => civil(second, month, first),

@@ -1,74 +1,13 @@
 //! Numbers and durations, with either decimal mark.
 
 use super::digits;
+use crate::duration::{self, TimeUnit};
 use std::borrow::Cow;
-
-/// A unit of time.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Unit {
-    pub name: &'static str,
-    pub nanoseconds: i64,
-    spellings: &'static str,
-}
-
-/// From the shortest.
-pub const UNITS: [Unit; 7] = [
-    Unit {
-        name: "nanoseconds",
-        nanoseconds: 1,
-        spellings: "ns nsec nano nanos",
-    },
-    Unit {
-        name: "microseconds",
-        nanoseconds: 1000,
-        spellings: "us µs μs usec micro micros",
-    },
-    Unit {
-        name: "milliseconds",
-        nanoseconds: 1_000_000,
-        spellings: "ms msec msecs milli millis",
-    },
-    Unit {
-        name: "seconds",
-        nanoseconds: 1_000_000_000,
-        spellings: "s sec secs",
-    },
-    Unit {
-        name: "minutes",
-        nanoseconds: 60_000_000_000,
-        spellings: "mins",
-    },
-    Unit {
-        name: "hours",
-        nanoseconds: 3_600_000_000_000,
-        spellings: "h",
-    },
-    Unit {
-        name: "days",
-        nanoseconds: 86_400_000_000_000,
-        spellings: "d",
-    },
-];
-
-impl Unit {
-    pub fn named(word: &str) -> Option<Self> {
-        UNITS
-            .into_iter()
-            .find(|unit| unit.name == word || unit.spellings.split(' ').any(|own| own == word))
-    }
-
-    pub fn seconds(self, amount: f64) -> f64 {
-        match self.nanoseconds {
-            // One division keeps 490 ms at exactly 0.49.
-            ..1_000_000_000 => amount / (1_000_000_000 / self.nanoseconds) as f64,
-            _ => amount * (self.nanoseconds / 1_000_000_000) as f64,
-        }
-    }
-}
+use std::time::Duration;
 
 /// Why a cell gave no value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fault {
+pub enum CellFault {
     Unreadable,
     NoUnit,
     /// `1,234` or `1.234`, where nothing shows which mark is the decimal one.
@@ -111,15 +50,15 @@ fn split_unit(cell: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// The cell with a decimal point, and without marks between thousands.
-pub fn with_point(cell: &[u8], mark: Option<u8>) -> Result<Cow<'_, str>, Fault> {
-    let text = str::from_utf8(cell).map_err(|_| Fault::Unreadable)?;
+pub fn with_point(cell: &[u8], mark: Option<u8>) -> Result<Cow<'_, str>, CellFault> {
+    let text = str::from_utf8(cell).map_err(|_| CellFault::Unreadable)?;
     let is_plain = |byte: &u8| byte.is_ascii_digit() || *byte == b'.' && mark == Some(b'.');
     if cell.iter().all(is_plain) {
         return Ok(text.into());
     }
     let (number, unit) = text.split_at(split_unit(cell).0.len());
     let mark = match shown_mark(number.as_bytes()).or(mark) {
-        None if number.contains(['.', ',']) => return Err(Fault::UnclearMark),
+        None if number.contains(['.', ',']) => return Err(CellFault::UnclearMark),
         mark => char::from(mark.unwrap_or(b'.')),
     };
     let is_separator = |c: char| c != mark && (".,'’".contains(c) || c.is_whitespace());
@@ -133,7 +72,7 @@ pub fn with_point(cell: &[u8], mark: Option<u8>) -> Result<Cow<'_, str>, Fault> 
                 .is_none_or(|whole| whole.len() != 3)
         })
     {
-        return Err(Fault::Unreadable);
+        return Err(CellFault::Unreadable);
     }
     let number = number
         .chars()
@@ -145,18 +84,18 @@ pub fn with_point(cell: &[u8], mark: Option<u8>) -> Result<Cow<'_, str>, Fault> 
 /// How a column writes durations.
 #[derive(Debug, Clone, Copy)]
 pub struct Durations {
-    pub unit: Option<Unit>,
+    pub unit: Option<TimeUnit>,
     pub mark: Option<u8>,
 }
 
 impl Durations {
     /// Seconds, from a number in the column's unit or from text with its own: `12ms`, `1m30s`, `00:00:01.5`.
     #[inline]
-    pub fn read(self, cell: &[u8]) -> Result<f64, Fault> {
+    pub fn read(self, cell: &[u8]) -> Result<f64, CellFault> {
         let in_unit = |amount: f64| match self.unit {
             Some(unit) => Ok(unit.seconds(amount)),
             None if amount == 0.0 => Ok(0.0),
-            None => Err(Fault::NoUnit),
+            None => Err(CellFault::NoUnit),
         };
         let seconds = match digits(cell) {
             Some(whole) => in_unit(whole as f64)?,
@@ -164,7 +103,7 @@ impl Durations {
                 let text = with_point(cell, self.mark)?;
                 match text.parse::<f64>() {
                     Ok(amount) if amount.is_finite() && amount >= 0.0 => in_unit(amount.abs())?,
-                    _ => with_own_unit(&text).ok_or(Fault::Unreadable)?,
+                    _ => with_own_unit(&text).ok_or(CellFault::Unreadable)?,
                 }
             }
         };
@@ -172,18 +111,34 @@ impl Durations {
         if (0.0..1e8).contains(&seconds) {
             Ok(seconds)
         } else {
-            Err(Fault::Unreadable)
+            Err(CellFault::Unreadable)
         }
     }
 }
 
 fn with_own_unit(text: &str) -> Option<f64> {
+    // Most cells have one unit, and come out as they would with that unit in the column's name.
     let (number, unit) = text.split_at(split_unit(text.as_bytes()).0.len());
-    match (number.parse(), Unit::named(unit)) {
-        (Ok(amount), Some(unit)) => Some(unit.seconds(amount)),
-        _ => text
-            .parse::<jiff::SignedDuration>()
-            .ok()
-            .map(|duration| duration.as_secs_f64()),
+    if let Ok(amount) = number.parse()
+        && let Some(unit) = TimeUnit::named(unit)
+    {
+        return Some(unit.seconds(amount));
     }
+
+    // Both give whole nanoseconds. jiff knows `00:00:01.5`, and ISO 8601's `PT1.5S`.
+    let length: Duration = match duration::parse(text) {
+        Some(seconds) => Duration::try_from_secs_f64(seconds).ok()?,
+        None => text.parse::<jiff::SignedDuration>().ok()?.try_into().ok()?,
+    };
+    Some(length.as_secs_f64())
+}
+
+/// Whether a cell has a point or a comma.
+pub fn has_mark(cell: &[u8]) -> bool {
+    cell.iter().any(|byte| b".,".contains(byte))
+}
+
+/// Whether a duration is written with its own unit, as `12ms` and `00:00:01.5` are.
+pub fn has_own_unit(cell: &[u8]) -> bool {
+    cell.last().is_some_and(u8::is_ascii_alphabetic) || cell.contains(&b':')
 }

@@ -1,8 +1,8 @@
 //! Whether failures cluster, and the two-state chain that best explains it if they do.
 
-use crate::stats::estimate::Estimate;
+use crate::stats::estimate::IntervalEstimate;
 use crate::stats::newton::{self, Peak};
-use crate::stats::two_state::{Chain, Ends, Trace};
+use crate::stats::two_state::{Boundary, CallSequence, UpDownChain};
 use crate::stats::{binomial, normal};
 use crate::stats::{from_log_odds, log_odds};
 use libm::{exp, log, pow};
@@ -30,14 +30,14 @@ pub struct Clusters {
 }
 
 /// The best chain, if it explains the trace convincingly better than independent failures do.
-pub fn find(trace: &Trace, scales: Scales) -> Option<Clusters> {
+pub fn find(trace: &CallSequence, scales: Scales) -> Option<Clusters> {
     if trace.failures() < 3 || trace.calls() - trace.failures() < 3 {
         return None;
     }
     let independent = trace.log_likelihood_if_independent();
     let guesses = guesses(trace, scales);
     let gains = trace
-        .log_likelihoods(&guesses, Ends::Open)
+        .log_likelihoods(&guesses, Boundary::Open)
         .into_iter()
         .map(|likelihood| likelihood - independent);
     let promising: Vec<_> = gains
@@ -52,9 +52,9 @@ pub fn find(trace: &Trace, scales: Scales) -> Option<Clusters> {
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, guess)| *guess)
     };
-    let improved = |guess: Chain| {
+    let improved = |guess: UpDownChain| {
         let clusters = Clusters::near(&guess, trace, scales);
-        (trace.log_likelihoods(&[clusters.chain()], Ends::Open)[0] - independent >= CONVINCING)
+        (trace.log_likelihoods(&[clusters.chain()], Boundary::Open)[0] - independent >= CONVINCING)
             .then_some(clusters)
     };
     let guess = best_guess(0.0)?;
@@ -74,7 +74,7 @@ pub fn find(trace: &Trace, scales: Scales) -> Option<Clusters> {
 }
 
 /// Chains with the trace's overall failure rate: outages from short to long, rare to common, and mild to total.
-fn guesses(trace: &Trace, Scales { usual_gap, span }: Scales) -> Vec<Chain> {
+fn guesses(trace: &CallSequence, Scales { usual_gap, span }: Scales) -> Vec<UpDownChain> {
     let (calls, overall) = (
         trace.calls() as f64,
         trace.failures() as f64 / trace.calls() as f64,
@@ -108,7 +108,7 @@ fn guesses(trace: &Trace, Scales { usual_gap, span }: Scales) -> Vec<Chain> {
             0.02 * calls * overall / down_rate
         };
         let is_visible = |share: &f64| share * calls >= least_calls && share * span >= 0.1 * length;
-        guesses.extend(shares.take_while(is_visible).map(|share| Chain {
+        guesses.extend(shares.take_while(is_visible).map(|share| UpDownChain {
             failure_rates: [(overall - share * down_rate) / (1.0 - share), down_rate],
             stays: [length * (1.0 - share) / share, length],
         }));
@@ -117,8 +117,8 @@ fn guesses(trace: &Trace, Scales { usual_gap, span }: Scales) -> Vec<Chain> {
 }
 
 impl Scales {
-    fn chain(self, [up_rate, down_rate, up, down]: [f64; 4]) -> Chain {
-        Chain {
+    fn chain(self, [up_rate, down_rate, up, down]: [f64; 4]) -> UpDownChain {
+        UpDownChain {
             failure_rates: [up_rate, down_rate]
                 .map(|odds| from_log_odds(odds.clamp(-REACH, REACH))),
             stays: [up, down]
@@ -128,8 +128,8 @@ impl Scales {
 
     /// With open ends, one outage at an end is likeliest if outages are far longer and commoner than any that was seen.
     /// But logs are often pulled during an incident, not at a random moment.
-    fn ends(self) -> Ends {
-        Ends::Up(self.usual_gap)
+    fn ends(self) -> Boundary {
+        Boundary::Up(self.usual_gap)
     }
 
     fn middle(self) -> f64 {
@@ -153,7 +153,7 @@ impl Scales {
 
 impl Clusters {
     /// The peak that is reached from a guess.
-    pub fn near(guess: &Chain, trace: &Trace, scales: Scales) -> Self {
+    pub fn near(guess: &UpDownChain, trace: &CallSequence, scales: Scales) -> Self {
         let ([up_rate, down_rate], [up, down]) =
             (guess.failure_rates.map(log_odds), guess.stays.map(log));
         let mut peak = newton::climb([up_rate, down_rate, up, down], |points| {
@@ -174,13 +174,13 @@ impl Clusters {
         Self { peak, scales }
     }
 
-    pub fn chain(&self) -> Chain {
+    pub fn chain(&self) -> UpDownChain {
         self.scales.chain(self.peak.at)
     }
 
     /// Whether it has an outage that a milder chain cannot account for. In a long log, a drifting rate can
     /// outweigh a real outage in likelihood, but it is the outage that defeats retries.
-    fn stands_out(&self, mild: &Self, trace: &Trace) -> bool {
+    fn stands_out(&self, mild: &Self, trace: &CallSequence) -> bool {
         let longest = trace
             .down_stretches(&self.chain())
             .iter()
@@ -198,7 +198,12 @@ impl Clusters {
     }
 
     /// The failure rate when up (0) or down (1). It is exactly 0 or 1 where the trace gives no sign of anything else.
-    pub fn failure_rate(&self, state: usize, trace: &Trace, confidence: f64) -> Estimate {
+    pub fn failure_rate(
+        &self,
+        state: usize,
+        trace: &CallSequence,
+        confidence: f64,
+    ) -> IntervalEstimate {
         let (chain, edge) = (self.chain(), state as f64);
         let mut at_edge = self.peak.at;
         at_edge[state] = REACH * (2.0 * edge - 1.0);
@@ -210,10 +215,11 @@ impl Clusters {
             normal::z_for(confidence),
         );
         let calls = 1.0 / (self.peak.covariance[state][state] * rate * (1.0 - rate));
-        let Estimate { low, high, .. } = Estimate::of_share(rate, calls, confidence);
+        let IntervalEstimate { low, high, .. } =
+            IntervalEstimate::of_share(rate, calls, confidence);
         let reach = if loss < z * z / 2.0 { edge } else { rate };
         let value = if loss < 0.1 { edge } else { rate };
-        Estimate {
+        IntervalEstimate {
             value,
             low: low.min(reach).min(value),
             high: high.max(reach).max(value),
@@ -221,19 +227,23 @@ impl Clusters {
     }
 
     /// The share of time in outage and the mean length. `spread` is the relative variance of the lengths.
-    pub fn share_and_length(&self, spread: f64, confidence: f64) -> (Estimate, Estimate) {
+    pub fn share_and_length(
+        &self,
+        spread: f64,
+        confidence: f64,
+    ) -> (IntervalEstimate, IntervalEstimate) {
         let (chain, [.., [_, _, up, both], [.., down]]) = (self.chain(), self.peak.covariance);
         // The likelihood takes lengths as exponential. A longer tail adds variance to the mean of those seen.
         let outages = (self.scales.span / (chain.stays[0] + chain.stays[1])).max(1.0);
         let extra = (spread - 1.0).max(0.0) / outages;
-        let share = Estimate::of_time_share(
+        let share = IntervalEstimate::of_time_share(
             chain.down_share(),
             (up + down - 2.0 * both).max(0.0) + extra,
             confidence,
         );
-        let length = Estimate::of_mean_length(chain.stays[1], down + extra, confidence);
+        let length = IntervalEstimate::of_mean_length(chain.stays[1], down + extra, confidence);
         // A peak that is flat towards short outages says nothing of long ones: the log, or a single outage, bounds those.
-        let longest = Estimate::of_mean_length(length.value, 1.0, confidence)
+        let longest = IntervalEstimate::of_mean_length(length.value, 1.0, confidence)
             .high
             .max(self.scales.span);
         let low = if length.low < length.value / 1000.0 {
@@ -243,7 +253,7 @@ impl Clusters {
         };
         (
             share,
-            Estimate {
+            IntervalEstimate {
                 low,
                 high: length.high.min(longest),
                 ..length

@@ -1,11 +1,13 @@
 //! The outages of an incident list: its merged windows.
 
-use super::{Fit, Outages, lengths, unusual_p99};
-use crate::logs::{Incident, seconds, timeline};
-use crate::stats::estimate::{Estimate, relative_variance};
+use super::fitted::{Fit, FittedOutages};
+use super::lengths::{lengths, unusual_p99};
+use crate::logs::records::LoggedIncident;
+use crate::logs::timeline::{self, seconds};
+use crate::stats::estimate::{IntervalEstimate, relative_variance};
 
 /// From incidents in order of their starts. `period` is the whole list's, of which these may be one group.
-pub fn of_incidents(incidents: &[Incident], period: (i64, i64), confidence: f64) -> Fit {
+pub fn of_incidents(incidents: &[LoggedIncident], period: (i64, i64), confidence: f64) -> Fit {
     let found = timeline::merged(incidents);
     let between: Vec<_> = found
         .windows(2)
@@ -18,26 +20,26 @@ pub fn of_incidents(incidents: &[Incident], period: (i64, i64), confidence: f64)
         let variance = |lengths: &[f64]| relative_variance(lengths).max(1.0) / lengths.len() as f64;
         let share = down / seconds(period.1 - period.0);
         let share = match between.len() {
-            0 => Estimate {
+            0 => IntervalEstimate {
                 value: share,
                 low: 0.0,
                 high: 1.0,
             },
             gaps => {
-                let own = Estimate::of_time_share(
+                let own = IntervalEstimate::of_time_share(
                     share,
                     variance(&lengths) + variance(&between),
                     confidence,
                 );
                 // A list starts and ends in an incident, so it lacks one gap.
-                Estimate {
+                IntervalEstimate {
                     low: own.low * gaps as f64 / (count - own.low),
                     ..own
                 }
             }
         };
-        let length = Estimate::of_mean_length(down / count, variance(&lengths), confidence);
-        Outages {
+        let length = IntervalEstimate::of_mean_length(down / count, variance(&lengths), confidence);
+        FittedOutages {
             share,
             length,
             length_p99: unusual_p99(&mut lengths, length.value),

@@ -1,94 +1,31 @@
 //! The service behind a request log.
 
 use super::clusters::{self, Clusters, Scales};
-use super::{Fit, Outages, Pattern, lengths, rounded, unusual_p99};
-use crate::logs::timeline::{Pace, ticks};
-use crate::logs::{Fate, Request, SECOND, seconds};
-use crate::stats::estimate::{Estimate, relative_variance};
-use crate::stats::two_state::Trace;
+use super::fitted::{FateCounts, Fit, FittedOutages, Pattern};
+use super::lengths::{lengths, rounded, unusual_p99};
+use crate::logs::cells::clock::SECOND;
+use crate::logs::cells::status::Fate;
+use crate::logs::records::LoggedRequest;
+use crate::logs::timeline::{Pace, seconds, ticks};
+use crate::stats::estimate::{IntervalEstimate, relative_variance};
+use crate::stats::two_state::CallSequence;
 use std::ops::Range;
 
-/// With fewer failures, or fewer successes, finding no clusters says little.
-const ENOUGH_TO_TELL: u64 = 20;
 /// Calls under one timestamp, from which on its mixture of up and down would blur the rates of both.
 const CROWDED: usize = 5;
 /// With fewer requests to each silence, silences are the rhythm of the log and not breaks in it.
 const BETWEEN_BREAKS: usize = 100;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Counts {
-    pub successes: u64,
-    pub throttled: u64,
-    pub server_errors: u64,
-    pub without_status: u64,
-    pub refused: u64,
-    pub informational: u64,
-    /// Stretches of failures with no other request between.
-    pub runs: u64,
-    pub longest_run: u64,
-}
-
-impl Counts {
-    fn of(requests: &[Request]) -> Self {
-        let (mut counts, mut run) = (Self::default(), 0);
-        for request in requests {
-            *match request.fate {
-                Fate::Success => &mut counts.successes,
-                Fate::Throttled => &mut counts.throttled,
-                Fate::ServerError => &mut counts.server_errors,
-                Fate::NoStatus => &mut counts.without_status,
-                Fate::Refused => &mut counts.refused,
-                Fate::Informational => &mut counts.informational,
-            } += 1;
-            run = if request.fate.is_failure() {
-                run + 1
-            } else {
-                0
-            };
-            counts.runs += u64::from(run == 1);
-            counts.longest_run = counts.longest_run.max(run);
-        }
-        counts
-    }
-
-    pub fn failures(&self) -> u64 {
-        self.throttled + self.server_errors + self.without_status
-    }
-
-    /// The requests that the failure rate is a share of.
-    pub fn judged(&self) -> u64 {
-        self.successes + self.failures()
-    }
-
-    /// The pattern unless clusters show.
-    fn plain_pattern(&self) -> Pattern {
-        match (self.failures(), self.successes) {
-            (ENOUGH_TO_TELL.., ENOUGH_TO_TELL..) => Pattern::Independent,
-            (ENOUGH_TO_TELL.., 0) => Pattern::AllFailed,
-            _ => Pattern::TooLittleData,
-        }
-    }
-
-    /// Whether no mixture of fates among so few requests would be enough to tell a pattern.
-    pub fn are_few(&self) -> bool {
-        self.judged() < 2 * ENOUGH_TO_TELL
-    }
-
-    pub fn requests(&self) -> u64 {
-        self.judged() + self.refused + self.informational
-    }
-}
-
 /// From at least one request, in order of time.
-pub fn of_requests(requests: &[Request], has_times: bool, confidence: f64) -> Fit {
-    let (counts, pace) = (Counts::of(requests), Pace::of(requests));
+pub fn of_requests(requests: &[LoggedRequest], has_times: bool, confidence: f64) -> Fit {
+    let (counts, pace) = (FateCounts::of(requests), Pace::of(requests));
     let mut fit = Fit {
         counts: Some(counts),
         period: has_times.then(|| (requests[0].time, requests[requests.len() - 1].time)),
         usual_gap: pace.map(|pace| seconds(pace.median_gap)),
         pattern: Some(counts.plain_pattern()),
         failure_rate: (counts.judged() > 0)
-            .then(|| Estimate::of_count(counts.failures(), counts.judged(), confidence)),
+            .then(|| IntervalEstimate::of_count(counts.failures(), counts.judged(), confidence)),
         ..Fit::default()
     };
     add_latency(&mut fit, requests, confidence);
@@ -99,7 +36,7 @@ pub fn of_requests(requests: &[Request], has_times: bool, confidence: f64) -> Fi
     fit
 }
 
-fn add_latency(fit: &mut Fit, requests: &[Request], confidence: f64) {
+fn add_latency(fit: &mut Fit, requests: &[LoggedRequest], confidence: f64) {
     let mut buffer = Vec::new();
     let mut quantiles = |is_wanted: fn(Fate) -> bool, shares: &[f64]| {
         let wanted = requests
@@ -110,7 +47,7 @@ fn add_latency(fit: &mut Fit, requests: &[Request], confidence: f64) {
         let shares = if buffer.is_empty() { &[] } else { shares };
         shares
             .iter()
-            .map(|&share| Estimate::of_quantile(&mut buffer, share, confidence))
+            .map(|&share| IntervalEstimate::of_quantile(&mut buffer, share, confidence))
             .collect::<Vec<_>>()
     };
     fit.median_latency_of_all = quantiles(|_| true, &[0.5]).pop().map(|median| median.value);
@@ -123,9 +60,9 @@ fn add_latency(fit: &mut Fit, requests: &[Request], confidence: f64) {
 }
 
 /// Without times, clusters have no length in seconds, but they still make the rate less certain.
-fn add_clusters_in_file_order(fit: &mut Fit, requests: &[Request], confidence: f64) {
+fn add_clusters_in_file_order(fit: &mut Fit, requests: &[LoggedRequest], confidence: f64) {
     let judged = requests.iter().filter(|request| !request.fate.is_other());
-    let trace = Trace::new(
+    let trace = CallSequence::new(
         (0..)
             .zip(judged)
             .map(|(place, request)| (place * SECOND, request.fate.is_failure())),
@@ -140,7 +77,7 @@ fn add_clusters_in_file_order(fit: &mut Fit, requests: &[Request], confidence: f
     ) {
         let rate = trace.failures() as f64 / calls;
         fit.pattern = Some(Pattern::Clustered);
-        fit.failure_rate = Some(Estimate::of_share(
+        fit.failure_rate = Some(IntervalEstimate::of_share(
             rate,
             calls / clusters.variance_factor(),
             confidence,
@@ -148,7 +85,7 @@ fn add_clusters_in_file_order(fit: &mut Fit, requests: &[Request], confidence: f
     }
 }
 
-fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64) {
+fn add_outages(fit: &mut Fit, requests: &[LoggedRequest], pace: Pace, confidence: f64) {
     let span = requests[requests.len() - 1].time - requests[0].time;
     let scales = Scales {
         usual_gap: seconds(pace.median_gap),
@@ -181,7 +118,7 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     // standard errors below 1 rules a tail out.
     let count = lengths.len() as f64;
     if spread + 4.0 / count.sqrt() > 1.0 && is_most_seen {
-        let seen = Estimate::of_mean_length(
+        let seen = IntervalEstimate::of_mean_length(
             lengths.iter().sum::<f64>() / count,
             spread.max(1.0) / count,
             confidence,
@@ -206,7 +143,7 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     down_rate.high = (down_rate.high + shortfall).min(1.0);
     fit.pattern = Some(Pattern::Clustered);
     fit.failure_rate = Some(up_rate);
-    fit.outages = Some(Outages {
+    fit.outages = Some(FittedOutages {
         share,
         length,
         length_p99,
@@ -216,8 +153,8 @@ fn add_outages(fit: &mut Fit, requests: &[Request], pace: Pace, confidence: f64)
     });
 }
 
-fn shortened(estimate: Estimate) -> Estimate {
-    Estimate {
+fn shortened(estimate: IntervalEstimate) -> IntervalEstimate {
+    IntervalEstimate {
         value: rounded(estimate.value).max(estimate.low).min(estimate.high),
         ..estimate
     }
@@ -225,12 +162,16 @@ fn shortened(estimate: Estimate) -> Estimate {
 
 /// How many outages reach an end of the log or a break in it. And those breaks, each as the time at which the log
 /// goes on and the nanoseconds to take out before it, since a chain would stretch the outage far into the break.
-fn cuts(stretches: &[Range<usize>], requests: &[Request], pace: Pace) -> (usize, Vec<(i64, i64)>) {
+fn cuts(
+    stretches: &[Range<usize>],
+    requests: &[LoggedRequest],
+    pace: Pace,
+) -> (usize, Vec<(i64, i64)>) {
     let silences = requests
         .windows(2)
         .filter(|pair| pair[1].time - pair[0].time > pace.longest_gap)
         .count();
-    let is_judged = |request: &Request| !request.fate.is_other();
+    let is_judged = |request: &LoggedRequest| !request.fate.is_other();
     let (mut cut_off, mut breaks) = (0, Vec::new());
     for stretch in stretches {
         let edges = [stretch.start, stretch.end].map(|place| {
@@ -260,7 +201,10 @@ fn cuts(stretches: &[Range<usize>], requests: &[Request], pace: Pace) -> (usize,
 
 /// A crowded tick whose failures lie clearly between the two rates may hold a change of state too brief to be found.
 /// Returns how far such ticks have raised the rate when up, and lowered it when down.
-fn brief_changes<'a>(ticks: impl Iterator<Item = &'a [Request]>, rates: [f64; 2]) -> [f64; 2] {
+fn brief_changes<'a>(
+    ticks: impl Iterator<Item = &'a [LoggedRequest]>,
+    rates: [f64; 2],
+) -> [f64; 2] {
     let (mut pulls, mut totals) = ([0.0; 2], [1.0; 2]);
     for tick in ticks.filter(|tick| tick.len() >= CROWDED) {
         let calls = tick
@@ -287,9 +231,12 @@ fn brief_changes<'a>(ticks: impl Iterator<Item = &'a [Request]>, rates: [f64; 2]
 }
 
 /// The order of rows under one timestamp may come from a sort or a merge, so their failures are spread evenly.
-fn trace_of<'a>(ticks: impl Iterator<Item = &'a [Request]>, breaks: &[(i64, i64)]) -> Trace {
+fn trace_of<'a>(
+    ticks: impl Iterator<Item = &'a [LoggedRequest]>,
+    breaks: &[(i64, i64)],
+) -> CallSequence {
     let (mut breaks, mut taken_out) = (breaks.iter().peekable(), 0);
-    Trace::new(ticks.flat_map(|tick| {
+    CallSequence::new(ticks.flat_map(|tick| {
         while let Some((_, length)) = breaks.next_if(|(end, _)| *end <= tick[0].time) {
             taken_out += length;
         }
@@ -313,7 +260,7 @@ fn trace_of<'a>(ticks: impl Iterator<Item = &'a [Request]>, breaks: &[(i64, i64)
 }
 
 /// From places among the successes and failures to places among all requests.
-fn in_requests(stretches: Vec<Range<usize>>, requests: &[Request]) -> Vec<Range<usize>> {
+fn in_requests(stretches: Vec<Range<usize>>, requests: &[LoggedRequest]) -> Vec<Range<usize>> {
     let mut places = (0..requests.len())
         .filter(|&place| !requests[place].fate.is_other())
         .enumerate()
@@ -329,7 +276,7 @@ fn in_requests(stretches: Vec<Range<usize>>, requests: &[Request]) -> Vec<Range<
 }
 
 /// The crowded timestamps on either side of each outage's start and end, in order. None, if no outage would be left.
-fn blurred_ticks(stretches: &[Range<usize>], requests: &[Request]) -> Vec<i64> {
+fn blurred_ticks(stretches: &[Range<usize>], requests: &[LoggedRequest]) -> Vec<i64> {
     let is_crowded = |&time: &i64| {
         let first = requests.partition_point(|request| request.time < time);
         requests
@@ -354,7 +301,7 @@ fn blurred_ticks(stretches: &[Range<usize>], requests: &[Request]) -> Vec<i64> {
 }
 
 /// An outage reaches halfway to the requests on either side, but not into a silence.
-fn window(stretch: &Range<usize>, requests: &[Request], pace: Pace) -> (i64, i64) {
+fn window(stretch: &Range<usize>, requests: &[LoggedRequest], pace: Pace) -> (i64, i64) {
     let (first, last) = (requests[stretch.start].time, requests[stretch.end - 1].time);
     let margin = |gap: Option<i64>| {
         gap.map_or(0, |gap| if gap > pace.longest_gap { pace.median_gap } else { gap } / 2)

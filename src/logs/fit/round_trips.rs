@@ -1,9 +1,12 @@
 //! Logs made from known services, fitted back. The generator here shares nothing with the fit or the simulator.
 
-use super::{Fit, Pattern, of_incidents, of_requests};
-use crate::logs::{Fate, Incident, Request};
+use super::fitted::{Fit, Pattern};
+use super::incidents::of_incidents;
+use super::requests::of_requests;
+use crate::logs::cells::status::Fate;
+use crate::logs::records::{LoggedIncident, LoggedRequest};
 use crate::stats::binomial::{Chance, at_most};
-use crate::stats::estimate::Estimate;
+use crate::stats::estimate::IntervalEstimate;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Exp1, StandardNormal};
@@ -162,7 +165,7 @@ impl Truth {
     }
 
     /// Latencies have a median of 0.2 s and a σ of 0.5.
-    fn log(&self, seed: u64) -> Vec<Request> {
+    fn log(&self, seed: u64) -> Vec<LoggedRequest> {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let mut is_down = rng.random_bool(self.share);
         let (mut now, mut until) = (0.0, self.stay(is_down, &mut rng));
@@ -187,7 +190,7 @@ impl Truth {
             } else {
                 Fate::Success
             };
-            Request {
+            LoggedRequest {
                 time: (now * 1e9) as i64 / self.tick * self.tick,
                 latency,
                 place,
@@ -207,7 +210,7 @@ impl Truth {
 }
 
 /// Asserts that the count of 95% intervals that hold the truth is not one that 95% would give under once in 10,000.
-fn assert_covers(what: &str, truth: f64, estimates: impl Iterator<Item = Estimate>) {
+fn assert_covers(what: &str, truth: f64, estimates: impl Iterator<Item = IntervalEstimate>) {
     let holds: Vec<_> = estimates
         .map(|estimate| (estimate.low..=estimate.high).contains(&truth))
         .collect();
@@ -372,8 +375,8 @@ fn one_real_outage_outweighs_a_drifting_rate() {
 #[test]
 fn an_outage_that_the_log_cuts_off_counts_as_long_as_it_was_seen() {
     // 4,000 s of requests, with a day's silence at the place given. Then the outages, and how many are cut off.
-    type Case = (f64, &'static [(f64, f64)], usize);
-    let cases: [Case; 9] = [
+    type CutOffCase = (f64, &'static [(f64, f64)], usize);
+    let cases: [CutOffCase; 9] = [
         (5e3, &[(1000.0, 1200.0)], 0),
         (5e3, &[(0.0, 200.0)], 1),
         (5e3, &[(0.0, 10.0)], 1),
@@ -455,7 +458,7 @@ fn an_incident_list_gives_back_its_share_and_length() {
                 now
             };
             let list: Vec<_> = (0..count)
-                .map(|_| Incident {
+                .map(|_| LoggedIncident {
                     start: next(false),
                     end: next(true),
                     group: 0,

@@ -1,36 +1,38 @@
 //! What was read and what was left out, in words.
 
-use super::{END, LATENCY, Reader, STATUS, TIME};
-use crate::error::{Result, bail};
-use crate::logs::cells::status::{Fate, Telling};
+use super::slots::{END, LATENCY, Labels, STATUS, TIME};
+use crate::error::Result;
+use crate::logs::cells::clock::Clock;
+use crate::logs::cells::status::Telling;
 use crate::logs::layout::Layout;
 use crate::logs::names;
-use crate::logs::table::Table;
+use crate::logs::options::Options;
+use crate::logs::table::LogTable;
 use crate::text;
 
 /// Rows of one kind.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Tally {
-    count: u64,
+pub struct RowCount {
+    pub count: u64,
     first_line: u64,
 }
 
 #[derive(Debug, Default)]
 pub struct Account {
     pub rows: u64,
-    pub malformed: Tally,
-    pub bad_time: Tally,
-    pub bad_end: Tally,
-    pub backward: Tally,
-    pub bad_status: Tally,
-    pub filtered: Tally,
-    pub not_requests: Tally,
-    pub blank_status: Tally,
-    pub no_latency: Tally,
+    pub malformed: RowCount,
+    pub bad_time: RowCount,
+    pub bad_end: RowCount,
+    pub backward: RowCount,
+    pub bad_status: RowCount,
+    pub filtered: RowCount,
+    pub not_requests: RowCount,
+    pub blank_status: RowCount,
+    pub no_latency: RowCount,
     pub incident_lines: Vec<u64>,
 }
 
-impl Tally {
+impl RowCount {
     pub fn add(&mut self, line: u64) {
         self.count += 1;
         if self.count == 1 {
@@ -70,10 +72,65 @@ impl Account {
         .map(|tally| tally.count)
         .sum()
     }
+
+    pub fn unreadable_rows(&self, labels: &Labels) -> String {
+        let without_time = |slot: usize| format!("with no date and time in {}", labels[slot]);
+        let without_status = format!("with no HTTP status or known word in {}", labels[STATUS]);
+        let kinds = [
+            self.malformed.describe("not in the file's format"),
+            self.bad_time.describe(&without_time(TIME)),
+            self.bad_end.describe(&without_time(END)),
+            self.backward.describe("with the end before the start"),
+            self.bad_status.describe(&without_status),
+        ];
+        text::list(kinds.into_iter().flatten(), "and")
+    }
+
+    /// Notes on the rows that were left out, or read by a rule that the user should know of.
+    pub fn omissions(&self, options: &Options, layout: &Layout, labels: &Labels) -> Vec<String> {
+        let mut notes = Vec::new();
+
+        if self.unreadable() > 0 {
+            let rows = self.unreadable_rows(labels);
+            notes.push(format!("Left out as unreadable: {rows}."));
+        }
+        if let Some(rows) = self
+            .not_requests
+            .describe("with no status, latency or error")
+        {
+            notes.push(format!("Left out as not requests: {rows}."));
+        }
+        if options.only.is_some() || options.exclude.is_some() {
+            let rows = text::counted(self.filtered.count, "row");
+            notes.push(format!("The filter left out {rows}."));
+        }
+        if let Some(rows) = self.blank_status.describe("with no status") {
+            notes.push(format!("Counted as no response: {rows}."));
+        }
+
+        let is_timed = layout.latency.is_some() || layout.end.is_some();
+        let untimed = self
+            .no_latency
+            .describe("with a success but no readable latency");
+        if is_timed && let Some(rows) = untimed {
+            notes.push(format!("Left out of the latency alone: {rows}."));
+        }
+
+        let seen = layout.clock.seen;
+        if seen.without_zone {
+            let note = if seen.with_zone {
+                "Some times have a zone and some have none; those without are taken as UTC."
+            } else {
+                "The times have no zone, so they are taken as UTC, with no change of the clocks."
+            };
+            notes.push(note.into());
+        }
+        notes
+    }
 }
 
 /// A note on columns that may hold the latency, where none has a usual name. Apache's `%D` has no name at all.
-pub fn possible_latencies(table: &Table, layout: &Layout) -> Option<String> {
+pub fn possible_latencies(table: &LogTable, layout: &Layout) -> Option<String> {
     let (status, _) = layout
         .status
         .filter(|_| layout.latency.is_none() && layout.end.is_none())?;
@@ -102,150 +159,55 @@ pub fn possible_latencies(table: &Table, layout: &Layout) -> Option<String> {
     ))
 }
 
-impl Reader<'_> {
-    /// Refuses a file of which too little could be read to stand for the whole.
-    pub(super) fn check(&self) -> Result<()> {
-        let (kept, unreadable) = (
-            (self.requests.len() + self.incidents.len()) as u64,
-            self.account.unreadable(),
-        );
-        // A history has no note in which to own up to what it left out.
-        let tolerated = if self.options.has_flags {
-            kept
-        } else {
-            kept.min(3).max(kept / 100)
-        };
-        // Statuses such as 0 and 14 are not HTTP's, and 0 may well be a success.
-        let is_foreign = self.account.bad_status.count > 0
-            && self.requests.iter().all(|own| own.fate == Fate::NoStatus);
-        if unreadable > tolerated || is_foreign {
-            let problem = format!("too much of it cannot be read: {}", self.unreadable_rows());
-            let flags =
-                "mend those rows, or name other columns with --time-column or --status-column";
-            return Err(self
-                .options
-                .refuse(problem, flags, "mend or remove those rows"));
+/// Which columns were taken, and in what units.
+pub fn describe(format: &str, layout: &Layout, labels: &Labels) -> String {
+    let time = format!("{}{}", labels[TIME], convention(&layout.clock));
+    let Some((_, telling)) = layout.status else {
+        let end = &labels[END];
+        return format!("Read {format} as an incident list: start from {time}, end from {end}.");
+    };
+
+    let time = match layout.time {
+        Some(_) => format!("time from {time}"),
+        None => "no time".into(),
+    };
+    let status = &labels[STATUS];
+    let rule = match telling {
+        Telling::Status => "",
+        Telling::Success => " (true is a success)",
+        Telling::Error => " (empty, false or 0 is a success)",
+    };
+    let latency = match layout.latency {
+        Some((_, durations)) => {
+            let unit = durations.unit.map_or("units as written", |unit| unit.name);
+            format!("latency from {} ({unit})", labels[LATENCY])
         }
-        match kept {
-            0 if self.account.filtered.count > 0 => {
-                bail!("--only and --exclude leave no rows; check their values")
-            }
-            0 if self.account.rows > 0 => bail!("none of its rows is a request"),
-            0 => bail!("it has a header but no rows"),
-            _ => Ok(()),
-        }
-    }
+        None if layout.end.is_some() => format!("latency from then until {}", labels[END]),
+        None => "no latency".into(),
+    };
 
-    fn unreadable_rows(&self) -> String {
-        let (account, labels) = (&self.account, &self.labels);
-        let kinds = [
-            account.malformed.describe("not in the file's format"),
-            account
-                .bad_time
-                .describe(&format!("with no date and time in {}", labels[TIME])),
-            account
-                .bad_end
-                .describe(&format!("with no date and time in {}", labels[END])),
-            account.backward.describe("with the end before the start"),
-            account.bad_status.describe(&format!(
-                "with no HTTP status or known word in {}",
-                labels[STATUS]
-            )),
-        ];
-        text::list(kinds.into_iter().flatten(), "and")
-    }
+    let source = match layout.tool.map(|tool| (tool.name, tool.requests)) {
+        Some((tool, Some(rows))) => format!("{tool}'s {format} (rows with {rows})"),
+        Some((tool, None)) => format!("{tool}'s {format}"),
+        None => format.into(),
+    };
+    format!("Read {source}: {time}, status from {status}{rule}, {latency}.")
+}
 
-    /// Which columns were taken, and in what units.
-    pub(super) fn describe(&self, format: &str) -> String {
-        let (layout, labels, seen) = (&self.layout, &self.labels, self.layout.clock.seen);
-        let clock = match (layout.clock.unit, seen.epoch_unit) {
-            _ if seen.day_first => " (day first)".into(),
-            _ if seen.month_first => " (month first)".into(),
-            _ if seen.with_zone || seen.without_zone => String::new(),
-            (Some(unit), _) => format!(" ({})", unit.name),
-            (None, unit) => unit
-                .map(|unit| format!(" ({} since 1970)", unit.name))
-                .unwrap_or_default(),
-        };
-        let Some((_, telling)) = layout.status else {
-            return format!(
-                "Read {format} as an incident list: start from {}{clock}, end from {}.",
-                labels[TIME], labels[END]
-            );
-        };
-        let time = layout.time.map_or("no time".into(), |_| {
-            format!("time from {}{clock}", labels[TIME])
-        });
-        let status = match telling {
-            Telling::Status => "",
-            Telling::Success => " (true is a success)",
-            Telling::Error => " (empty, false or 0 is a success)",
-        };
-        let latency = match layout.latency.map(|(_, durations)| durations.unit) {
-            Some(unit) => {
-                format!(
-                    "latency from {} ({})",
-                    labels[LATENCY],
-                    unit.map_or("units as written", |unit| unit.name)
-                )
-            }
-            None if layout.end.is_some() => format!("latency from then until {}", labels[END]),
-            None => "no latency".into(),
-        };
-        let tool = layout
-            .tool
-            .map(|tool| format!("{}'s ", tool.name))
-            .unwrap_or_default();
-        let rows = layout
-            .tool
-            .and_then(|tool| tool.requests)
-            .map(|rows| format!(" (rows with {rows})"))
-            .unwrap_or_default();
-        format!(
-            "Read {tool}{format}{rows}: {time}, status from {}{status}, {latency}.",
-            labels[STATUS]
-        )
-    }
-
-    /// Notes on the rows that were left out, or read by a rule that the user should know of.
-    pub(super) fn omissions(&self) -> impl Iterator<Item = String> {
-        let (account, seen) = (&self.account, self.layout.clock.seen);
-        let is_filtered = self.options.only.or(self.options.exclude).is_some();
-        let is_timed = self.layout.latency.is_some() || self.layout.end.is_some();
-        let zones = match (seen.with_zone, seen.without_zone) {
-            (true, true) => {
-                Some("Some times have a zone and some have none; those without are taken as UTC.")
-            }
-            (false, true) => Some(
-                "The times have no zone, so they are taken as UTC, with no change of the clocks.",
-            ),
-            _ => None,
-        };
-        [
-            (account.unreadable() > 0)
-                .then(|| format!("Left out as unreadable: {}.", self.unreadable_rows())),
-            account
-                .not_requests
-                .describe("with no status, latency or error")
-                .map(|rows| format!("Left out as not requests: {rows}.")),
-            is_filtered.then(|| {
-                format!(
-                    "The filter left out {}.",
-                    text::counted(account.filtered.count, "row")
-                )
-            }),
-            account
-                .blank_status
-                .describe("with no status")
-                .map(|rows| format!("Counted as no response: {rows}.")),
-            (account
-                .no_latency
-                .describe("with a success but no readable latency")
-                .filter(|_| is_timed))
-            .map(|rows| format!("Left out of the latency alone: {rows}.")),
-            zones.map(String::from),
-        ]
-        .into_iter()
-        .flatten()
+/// How the times were read, in brackets, where that is not plain to see.
+fn convention(clock: &Clock) -> String {
+    let seen = clock.seen;
+    if seen.day_first {
+        " (day first)".into()
+    } else if seen.month_first {
+        " (month first)".into()
+    } else if seen.with_zone || seen.without_zone {
+        String::new()
+    } else if let Some(unit) = clock.unit {
+        format!(" ({})", unit.name)
+    } else if let Some(unit) = seen.epoch_unit {
+        format!(" ({} since 1970)", unit.name)
+    } else {
+        String::new()
     }
 }

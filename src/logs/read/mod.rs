@@ -1,211 +1,165 @@
 //! One pass over a file, keeping a few bytes of each row.
 
+mod account;
+mod row_fate;
+mod slots;
+mod unused;
+
 use super::cells::clock::{DAY, Moment, SECOND};
-use super::cells::number::Fault;
+use super::cells::number::{self, CellFault};
 use super::cells::status::{Fate, Telling};
 use super::filter::{self, Condition};
-use super::groups::{Group, Groups};
+use super::groups::Groups;
 use super::layout::Layout;
-use super::table::{Cells, MOST_PICKED, Picks, Table};
-use super::{Choice, Options, names};
+use super::names;
+use super::options::{ColumnChoice, Options};
+use super::records::{Log, LoggedIncident, LoggedRequest, Records};
+use super::table::{LogTable, MOST_PICKED, PickedCells, Picks};
 use crate::error::{Error, Result, bail};
+use crate::files::Stream;
 use crate::progress::Progress;
 use crate::text;
-use std::path::Path;
-
-mod account;
-mod verdict;
-
 use account::Account;
-use verdict::Verdict;
+use row_fate::RowFate;
+use slots::{DATE, END, FIRST_FILTER, GROUP, LATENCY, Labels, TIME};
+use unused::LatenciesSeen;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Request {
-    /// In nanoseconds; 0 if the log has no times.
-    pub time: i64,
-    /// In seconds; NaN if the row has none.
-    pub latency: f64,
-    /// Its place in the file, by which a sort keeps ties in order without needing more memory.
-    pub place: u32,
-    pub group: u16,
-    pub fate: Fate,
-}
-
-/// From `start` to `end`, in nanoseconds.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Incident {
-    pub start: i64,
-    pub end: i64,
-    pub group: u16,
-}
-
-/// At least one, in order of time.
-#[derive(Debug)]
-pub enum Rows {
-    Requests(Vec<Request>),
-    Incidents(Vec<Incident>),
-}
-
-#[derive(Debug)]
-pub struct Log {
-    pub rows: Rows,
-    /// Empty unless the rows are grouped.
-    pub groups: Vec<Group>,
-    pub has_times: bool,
-    /// Whether times count from 1970, and not from the start of a run.
-    pub has_dates: bool,
-    /// Rows in the file, whatever became of them.
-    pub rows_in_file: u64,
-    pub unreadable: u64,
-    /// Which columns were taken, and what was left out.
-    pub notes: Vec<String>,
-}
-
-/// The slots of a row's picked cells. Those of the filters follow.
-const TIME: usize = 0;
-const DATE: usize = 1;
-const END: usize = 2;
-const STATUS: usize = 3;
-const SECOND_OPINION: usize = 4;
-const LATENCY: usize = 5;
-const GROUP: usize = 6;
-
-struct Reader<'a> {
+struct LogReader<'a> {
     options: &'a Options<'a>,
     layout: Layout,
     is_sparse: bool,
-    /// Which rows the tool writes for requests, which the user keeps, and which the user leaves out.
-    filters: [Vec<Condition>; 3],
-    /// Of the picked columns, by slot.
-    labels: [String; MOST_PICKED],
+    /// The rows that the tool writes for requests.
+    of_tool: Vec<Condition>,
+    only: Vec<Condition>,
+    exclude: Vec<Condition>,
+    labels: Labels,
     groups: Groups,
-    requests: Vec<Request>,
-    incidents: Vec<Incident>,
+    requests: Vec<LoggedRequest>,
+    incidents: Vec<LoggedIncident>,
     /// [`Moment::swap`] for each time kept.
     swaps: Vec<i16>,
     account: Account,
+    latencies_seen: LatenciesSeen,
 }
 
-/// Reads a file, or standard input if the path is `-`.
-pub fn read(path: &Path, options: &Options, progress: &Progress) -> Result<Log> {
-    let named = |choice| {
-        if let Choice::Named(name) = choice {
-            Some(name)
-        } else {
-            None
-        }
-    };
-    let given: Vec<_> = [options.time, options.end, options.status, options.latency]
-        .into_iter()
-        .filter_map(named)
-        .collect();
-    let table = Table::open(path, &given, progress)?;
-    let (mut reader, picks) = Reader::new(&table, options)?;
+/// Reads a request log or an incident list, plain or with gzip.
+pub fn read(stream: Stream, options: &Options, progress: &Progress) -> Result<Log> {
+    let table = LogTable::open(stream, &options.named_columns(), progress)?;
+    let (mut reader, picks) = LogReader::new(&table, options)?;
+
+    // The pass uses up the table, so what is said of it comes first.
     let format = table.format_name();
-    let on_table = [
-        table.skipped_opening(),
-        (options.latency == Choice::Usual)
-            .then(|| account::possible_latencies(&table, &reader.layout))
-            .flatten(),
-    ]
-    .into_iter()
-    .flatten();
+    let mut on_table = Vec::from_iter(table.skipped_opening());
+    if options.latency == ColumnChoice::Usual {
+        on_table.extend(account::possible_latencies(&table, &reader.layout));
+    }
+
     table.scan(&picks, |line, cells| reader.add(line, cells))?;
     reader.settle_date_order()?;
     reader.drop_backward_incidents();
     reader.check()?;
-    let notes = std::iter::once(reader.describe(format))
-        .chain(on_table)
-        .chain(reader.omissions())
-        .collect();
+
+    let mut notes = vec![account::describe(format, &reader.layout, &reader.labels)];
+    notes.extend(on_table);
+    notes.extend(
+        reader
+            .account
+            .omissions(options, &reader.layout, &reader.labels),
+    );
     Ok(reader.finish(notes))
 }
 
-impl<'a> Reader<'a> {
-    fn new(table: &Table, options: &'a Options) -> Result<(Self, Picks)> {
+impl<'a> LogReader<'a> {
+    fn new(table: &LogTable, options: &'a Options) -> Result<(Self, Picks)> {
         let layout =
             Layout::of(table, options).map_err(|error| table.early_fault().unwrap_or(error))?;
-        let (status, second_opinion) = (layout.status.unzip().0, layout.second_opinion.unzip().0);
-        let mut picks = vec![
+
+        // In the order of the slots.
+        let mut columns = vec![
             layout.time,
             layout.date,
             layout.end,
-            status,
-            second_opinion,
-            layout.latency.unzip().0,
+            layout.status.map(|(column, _)| column),
+            layout.second_opinion.map(|(column, _)| column),
+            layout.latency.map(|(column, _)| column),
             layout.group,
         ];
-        let specs = [
-            ("", layout.tool.and_then(|tool| tool.requests)),
-            ("only", options.only),
-            ("exclude", options.exclude),
-        ];
-        let mut filters = <[Vec<Condition>; 3]>::default();
-        for (filter, (flag, spec)) in filters.iter_mut().zip(specs) {
-            let Some(spec) = spec else { continue };
-            let blame = |error: Error| error.at(format_args!("--{flag} {}", text::excerpt(spec)));
-            *filter = filter::conditions(spec, table, picks.len()).map_err(blame)?;
-            picks.extend(filter.iter().map(|condition| Some(condition.column)));
-        }
-        if picks.len() > MOST_PICKED {
+        let mut pick_filter = |key: &str, spec: Option<&str>| -> Result<Vec<Condition>> {
+            let Some(spec) = spec else {
+                return Ok(Vec::new());
+            };
+            let place = format!("--{key} {}", text::excerpt(spec));
+            let conditions = filter::conditions(spec, table, columns.len())
+                .map_err(|error| error.at(place).about(key))?;
+            columns.extend(conditions.iter().map(|condition| Some(condition.column)));
+            Ok(conditions)
+        };
+        let of_tool = pick_filter("", layout.tool.and_then(|tool| tool.requests))?;
+        let only = pick_filter("only", options.only)?;
+        let exclude = pick_filter("exclude", options.exclude)?;
+        if columns.len() > MOST_PICKED {
+            let most = MOST_PICKED - FIRST_FILTER - of_tool.len();
             bail!(
-                "--only and --exclude may name {} columns together",
-                MOST_PICKED - GROUP - 1 - filters[0].len()
+                TooLarge,
+                "--only and --exclude may name {most} columns together"
             );
         }
-        let picks: Picks = std::array::from_fn(|slot| picks.get(slot).copied().flatten());
+
+        let picks: Picks = std::array::from_fn(|slot| columns.get(slot).copied().flatten());
+        let label = |pick: Option<usize>| pick.map_or(String::new(), |column| table.label(column));
+        let is_secret = |column: usize| names::is_secret(&table.names[column]);
         let reader = Self {
             options,
             is_sparse: table.is_sparse(),
-            filters,
-            labels: picks
-                .map(|column| column.map(|column| table.label(column)).unwrap_or_default()),
-            groups: Groups::new(
-                layout
-                    .group
-                    .is_some_and(|column| names::is_secret(&table.names[column])),
-            ),
+            of_tool,
+            only,
+            exclude,
+            labels: picks.map(label),
+            groups: Groups::new(layout.group.is_some_and(is_secret)),
             layout,
             requests: Vec::new(),
             incidents: Vec::new(),
             swaps: Vec::new(),
             account: Account::default(),
+            latencies_seen: LatenciesSeen::default(),
         };
         Ok((reader, picks))
     }
 
     #[inline]
-    fn add(&mut self, line: u64, cells: Option<&Cells>) -> Result<()> {
+    fn add(&mut self, line: u64, cells: Option<&PickedCells>) -> Result<()> {
         self.account.rows += 1;
         let Some(cells) = cells else {
             return self.account.malformed.skip(line);
         };
+
         // Each condition sees every request, since it may be waiting for a group's line.
-        let held = |filter: &mut [Condition]| {
-            filter
-                .iter_mut()
-                .map(|own| usize::from(own.holds(line, cells)))
-                .sum::<usize>()
+        let count_held = |filter: &mut [Condition]| -> usize {
+            let held = filter.iter_mut().map(|own| own.holds(line, cells));
+            held.map(usize::from).sum()
         };
-        let [of_tool, only, exclude] = &mut self.filters;
-        if held(of_tool) < of_tool.len() {
-            Ok(())
-        } else if (held(only), held(exclude)) != (only.len(), 0) {
-            self.account.filtered.skip(line)
-        } else if let Some((_, telling)) = self.layout.status {
-            self.add_request(line, cells, telling)
-        } else {
-            self.add_incident(line, cells)
+        if count_held(&mut self.of_tool) < self.of_tool.len() {
+            return Ok(());
+        }
+        let is_wanted = count_held(&mut self.only) == self.only.len();
+        let is_excluded = count_held(&mut self.exclude) > 0;
+        if !is_wanted || is_excluded {
+            return self.account.filtered.skip(line);
+        }
+
+        match self.layout.status {
+            Some((_, telling)) => self.add_request(line, cells, telling),
+            None => self.add_incident(line, cells),
         }
     }
 
-    fn add_request(&mut self, line: u64, cells: &Cells, telling: Telling) -> Result<()> {
-        let fate = match self.verdict(cells, telling) {
-            Verdict::Told(fate) => Some(fate),
-            Verdict::Unanswered => None,
-            Verdict::NoRequest => return self.account.not_requests.skip(line),
-            Verdict::Unreadable => return self.account.bad_status.skip(line),
-            Verdict::CutShort => return self.account.malformed.skip(line),
+    fn add_request(&mut self, line: u64, cells: &PickedCells, telling: Telling) -> Result<()> {
+        let fate = match RowFate::of(cells, telling, &self.layout, self.is_sparse) {
+            RowFate::Told(fate) => Some(fate),
+            RowFate::Unanswered => None,
+            RowFate::NoRequest => return self.account.not_requests.skip(line),
+            RowFate::Unreadable => return self.account.bad_status.skip(line),
+            RowFate::CutShort => return self.account.malformed.skip(line),
         };
         let start = if self.layout.time.is_some() {
             self.moment(line, cells, TIME)?
@@ -221,6 +175,7 @@ impl<'a> Reader<'a> {
         });
         let Ok(place) = u32::try_from(self.requests.len()) else {
             bail!(
+                TooLarge,
                 "it has over {} requests, the limit; split it",
                 text::count(u32::MAX.into())
             );
@@ -229,7 +184,7 @@ impl<'a> Reader<'a> {
         if latency.is_nan() && fate == Fate::Success {
             self.account.no_latency.add(line);
         }
-        self.requests.push(Request {
+        self.requests.push(LoggedRequest {
             time: start.nanoseconds,
             latency,
             place,
@@ -240,34 +195,52 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn latency(&mut self, line: u64, cells: &Cells, start: Moment) -> Result<f64> {
+    /// In seconds; NaN if the row has none.
+    fn latency(&mut self, line: u64, cells: &PickedCells, start: Moment) -> Result<f64> {
+        // A history needs no latency.
         if !self.options.has_flags {
             return Ok(f64::NAN);
-        } else if self.layout.end.is_some() {
-            // Across midnight, the length would depend on an order of day and month that may not be known yet.
-            let end = self
-                .moment(line, cells, END)?
-                .filter(|end| end.swap == start.swap);
-            let length = end
-                .map(|end| end.nanoseconds - start.nanoseconds)
-                .filter(|&length| length >= 0);
-            return Ok(length.map_or(f64::NAN, |length| length as f64 / SECOND as f64));
+        }
+        if self.layout.end.is_some() {
+            return self.time_until_end(line, cells, start);
         }
         let Some(((_, durations), cell)) = self.layout.latency.zip(cells[LATENCY]) else {
             return Ok(f64::NAN);
         };
+
+        let seen = &mut self.latencies_seen;
+        if self.options.decimal_mark.is_some() && !seen.with_mark {
+            seen.with_mark = number::has_mark(cell);
+        }
+        if self.options.latency_unit.is_some() && !seen.without_unit {
+            seen.without_unit = cell.iter().any(u8::is_ascii_digit) && !number::has_own_unit(cell);
+        }
+
         match durations.read(cell) {
             Ok(seconds) => Ok(seconds),
-            Err(Fault::Unreadable) => Ok(f64::NAN),
-            Err(Fault::UnclearMark) => Err(self.unclear_mark(line, LATENCY)),
-            Err(Fault::NoUnit) => bail!(
-                "the latency in {} has no unit; add --latency-unit s, ms, us or ns, or --latency-column none",
+            Err(CellFault::Unreadable) => Ok(f64::NAN),
+            Err(CellFault::UnclearMark) => Err(self.unclear_mark(line, LATENCY)),
+            Err(CellFault::NoUnit) => bail!(
+                InvalidFile,
+                "the latency in {} has no unit; add --latency-unit s, ms, us or ns, \
+                 or --latency-column none",
                 self.labels[LATENCY]
             ),
         }
     }
 
-    fn add_incident(&mut self, line: u64, cells: &Cells) -> Result<()> {
+    fn time_until_end(&mut self, line: u64, cells: &PickedCells, start: Moment) -> Result<f64> {
+        // Across midnight, the length would depend on an order of day and month that may not be
+        // known yet.
+        Ok(match self.moment(line, cells, END)? {
+            Some(end) if end.swap == start.swap && end.nanoseconds >= start.nanoseconds => {
+                (end.nanoseconds - start.nanoseconds) as f64 / SECOND as f64
+            }
+            _ => f64::NAN,
+        })
+    }
+
+    fn add_incident(&mut self, line: u64, cells: &PickedCells) -> Result<()> {
         let (Some(start), end) = (
             self.moment(line, cells, TIME)?,
             self.moment(line, cells, END)?,
@@ -278,7 +251,7 @@ impl<'a> Reader<'a> {
             return self.account.bad_end.skip(line);
         };
         let group = self.group(line, cells)?;
-        self.incidents.push(Incident {
+        self.incidents.push(LoggedIncident {
             start: start.nanoseconds,
             end: end.nanoseconds,
             group,
@@ -289,13 +262,13 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn moment(&mut self, line: u64, cells: &Cells, slot: usize) -> Result<Option<Moment>> {
+    fn moment(&mut self, line: u64, cells: &PickedCells, slot: usize) -> Result<Option<Moment>> {
         let cell = cells[slot].unwrap_or_default();
         let moment = match cells[DATE] {
             Some(date) if !cell.is_empty() => self.layout.clock.read(&[date, b" ", cell].concat()),
             _ => self.layout.clock.read(cell),
         };
-        if moment == Err(Fault::UnclearMark) {
+        if moment == Err(CellFault::UnclearMark) {
             Err(self.unclear_mark(line, slot))
         } else {
             Ok(moment.ok())
@@ -314,7 +287,7 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn group(&mut self, line: u64, cells: &Cells) -> Result<u16> {
+    fn group(&mut self, line: u64, cells: &PickedCells) -> Result<u16> {
         self.layout.group.map_or(Ok(0), |_| {
             self.groups.place(cells[GROUP].unwrap_or_default(), line)
         })
@@ -363,7 +336,7 @@ impl<'a> Reader<'a> {
 
     /// Only once the dates are settled is it known which incidents end before they start.
     fn drop_backward_incidents(&mut self) {
-        let is_backward = |incident: &Incident| incident.end < incident.start;
+        let is_backward = |incident: &LoggedIncident| incident.end < incident.start;
         let placed = self
             .incidents
             .iter()
@@ -374,33 +347,74 @@ impl<'a> Reader<'a> {
         self.incidents.retain(|incident| !is_backward(incident));
     }
 
+    /// Refuses a file of which too little could be read to stand for the whole.
+    fn check(&self) -> Result<()> {
+        let account = &self.account;
+        let kept = (self.requests.len() + self.incidents.len()) as u64;
+
+        // A history has no note in which to own up to what it left out.
+        let tolerated = if self.options.has_flags {
+            kept
+        } else {
+            kept.min(3).max(kept / 100)
+        };
+        // Statuses such as 0 and 14 are not HTTP's, and 0 may well be a success.
+        let is_foreign = account.bad_status.count > 0
+            && self.requests.iter().all(|own| own.fate == Fate::NoStatus);
+        if account.unreadable() > tolerated || is_foreign {
+            let rows = account.unreadable_rows(&self.labels);
+            return Err(self.options.refuse(
+                format!("too much of it cannot be read: {rows}"),
+                "mend those rows, or name other columns with --time-column or --status-column",
+                "mend or remove those rows",
+            ));
+        }
+
+        match kept {
+            0 if account.filtered.count > 0 => Err(self.all_filtered_out()),
+            0 if account.rows > 0 => bail!(InvalidFile, "none of its rows is a request"),
+            0 => bail!(InvalidFile, "it has a header but no rows"),
+            _ => Ok(()),
+        }
+    }
+
+    fn all_filtered_out(&self) -> Error {
+        let error = Error::new("--only and --exclude leave no rows; check their values");
+        match (self.options.only, self.options.exclude) {
+            (Some(_), None) => error.about("only"),
+            (None, Some(_)) => error.about("exclude"),
+            _ => error,
+        }
+    }
+
     fn finish(mut self, notes: Vec<String>) -> Log {
         self.requests
             .sort_unstable_by_key(|request| (request.time, request.place));
         self.incidents
             .sort_unstable_by_key(|incident| (incident.start, incident.end));
-        let first = self
-            .requests
-            .first()
-            .map(|request| request.time)
-            .or(self.incidents.first().map(|first| first.start));
+
+        let first_time = match self.requests.first() {
+            Some(request) => Some(request.time),
+            None => self.incidents.first().map(|incident| incident.start),
+        };
+        // No run lasts twenty years, and a spreadsheet's days do not count from 1970.
+        let unit = self.layout.clock.unit;
+        let has_dates =
+            first_time > Some(20 * 365 * DAY) && unit.is_none_or(|unit| unit.nanoseconds <= SECOND);
+
         Log {
             has_times: self.layout.time.is_some(),
-            has_dates: first > Some(20 * 365 * DAY)
-                && self
-                    .layout
-                    .clock
-                    .unit
-                    .is_none_or(|unit| unit.nanoseconds <= SECOND),
+            has_dates,
             rows_in_file: self.account.rows,
             unreadable: self.account.unreadable(),
             rows: if self.requests.is_empty() {
-                Rows::Incidents(self.incidents)
+                Records::Incidents(self.incidents)
             } else {
-                Rows::Requests(self.requests)
+                Records::Requests(self.requests)
             },
             groups: self.groups.all,
             notes,
+            unused_options: unused::options(self.options, &self.layout, self.latencies_seen),
         }
     }
 }

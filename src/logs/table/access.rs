@@ -1,7 +1,7 @@
 //! The access logs of nginx and Apache: `client - user [time] "request" status bytes`, then any further fields.
 
+use super::picks::{PickedCells, Picks, Visit};
 use super::source::{self, Window};
-use super::{Cells, Picks, Visit};
 use crate::error::Result;
 use memchr::{memchr, memchr2};
 use std::io::Read;
@@ -87,7 +87,7 @@ impl Fields {
         Ok(())
     }
 
-    fn cells<'a>(&self, line: &'a [u8], picks: &Picks) -> Option<Cells<'a>> {
+    fn cells<'a>(&self, line: &'a [u8], picks: &Picks) -> Option<PickedCells<'a>> {
         let (fixed, tail) = split(line)?;
         let further = |place: usize| match &self.0[place] {
             Some(key) => words(tail)

@@ -1,9 +1,10 @@
 //! CSV and its kin.
 
+use super::picks::{PickedCells, Picks, Visit};
 use super::source::{self, LONGEST_LINE, Window};
-use super::{Cells, Picks, Visit};
+use super::vegeta;
 use crate::error::{Result, bail};
-use crate::logs::{names, tools};
+use crate::logs::names;
 use csv::ByteRecord;
 use csv_core::ReadRecordResult;
 use std::io::Read;
@@ -28,8 +29,8 @@ impl Dialect {
         given: &[&str],
     ) -> Option<(Self, Vec<String>)> {
         let (delimiter, cells) = split(line);
-        if tools::is_vegeta_row(&cells) {
-            let names = tools::VEGETA_COLUMNS
+        if vegeta::is_row(&cells) {
+            let names = vegeta::COLUMNS
                 .iter()
                 .take(cells.len())
                 .map(|&name| name.to_owned());
@@ -155,7 +156,7 @@ impl Dialect {
         picks: &Picks,
         count: usize,
         cell: impl Fn(usize) -> Option<&'a [u8]>,
-    ) -> Option<Cells<'a>> {
+    ) -> Option<PickedCells<'a>> {
         let overflows = (self.columns..count)
             .filter_map(&cell)
             .any(|cell| !bare(cell).is_empty());
@@ -174,6 +175,7 @@ impl Dialect {
                 .any(|cell| self.has_swallowed_rows(cell))
         {
             bail!(
+                InvalidFile,
                 "line {line} opens a quote that takes in the rows below it; close or remove the quote"
             );
         } else if quoted.record.len() > self.columns {

@@ -1,7 +1,7 @@
 //! JSON Lines and JSON arrays: any run of objects. A nested field is a column named by its path, with dots.
 
+use super::picks::{MOST_PICKED, Picks, Visit};
 use super::source::{self, LONGEST_LINE, Window};
-use super::{MOST_PICKED, Picks, Visit};
 use crate::error::{Result, bail};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
@@ -48,11 +48,12 @@ impl Paths {
         );
         if lists > 0 && serde_json::from_slice::<Map<String, Value>>(head).is_ok() {
             bail!(
+                InvalidFile,
                 "the rows are a list inside one JSON object; take the list out first, as `jq .NAME` does"
             );
         } else if paths.is_empty() {
             outcome?;
-            bail!("it holds no JSON object that can be read");
+            bail!(InvalidFile, "it holds no JSON object that can be read");
         }
         let names = paths.iter().map(|path| path.join(".")).collect();
         Ok((Self(paths), names))
@@ -165,6 +166,7 @@ fn each_object(
                 Some(Err(error)) if is_array && error.is_eof() => return skip(line).map(drop),
                 // In an array there is no telling where the next row starts.
                 _ if is_array => bail!(
+                    InvalidFile,
                     "the array's item on line {line} is not a valid JSON object; mend or remove it"
                 ),
                 _ => {

@@ -3,47 +3,43 @@
 mod access;
 mod delimited;
 mod json;
+mod picks;
 mod source;
+mod vegeta;
+
+pub use picks::{MOST_PICKED, PickedCells, Picks};
 
 use super::names;
 use crate::error::{Error, Result, bail};
+use crate::files::Stream;
 use crate::progress::Progress;
 use crate::text;
+use picks::Visit;
 use std::io::Read;
-use std::path::Path;
 
-/// The most columns that one pass reads.
-pub const MOST_PICKED: usize = 12;
 /// Titles, comments and banners may take up this many lines before the data.
 const OPENING_LINES: usize = 200;
 const SAMPLE_ROWS: usize = 2000;
 
-/// The columns to read, by their places among the table's.
-pub type Picks = [Option<usize>; MOST_PICKED];
-/// A row's picked cells, trimmed. `None` where the row has no such cell; a JSON `null` is empty.
-pub type Cells<'a> = [Option<&'a [u8]>; MOST_PICKED];
-/// Takes a line number and its row, or `None` for a malformed one. Returns whether to go on.
-type Visit<'v> = &'v mut dyn FnMut(u64, Option<&Cells>) -> Result<bool>;
-
-pub struct Table<'p> {
-    format: Format,
+pub struct LogTable<'p> {
+    format: Syntax,
     /// An empty name where the file gives none.
     pub names: Vec<String>,
     head: Vec<u8>,
     rest: Box<dyn Read + 'p>,
 }
 
-enum Format {
+enum Syntax {
     Delimited(delimited::Dialect),
     Json(json::Paths),
     Access(access::Fields),
 }
 
-impl<'p> Table<'p> {
+impl<'p> LogTable<'p> {
     /// `given` are names that the user says are columns, which helps to find the header.
-    pub fn open(path: &Path, given: &[&str], progress: &'p Progress) -> Result<Self> {
-        let (head, rest) = source::open(path, progress)?;
-        let (format, names) = Format::of(&head, given)?;
+    pub fn open(stream: Stream, given: &[&str], progress: &'p Progress) -> Result<Self> {
+        let (head, rest) = source::open(stream, progress)?;
+        let (format, names) = Syntax::of(&head, given)?;
         Ok(Self {
             format,
             names,
@@ -54,16 +50,16 @@ impl<'p> Table<'p> {
 
     pub fn format_name(&self) -> &'static str {
         match &self.format {
-            Format::Delimited(dialect) if dialect.delimiter == b'\t' => "TSV",
-            Format::Delimited(_) => "CSV",
-            Format::Json(_) => "JSON",
-            Format::Access(_) => "an access log",
+            Syntax::Delimited(dialect) if dialect.delimiter == b'\t' => "TSV",
+            Syntax::Delimited(_) => "CSV",
+            Syntax::Json(_) => "JSON",
+            Syntax::Access(_) => "an access log",
         }
     }
 
     /// A note on the lines above a table.
     pub fn skipped_opening(&self) -> Option<String> {
-        let Format::Delimited(dialect) = &self.format else {
+        let Syntax::Delimited(dialect) = &self.format else {
             return None;
         };
         (dialect.first_line > 1).then(|| {
@@ -76,16 +72,16 @@ impl<'p> Table<'p> {
 
     /// Whether a row may leave out a cell without being cut short.
     pub fn is_sparse(&self) -> bool {
-        matches!(self.format, Format::Json(_))
+        matches!(self.format, Syntax::Json(_))
     }
 
     pub fn is_access_log(&self) -> bool {
-        matches!(self.format, Format::Access(_))
+        matches!(self.format, Syntax::Access(_))
     }
 
     /// Spreadsheets separate by semicolons where the comma is the decimal mark.
     pub fn has_semicolons(&self) -> bool {
-        matches!(&self.format, Format::Delimited(dialect) if dialect.delimiter == b';')
+        matches!(&self.format, Syntax::Delimited(dialect) if dialect.delimiter == b';')
     }
 
     /// A column as a message may name it.
@@ -154,7 +150,7 @@ impl<'p> Table<'p> {
     pub fn scan(
         self,
         picks: &Picks,
-        mut visit: impl FnMut(u64, Option<&Cells>) -> Result<()>,
+        mut visit: impl FnMut(u64, Option<&PickedCells>) -> Result<()>,
     ) -> Result<()> {
         let mut input = std::io::Cursor::new(self.head).chain(self.rest);
         self.format.scan(&mut input, picks, &mut |line, cells| {
@@ -163,11 +159,11 @@ impl<'p> Table<'p> {
     }
 }
 
-impl Format {
+impl Syntax {
     /// The first line that clearly belongs to a format decides.
     fn of(head: &[u8], given: &[&str]) -> Result<(Self, Vec<String>)> {
         if head.trim_ascii().is_empty() {
-            bail!("the file is empty");
+            bail!(InvalidFile, "the file is empty");
         }
         source::refuse_binary(head)?;
         let opening: Vec<_> = source::lines(head).take(OPENING_LINES).collect();
@@ -184,9 +180,14 @@ impl Format {
                 return Ok((Self::Delimited(dialect), names));
             }
         }
-        let unknown = "it is not CSV, TSV, JSON Lines, a JSON array of objects, or an nginx or Apache access log";
-        let (dialect, names) =
-            delimited::Dialect::likeliest(head, &opening, given).ok_or(Error::new(unknown))?;
+
+        let Some((dialect, names)) = delimited::Dialect::likeliest(head, &opening, given) else {
+            bail!(
+                InvalidFile,
+                "it is not CSV, TSV, JSON Lines, a JSON array of objects, \
+                 or an nginx or Apache access log"
+            );
+        };
         Ok((Self::Delimited(dialect), names))
     }
 

@@ -1,25 +1,27 @@
-//! Bytes from a file, a gzip file or standard input.
+//! The text of a stream, whatever its compression and encoding, and a window that moves over it.
 
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorKind, Result, bail};
+use crate::files::{Stream, unreadable};
 use crate::progress::Progress;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::Path;
 
 pub const LONGEST_LINE: usize = 1 << 20;
 /// Enough to hold the longest line after a title.
 const HEAD: u64 = LONGEST_LINE as u64 + (1 << 16);
 
 /// The start of the text, from which the format and columns are told, and the rest of it.
-pub fn open<'p>(path: &Path, progress: &'p Progress) -> Result<(Vec<u8>, Box<dyn Read + 'p>)> {
-    let mut raw: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(io::stdin())
-    } else {
-        let file = File::open(path).map_err(unreadable)?;
-        progress.expect(file.metadata().map_or(0, |about| about.len()));
-        Box::new(Watched(file, progress))
+pub fn open<'p>(stream: Stream, progress: &'p Progress) -> Result<(Vec<u8>, Box<dyn Read + 'p>)> {
+    let Stream { bytes, size } = stream;
+    let mut raw: Box<dyn Read> = match size {
+        Some(size) => {
+            progress.expect(size);
+            Box::new(Watched { bytes, progress })
+        }
+        None => bytes,
     };
+
+    // A stream cannot go back, so the bytes that tell gzip are put in front of it again.
     let magic = first(&mut raw, 2)?;
     let is_gzip = magic == [0x1f, 0x8b];
     let raw = Cursor::new(magic).chain(raw);
@@ -44,47 +46,45 @@ fn first(input: &mut impl Read, most: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-struct Watched<'p>(File, &'p Progress);
+/// Reports the bytes that are read as progress.
+struct Watched<'p> {
+    bytes: Box<dyn Read>,
+    progress: &'p Progress,
+}
 
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0
-            .read(buffer)
-            .inspect(|&count| self.1.advance(count as u64))
+        let count = self.bytes.read(buffer)?;
+        self.progress.advance(count as u64);
+        Ok(count)
     }
 }
 
 pub fn refuse_binary(head: &[u8]) -> Result<()> {
-    let start = &head[..head.len().min(512)];
     if head.starts_with(b"PK\x03\x04") {
-        bail!("it is a zip archive or a workbook; unpack it, or save the sheet as CSV");
-    } else if start
-        .iter()
-        .filter(|byte| matches!(byte, 0..=8 | 14..=26))
-        .count()
-        * 20
-        > start.len()
-    {
-        bail!("it is not text; save it as UTF-8, plain or with gzip");
+        bail!(
+            InvalidFile,
+            "it is a zip archive or a workbook; unpack it, or save the sheet as CSV"
+        );
+    }
+
+    // Tabs, line breaks and the escape that starts a colour do occur in text.
+    let is_control = |byte: &&u8| matches!(byte, 0..=8 | 14..=26);
+    let start = &head[..head.len().min(512)];
+    if start.iter().filter(is_control).count() * 20 > start.len() {
+        bail!(
+            InvalidFile,
+            "it is not text; save it as UTF-8, plain or with gzip"
+        );
     }
     Ok(())
-}
-
-pub fn unreadable(error: io::Error) -> Error {
-    Error::new(match error.kind() {
-        io::ErrorKind::NotFound => "there is no such file".into(),
-        io::ErrorKind::IsADirectory => "it is a folder; name one file in it".into(),
-        io::ErrorKind::UnexpectedEof => {
-            "the compressed data is cut short; copy the file again".into()
-        }
-        _ => format!("cannot read it: {error}"),
-    })
 }
 
 pub fn too_long(line: u64) -> Error {
     Error::new(format!(
         "line {line} starts a row of over 1 MiB, the limit; remove it, or close its open quote"
     ))
+    .of_kind(ErrorKind::TooLarge)
 }
 
 /// The lines that are not blank, each with its offset.

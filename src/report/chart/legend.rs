@@ -2,7 +2,7 @@
 
 use super::font::Font;
 use super::series::{LINE_WIDTH, marker};
-use super::shape::{Align, Drawing, INK, Position, Rect, Shape, colour};
+use super::shape::{Align, Drawing, INK, Position, Primitive, Rect, colour};
 use crate::findings::chart::{Panel, Series, Style};
 
 const FONT: Font = Font::SMALL;
@@ -99,7 +99,7 @@ impl<'a> Legend<'a> {
     }
 }
 
-fn swatch(series: &Series, (x, y): Position) -> Vec<Shape> {
+fn swatch(series: &Series, (x, y): Position) -> Vec<Primitive> {
     let (ends, middle, colour) = (
         vec![(x, y), (x + SWATCH, y)],
         (x + SWATCH / 2.0, y),
@@ -107,16 +107,16 @@ fn swatch(series: &Series, (x, y): Position) -> Vec<Shape> {
     );
     match series.style {
         Style::Points => vec![marker(series.colour, middle, 4.0)],
-        Style::Bars | Style::Stacked => vec![Shape::Area(
+        Style::Bars | Style::Stacked => vec![Primitive::Area(
             Rect::around(middle, 6.0).corners(),
             colour,
             1.0,
         )],
         _ if series.points.len() == 1 => vec![marker(series.colour, middle, 4.0)],
-        Style::Line | Style::Steps => vec![Shape::Line(ends, colour, LINE_WIDTH)],
-        Style::Dashed => vec![Shape::Dashes(ends, colour, LINE_WIDTH)],
+        Style::Line | Style::Steps => vec![Primitive::Line(ends, colour, LINE_WIDTH)],
+        Style::Dashed => vec![Primitive::Dashes(ends, colour, LINE_WIDTH)],
         Style::LineAndPoints => vec![
-            Shape::Line(ends, colour, LINE_WIDTH),
+            Primitive::Line(ends, colour, LINE_WIDTH),
             marker(series.colour, middle, 4.0),
         ],
     }

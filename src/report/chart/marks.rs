@@ -1,8 +1,8 @@
 //! Annotations, with their labels where they cover nothing.
 
 use super::font::Font;
-use super::panel::Frame;
-use super::shape::{Align, Drawing, INK, MUTED, Position, Rect, Shape};
+use super::frame::Frame;
+use super::shape::{Align, Drawing, INK, MUTED, Position, Primitive, Rect};
 use crate::findings::chart::Mark;
 use plotters::style::WHITE;
 
@@ -62,7 +62,7 @@ pub fn draw_spans(marks: &[Mark], frame: &Frame, drawing: &mut Drawing) {
     for mark in marks {
         if let Mark::Span(_, from, to) = *mark {
             let (left, right) = (frame.at(from, 0.0).0, frame.at(to, 0.0).0);
-            drawing.shapes.push(Shape::Area(
+            drawing.shapes.push(Primitive::Area(
                 Rect {
                     left,
                     right: right.max(left + 1.0),
@@ -88,12 +88,14 @@ pub fn draw(
     for mark in marks {
         match *mark {
             Mark::Spot(ref label, x, y) if frame.x.shows(x) && frame.y.shows(y) => {
-                drawing.shapes.push(Shape::Ring(frame.at(x, y), INK, RING));
+                drawing
+                    .shapes
+                    .push(Primitive::Ring(frame.at(x, y), INK, RING));
                 labels.push((label, frame.at(x, y), true));
             }
             Mark::Level(ref label, y) if frame.y.shows(y) => {
                 let y = frame.at(0.0, y).1;
-                drawing.shapes.push(Shape::Dashes(
+                drawing.shapes.push(Primitive::Dashes(
                     vec![(area.left, y), (area.right, y)],
                     MUTED,
                     1.2,
@@ -102,7 +104,7 @@ pub fn draw(
             }
             Mark::Moment(_, x) if frame.x.shows(x) => {
                 let x = frame.at(x, 0.0).0;
-                drawing.shapes.push(Shape::Dashes(
+                drawing.shapes.push(Primitive::Dashes(
                     vec![(x, area.top), (x, area.bottom)],
                     MUTED,
                     1.2,
@@ -124,7 +126,7 @@ pub fn draw(
     if !labels.is_empty() {
         let data = drawing.shapes[first_of_data..]
             .iter()
-            .flat_map(Shape::cover)
+            .flat_map(Primitive::cover)
             .collect();
         let mut placer = Placer {
             area,
@@ -175,9 +177,9 @@ impl Placer {
             true => leader(anchor, RING, best),
             false => leader(((best.left + best.right) / 2.0, anchor.1), 0.0, best),
         });
-        drawing
-            .shapes
-            .extend((count(&self.data, best) > 0).then(|| Shape::Area(best.corners(), WHITE, 0.8)));
+        drawing.shapes.extend(
+            (count(&self.data, best) > 0).then(|| Primitive::Area(best.corners(), WHITE, 0.8)),
+        );
         drawing.lines(&lines, FONT, INK, (best.left + 2.0, best.top), Align::Left);
         self.labels.push(best);
     }
@@ -197,7 +199,7 @@ impl Placer {
 }
 
 /// A line to a label that stands far from its mark, starting at this radius.
-fn leader((x, y): Position, radius: f64, label: Rect) -> Option<Shape> {
+fn leader((x, y): Position, radius: f64, label: Rect) -> Option<Primitive> {
     let end = (
         x.clamp(label.left, label.right),
         y.clamp(label.top, label.bottom),
@@ -205,7 +207,7 @@ fn leader((x, y): Position, radius: f64, label: Rect) -> Option<Shape> {
     let distance = libm::hypot(end.0 - x, end.1 - y);
     let rim = |from: f64, to: f64| from + (to - from) * radius / distance;
     (distance > radius + 12.0)
-        .then(|| Shape::Line(vec![(rim(x, end.0), rim(y, end.1)), end], MUTED, 0.8))
+        .then(|| Primitive::Line(vec![(rim(x, end.0), rim(y, end.1)), end], MUTED, 0.8))
 }
 
 /// Places around a ring, the nearest first.

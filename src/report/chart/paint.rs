@@ -1,19 +1,14 @@
 //! Drawing shapes with plotters, as SVG and as PNG.
 
 use super::font::FAMILY;
-use super::raster::Raster;
-use super::shape::{Align, Drawing, Position, Shape};
+use super::raster::{EMS_PER_LINE, Raster, UNITS};
+use super::shape::{Align, Drawing, Position, Primitive};
 use crate::report::view::printable;
 use askama::filters::{Html, escape};
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::io;
-
-/// Plotters counts in whole units, so each pixel is given several.
-pub const UNITS: f64 = 10.0;
-/// Plotters sizes text by its line, which is this many ems.
-pub const EMS_PER_LINE: f64 = 1.24;
 
 impl Drawing {
     pub fn svg(&self) -> io::Result<String> {
@@ -46,11 +41,11 @@ impl Drawing {
     fn paint(&self, backend: impl DrawingBackend) -> io::Result<()> {
         let area = backend.into_drawing_area();
         let painted = self.shapes.iter().try_for_each(|shape| match shape {
-            Shape::Line(points, colour, width) => area.draw(&PathElement::new(
+            Primitive::Line(points, colour, width) => area.draw(&PathElement::new(
                 path(points),
                 colour.stroke_width(length(*width)),
             )),
-            Shape::Dashes(points, colour, width) => {
+            Primitive::Dashes(points, colour, width) => {
                 let style = colour.stroke_width(length(*width));
                 area.draw(&DashedPathElement::new(
                     path(points),
@@ -59,20 +54,20 @@ impl Drawing {
                     style,
                 ))
             }
-            Shape::Area(points, colour, opacity) => {
+            Primitive::Area(points, colour, opacity) => {
                 area.draw(&Polygon::new(path(points), colour.mix(*opacity)))
             }
-            Shape::Disc(centre, colour, radius) => area.draw(&Circle::new(
+            Primitive::Disc(centre, colour, radius) => area.draw(&Circle::new(
                 point(*centre),
                 length(*radius),
                 colour.filled(),
             )),
-            Shape::Ring(centre, colour, radius) => area.draw(&Circle::new(
+            Primitive::Ring(centre, colour, radius) => area.draw(&Circle::new(
                 point(*centre),
                 length(*radius),
                 colour.stroke_width(length(1.5)),
             )),
-            Shape::Text {
+            Primitive::Text {
                 text,
                 at: (x, y),
                 align,

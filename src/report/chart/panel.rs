@@ -1,8 +1,8 @@
 //! One panel: its frame, ticks and labels, around the series and marks.
 
 use super::font::Font;
-use super::ruler::Ruler;
-use super::shape::{Align, Drawing, GRID, INK, MUTED, Position, Rect, Shape};
+use super::frame::Frame;
+use super::shape::{Align, Drawing, GRID, INK, MUTED, Primitive, Rect};
 use super::ticks::Tick;
 use super::{extent, marks, series};
 use crate::findings::chart::{Panel, Scale};
@@ -12,44 +12,8 @@ const TICK_GAP: f64 = 7.0;
 const RIGHT_MARGIN: f64 = 12.0;
 const TALLEST_PLOT: f64 = 1400.0;
 
-/// Where values lie in the drawing.
-pub struct Frame<'a> {
-    pub x: Ruler<'a>,
-    pub y: Ruler<'a>,
-    pub area: Rect,
-    /// The distance between neighbouring bars, in pixels.
-    pub bar_pitch: f64,
-}
-
-impl Frame<'_> {
-    pub fn at(&self, x: f64, y: f64) -> Position {
-        let down = if self.is_flat() {
-            self.y.share(y)
-        } else {
-            1.0 - self.y.share(y)
-        };
-        (
-            self.area.left + self.x.share(x) * self.width(),
-            self.area.top + down * self.height(),
-        )
-    }
-
-    /// Whether categories run down the side, and values across.
-    pub fn is_flat(&self) -> bool {
-        self.y.categories().is_some()
-    }
-
-    pub fn width(&self) -> f64 {
-        self.area.right - self.area.left
-    }
-
-    fn height(&self) -> f64 {
-        self.area.bottom - self.area.top
-    }
-}
-
 /// A panel with everything settled but how far down it stands.
-pub struct Plan<'a> {
+pub struct PanelLayout<'a> {
     panel: &'a Panel,
     frame: Frame<'a>,
     left: f64,
@@ -58,7 +22,7 @@ pub struct Plan<'a> {
     captions: Vec<marks::Caption>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> PanelLayout<'a> {
     pub fn new(panel: &'a Panel, left: f64, width: f64, height: f64) -> Self {
         let (x, y, bar_gap) = extent::rulers(panel);
         let y_ticks = match y.categories() {
@@ -133,7 +97,7 @@ impl<'a> Plan<'a> {
         self.draw_y_ticks(drawing);
         let bottom = self.draw_x_ticks(drawing);
         let first_of_data = drawing.shapes.len();
-        drawing.shapes.push(Shape::Line(
+        drawing.shapes.push(Primitive::Line(
             vec![(area.left, area.bottom), (area.right, area.bottom)],
             MUTED,
             1.0,
@@ -161,7 +125,7 @@ impl<'a> Plan<'a> {
         for (value, lines) in &self.y_ticks {
             let y = self.frame.at(0.0, *value).1;
             if !self.frame.is_flat() || self.frame.bar_pitch == 0.0 {
-                drawing.shapes.push(Shape::Line(
+                drawing.shapes.push(Primitive::Line(
                     vec![(area.left, y), (area.right, y)],
                     GRID,
                     1.0,
@@ -205,12 +169,12 @@ impl<'a> Plan<'a> {
             .fold(area.bottom + 8.0, |bottom, (value, lines)| {
                 let x = frame.at(*value, 0.0).0;
                 if frame.x.categories().is_none() {
-                    drawing.shapes.push(Shape::Line(
+                    drawing.shapes.push(Primitive::Line(
                         vec![(x, area.top), (x, area.bottom)],
                         GRID,
                         1.0,
                     ));
-                    drawing.shapes.push(Shape::Line(
+                    drawing.shapes.push(Primitive::Line(
                         vec![(x, area.bottom), (x, area.bottom + 4.0)],
                         MUTED,
                         1.0,

@@ -1,7 +1,6 @@
 //! A plotters backend on tiny-skia. Plotters' own bitmaps leave thick lines and polygons jagged.
 
 use super::font::Font;
-use super::paint::{EMS_PER_LINE, UNITS};
 use ab_glyph::Font as _;
 use plotters_backend::text_anchor::HPos;
 use plotters_backend::{
@@ -11,6 +10,12 @@ use plotters_backend::{
 use std::convert::Infallible;
 use std::io;
 use tiny_skia::{Color, FillRule, LineJoin, Paint, Path, PathBuilder, Pixmap, Stroke, Transform};
+
+/// Plotters counts in whole units, so each pixel is given several.
+pub const UNITS: f64 = 10.0;
+
+/// Plotters sizes text by its line, which is this many ems.
+pub const EMS_PER_LINE: f64 = 1.24;
 
 /// Dots to a unit: a PNG is drawn at twice the size.
 const ZOOM: f64 = 2.0 / UNITS;

@@ -1,9 +1,9 @@
 //! The data: lines, markers and bars, with their intervals.
 
 use super::font::Font;
-use super::panel::Frame;
+use super::frame::Frame;
 use super::ruler::Ruler;
-use super::shape::{Align, Drawing, INK, Position, Rect, Shape, colour};
+use super::shape::{Align, Drawing, INK, Position, Primitive, Rect, colour};
 use crate::findings::chart::{Panel, Point, Series, Style};
 use crate::report::view::printable;
 use plotters::style::RGBColor;
@@ -108,15 +108,15 @@ fn are_apart(lanes: &[&Series], frame: &Frame) -> bool {
 }
 
 /// A marker whose outline, like its colour, tells the series apart.
-pub fn marker(place: usize, (x, y): Position, radius: f64) -> Shape {
+pub fn marker(place: usize, (x, y): Position, radius: f64) -> Primitive {
     let corners: &[Position] = match place % 5 {
-        0 => return Shape::Disc((x, y), colour(place), radius),
+        0 => return Primitive::Disc((x, y), colour(place), radius),
         1 => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
         2 => &[(0.0, -1.3), (1.2, 0.85), (-1.2, 0.85)],
         3 => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],
         _ => &[(0.0, 1.3), (1.2, -0.85), (-1.2, -0.85)],
     };
-    Shape::Area(
+    Primitive::Area(
         corners
             .iter()
             .map(|(dx, dy)| (x + dx * radius, y + dy * radius))
@@ -178,13 +178,13 @@ impl Pen<'_> {
             Style::Dashed => {
                 self.drawing
                     .shapes
-                    .push(Shape::Dashes(places.clone(), self.colour, LINE_WIDTH))
+                    .push(Primitive::Dashes(places.clone(), self.colour, LINE_WIDTH))
             }
-            _ => {
-                self.drawing
-                    .shapes
-                    .push(Shape::Line(self.joined(&places), self.colour, LINE_WIDTH))
-            }
+            _ => self.drawing.shapes.push(Primitive::Line(
+                self.joined(&places),
+                self.colour,
+                LINE_WIDTH,
+            )),
         }
         let radius = (self.frame.width() / points.len() as f64 / 3.0).clamp(2.0, 4.0);
         for (point, place) in points.iter().zip(places) {
@@ -225,7 +225,7 @@ impl Pen<'_> {
         if !outline.is_empty() {
             self.drawing
                 .shapes
-                .push(Shape::Area(outline, self.colour, 0.16));
+                .push(Primitive::Area(outline, self.colour, 0.16));
         }
     }
 
@@ -252,7 +252,7 @@ impl Pen<'_> {
             lines
                 .into_iter()
                 .chain([vec![from, to]])
-                .map(|line| Shape::Line(line, colour, width)),
+                .map(|line| Primitive::Line(line, colour, width)),
         );
     }
 
@@ -276,7 +276,7 @@ impl Pen<'_> {
         let bar = Rect::bounding(&[self.at(point, from, -half), self.at(point, to, half)]);
         self.drawing
             .shapes
-            .push(Shape::Area(bar.corners(), self.colour, 1.0));
+            .push(Primitive::Area(bar.corners(), self.colour, 1.0));
         self.whisker(point, INK);
         if self.frame.is_flat()
             && self.series.style == Style::Bars

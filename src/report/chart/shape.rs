@@ -26,7 +26,7 @@ pub fn colour(place: usize) -> RGBColor {
 }
 
 #[derive(Debug, Clone)]
-pub enum Shape {
+pub enum Primitive {
     /// With its width.
     Line(Vec<Position>, RGBColor, f64),
     Dashes(Vec<Position>, RGBColor, f64),
@@ -67,7 +67,7 @@ pub struct Drawing {
     pub width: f64,
     pub height: f64,
     /// Later ones lie on top.
-    pub(super) shapes: Vec<Shape>,
+    pub(super) shapes: Vec<Primitive>,
     /// Where each point is, and its values in words.
     pub readings: Vec<(Position, String)>,
 }
@@ -92,7 +92,7 @@ impl Drawing {
         align: Align,
     ) {
         if !text.is_empty() {
-            self.shapes.push(Shape::Text {
+            self.shapes.push(Primitive::Text {
                 text: text.into(),
                 at,
                 align,
@@ -183,7 +183,7 @@ impl Rect {
     }
 }
 
-impl Shape {
+impl Primitive {
     /// Boxes that together cover it closely.
     pub fn cover(&self) -> Vec<Rect> {
         match self {

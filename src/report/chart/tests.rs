@@ -1,6 +1,6 @@
+use super::layout::{Medium, lay_out};
 use super::ruler::Ruler;
-use super::shape::{Rect, Shape};
-use super::{Medium, lay_out};
+use super::shape::{Primitive, Rect};
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style};
 use crate::findings::table::Unit;
 use proptest::prelude::*;
@@ -212,7 +212,7 @@ fn assert_tidy(chart: &Chart) {
         let texts: Vec<_> = drawing
             .shapes
             .iter()
-            .filter(|shape| matches!(shape, Shape::Text { .. }))
+            .filter(|shape| matches!(shape, Primitive::Text { .. }))
             .collect();
         for (index, text) in texts.iter().enumerate() {
             let under = texts[..index]

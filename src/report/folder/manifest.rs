@@ -12,7 +12,7 @@ pub const FILE: &str = ".retrylab-files";
 pub struct Manifest(BTreeMap<String, u32>);
 
 #[derive(Debug, PartialEq)]
-pub enum Standing {
+pub enum Ownership {
     Absent,
     /// As retrylab wrote it.
     Ours,
@@ -61,15 +61,15 @@ impl Manifest {
         }
     }
 
-    pub fn standing(&self, folder: &Path, name: &str) -> Standing {
+    pub fn ownership(&self, folder: &Path, name: &str) -> Ownership {
         let path = folder.join(name);
         match (path.symlink_metadata(), self.0.get(name)) {
-            (Err(_), _) => Standing::Absent,
+            (Err(_), _) => Ownership::Absent,
             (Ok(found), Some(&written)) if found.is_file() => match checksum(&path) {
-                Ok(checksum) if checksum == written => Standing::Ours,
-                _ => Standing::Edited,
+                Ok(checksum) if checksum == written => Ownership::Ours,
+                _ => Ownership::Edited,
             },
-            _ => Standing::Foreign,
+            _ => Ownership::Foreign,
         }
     }
 }

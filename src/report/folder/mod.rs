@@ -4,11 +4,12 @@ mod manifest;
 mod staging;
 
 use super::chart::{self, Medium};
-use super::{Format, html};
-use crate::error::{Error, Result, bail};
+use super::format::{self, Format};
+use super::html;
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::findings::Findings;
 use crate::text;
-use manifest::{Manifest, Standing};
+use manifest::{Manifest, Ownership};
 use rayon::prelude::*;
 use staging::Staging;
 use std::io::{self, Write};
@@ -81,7 +82,7 @@ impl Folder<'_> {
             .write(manifest::FILE, &|out| manifest.write(out))
             .map_err(|error| self.failure(error))?;
         if stop.load(Relaxed) {
-            bail!("interrupted");
+            bail!(Io, "interrupted");
         }
         let names = files
             .iter()
@@ -89,7 +90,7 @@ impl Folder<'_> {
             .chain([manifest::FILE]);
         staging.commit(names).map_err(|error| self.failure(error))?;
         let is_stale = |name: &&str| {
-            !manifest.lists(name) && earlier.standing(self.path, name) == Standing::Ours
+            !manifest.lists(name) && earlier.ownership(self.path, name) == Ownership::Ours
         };
         let mut stale = earlier.names().filter(is_stale);
         stale
@@ -99,13 +100,14 @@ impl Folder<'_> {
 
     /// False for a file that is to stay as it is.
     fn may_write(&self, name: &str, manifest: &Manifest) -> Result<bool> {
-        let problem = match manifest.standing(self.path, name) {
-            Standing::Absent | Standing::Ours => return Ok(true),
-            Standing::Edited if name == SCENARIO_FILE && self.keeps_scenario => return Ok(false),
-            Standing::Edited => "was changed after retrylab wrote it",
-            Standing::Foreign => "is not part of a retrylab report",
+        let problem = match manifest.ownership(self.path, name) {
+            Ownership::Absent | Ownership::Ours => return Ok(true),
+            Ownership::Edited if name == SCENARIO_FILE && self.keeps_scenario => return Ok(false),
+            Ownership::Edited => "was changed after retrylab wrote it",
+            Ownership::Foreign => "is not part of a retrylab report",
         };
         bail!(
+            Io,
             "--out would overwrite {}, which {problem}; move it, or choose another folder",
             self.path.join(name).display()
         )
@@ -119,11 +121,12 @@ impl Folder<'_> {
             "--out: cannot write to {}: {cause}; choose another folder",
             self.path.display()
         ))
+        .of_kind(ErrorKind::Io)
     }
 }
 
 fn contents(findings: &Findings) -> Result<Vec<(String, Content<'_>)>> {
-    let text = |format| -> Content { Box::new(move |out| super::write(findings, format, out)) };
+    let text = |format| -> Content { Box::new(move |out| format::write(findings, format, out)) };
     let mut files = vec![
         (JSON_FILE.to_owned(), text(Format::Json)),
         (CSV_FILE.into(), text(Format::Csv)),
@@ -157,6 +160,7 @@ fn contents(findings: &Findings) -> Result<Vec<(String, Content<'_>)>> {
                 .any(|(other, _)| other.eq_ignore_ascii_case(name))
         {
             bail!(
+                InvalidFile,
                 "`{}` cannot be the name of a file in a report",
                 text::excerpt(name)
             );

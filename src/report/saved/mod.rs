@@ -2,13 +2,13 @@
 
 mod rows;
 
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::findings::chart::Chart;
 use crate::findings::table::{Column, Role, Table, Unit};
 use crate::findings::{Findings, Listing};
 use crate::scenario::value::Value;
 use crate::text;
-use rows::{Cell, Cells, Rows};
+use rows::{SavedCell, SavedColumn, SavedRows};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use std::io::{BufReader, Read};
@@ -22,7 +22,7 @@ struct Document {
     command: String,
     scenario: Map<String, Json>,
     summary: Map<String, Json>,
-    rows: Rows,
+    rows: SavedRows,
     notes: Vec<String>,
     report: Json,
 }
@@ -35,13 +35,13 @@ pub struct Extras {
     goal_missed: bool,
     assumptions: Vec<String>,
     listing: Option<Listing>,
-    columns: Vec<Heading>,
+    columns: Vec<ColumnHeader>,
     tables: Vec<ExtraTable>,
     charts: Vec<Chart>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Heading {
+struct ColumnHeader {
     name: String,
     label: String,
     unit: Unit,
@@ -61,8 +61,8 @@ enum Infinite {
 #[derive(Serialize, Deserialize)]
 struct ExtraTable {
     title: String,
-    columns: Vec<Heading>,
-    rows: Vec<Vec<Cell>>,
+    columns: Vec<ColumnHeader>,
+    rows: Vec<Vec<SavedCell>>,
 }
 
 /// Reads back what [`Format::Json`](super::Format::Json) wrote, in this release or an earlier one.
@@ -82,6 +82,7 @@ pub fn read(json: impl Read) -> Result<Findings> {
         .is_some_and(|format| format > FORMAT)
     {
         bail!(
+            InvalidFile,
             "retrylab {} saved it in a newer format; upgrade to open it",
             text::excerpt(&version)
         );
@@ -111,20 +112,24 @@ pub fn read(json: impl Read) -> Result<Findings> {
 }
 
 fn unreadable(error: serde_json::Error) -> Error {
-    Error::new(match error {
-        _ if error.is_io() => format!("cannot read it: {error}"),
-        _ if error.is_eof() => {
-            "it is empty or cut short; run the command that wrote it again".into()
-        }
-        _ => format!("it is not what `--format json` or `--out` writes as results.json ({error})"),
-    })
+    if error.is_io() {
+        return Error::new(format!("cannot read it: {error}")).of_kind(ErrorKind::Io);
+    }
+
+    let problem = if error.is_eof() {
+        "it is empty or cut short; run the command that wrote it again".into()
+    } else {
+        format!("it is not what `--format json` or `--out` writes as results.json ({error})")
+    };
+    Error::new(problem).of_kind(ErrorKind::InvalidFile)
 }
 
-fn table(title: String, headings: &[Heading], mut rows: Rows) -> Result<Table> {
+fn table(title: String, headings: &[ColumnHeader], mut rows: SavedRows) -> Result<Table> {
     let mut table = Table::new(title, rows.len);
     for heading in headings {
         let Some(mut cells) = rows.take(&heading.name) else {
             bail!(
+                InvalidFile,
                 "its rows lack the column {}; use the file as it was saved",
                 text::excerpt(&heading.name)
             );
@@ -149,14 +154,14 @@ impl Extras {
             goal_missed: findings.goal_missed,
             assumptions: findings.assumptions.clone(),
             listing: findings.listing.clone(),
-            columns: Heading::all(&findings.table),
+            columns: ColumnHeader::all(&findings.table),
             tables: findings.extra_tables.iter().map(ExtraTable::of).collect(),
             charts: findings.charts.clone(),
         }
     }
 }
 
-impl Heading {
+impl ColumnHeader {
     fn all(table: &Table) -> Vec<Self> {
         table
             .columns()
@@ -213,12 +218,12 @@ impl ExtraTable {
             table
                 .columns()
                 .iter()
-                .map(|column| Cell(column.cell(row).clone()))
+                .map(|column| SavedCell(column.cell(row).clone()))
                 .collect()
         };
         Self {
             title: table.title.clone(),
-            columns: Heading::all(table),
+            columns: ColumnHeader::all(table),
             rows: (0..table.len()).map(row).collect(),
         }
     }
@@ -227,7 +232,7 @@ impl ExtraTable {
         let mut columns: Vec<_> = self
             .columns
             .iter()
-            .map(|heading| Cells::named(&heading.name))
+            .map(|heading| SavedColumn::named(&heading.name))
             .collect();
         let len = self.rows.len();
         for row in self.rows {
@@ -236,6 +241,6 @@ impl ExtraTable {
                 .zip(row)
                 .for_each(|(column, cell)| column.push(cell.0));
         }
-        table(self.title, &self.columns, Rows { columns, len })
+        table(self.title, &self.columns, SavedRows { columns, len })
     }
 }

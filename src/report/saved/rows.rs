@@ -7,22 +7,22 @@ use serde_json::Value as Json;
 use std::fmt;
 
 #[derive(Default)]
-pub struct Rows {
-    pub columns: Vec<Cells>,
+pub struct SavedRows {
+    pub columns: Vec<SavedColumn>,
     pub len: usize,
 }
 
 /// A column that keeps one value until a second one comes.
-pub struct Cells {
+pub struct SavedColumn {
     name: String,
     values: Vec<Value>,
     len: usize,
 }
 
 #[derive(Serialize)]
-pub struct Cell(pub Value);
+pub struct SavedCell(pub Value);
 
-impl Rows {
+impl SavedRows {
     /// A column's cells, if every row has one: one for each row, or one for all.
     pub fn take(&mut self, name: &str) -> Option<Vec<Value>> {
         match self
@@ -36,7 +36,7 @@ impl Rows {
     }
 }
 
-impl Cells {
+impl SavedColumn {
     pub fn named(name: &str) -> Self {
         Self {
             name: name.into(),
@@ -60,7 +60,7 @@ impl Cells {
     }
 }
 
-impl<'de> Deserialize<'de> for Cell {
+impl<'de> Deserialize<'de> for SavedCell {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
         Ok(Self(match Json::deserialize(json)? {
             Json::Null => Value::None,
@@ -76,13 +76,13 @@ impl<'de> Deserialize<'de> for Cell {
     }
 }
 
-impl<'de> Deserialize<'de> for Rows {
+impl<'de> Deserialize<'de> for SavedRows {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
         json.deserialize_seq(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Rows {
+impl<'de> Visitor<'de> for SavedRows {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -90,7 +90,10 @@ impl<'de> Visitor<'de> for Rows {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut rows: A) -> Result<Self, A::Error> {
-        while rows.next_element_seed(Row(&mut self.columns))?.is_some() {
+        while rows
+            .next_element_seed(RowSeed(&mut self.columns))?
+            .is_some()
+        {
             self.len += 1;
         }
         Ok(self)
@@ -98,9 +101,9 @@ impl<'de> Visitor<'de> for Rows {
 }
 
 /// Adds one row to these columns.
-struct Row<'a>(&'a mut Vec<Cells>);
+struct RowSeed<'a>(&'a mut Vec<SavedColumn>);
 
-impl<'de> DeserializeSeed<'de> for Row<'_> {
+impl<'de> DeserializeSeed<'de> for RowSeed<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
@@ -108,7 +111,7 @@ impl<'de> DeserializeSeed<'de> for Row<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Row<'_> {
+impl<'de> Visitor<'de> for RowSeed<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -117,11 +120,11 @@ impl<'de> Visitor<'de> for Row<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut row: A) -> Result<(), A::Error> {
         let mut likely = 0;
-        while let Some(index) = row.next_key_seed(Name {
+        while let Some(index) = row.next_key_seed(NameSeed {
             columns: self.0,
             likely,
         })? {
-            self.0[index].push(row.next_value::<Cell>()?.0);
+            self.0[index].push(row.next_value::<SavedCell>()?.0);
             likely = index + 1;
         }
         Ok(())
@@ -129,12 +132,12 @@ impl<'de> Visitor<'de> for Row<'_> {
 }
 
 /// Finds the column that a key names, or starts it.
-struct Name<'a> {
-    columns: &'a mut Vec<Cells>,
+struct NameSeed<'a> {
+    columns: &'a mut Vec<SavedColumn>,
     likely: usize,
 }
 
-impl<'de> DeserializeSeed<'de> for Name<'_> {
+impl<'de> DeserializeSeed<'de> for NameSeed<'_> {
     type Value = usize;
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<usize, D::Error> {
@@ -142,7 +145,7 @@ impl<'de> DeserializeSeed<'de> for Name<'_> {
     }
 }
 
-impl Visitor<'_> for Name<'_> {
+impl Visitor<'_> for NameSeed<'_> {
     type Value = usize;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -154,7 +157,7 @@ impl Visitor<'_> for Name<'_> {
             .chain(0..self.likely)
             .find(|&at| self.columns[at].name == name);
         Ok(found.unwrap_or_else(|| {
-            self.columns.push(Cells::named(name));
+            self.columns.push(SavedColumn::named(name));
             self.columns.len() - 1
         }))
     }

@@ -1,6 +1,5 @@
 //! Fitting a table's columns to a width.
 
-use super::wrapping;
 use crate::findings::table::{Role, Table, Unit};
 use crate::report::view::{self, Field};
 use textwrap::core::display_width;
@@ -187,4 +186,9 @@ fn unwrap_labels(columns: &mut [Laid], width: usize) {
             .iter_mut()
             .for_each(|column| column.width += lack(column));
     }
+}
+
+/// Never at a hyphen, so that a flag can be copied whole.
+pub fn wrapping(width: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(width.max(1)).word_splitter(textwrap::WordSplitter::NoHyphenation)
 }

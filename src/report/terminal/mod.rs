@@ -7,7 +7,7 @@ use crate::findings::Findings;
 use crate::findings::table::Table;
 use crate::text;
 pub use columns::fields_within;
-use columns::{Block, GAP, Laid};
+use columns::{Block, GAP, Laid, wrapping};
 use std::io::{self, Write};
 use textwrap::core::display_width;
 
@@ -191,9 +191,4 @@ impl Screen {
             writeln!(out, "{line}")
         }
     }
-}
-
-/// Never at a hyphen, so that a flag can be copied whole.
-fn wrapping(width: usize) -> textwrap::Options<'static> {
-    textwrap::Options::new(width.max(1)).word_splitter(textwrap::WordSplitter::NoHyphenation)
 }

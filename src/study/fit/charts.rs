@@ -1,10 +1,11 @@
 //! The log's timeline, how well the fitted distributions match, and the groups side by side.
 
-use super::{Part, figures};
+use super::figures;
+use super::groups::GroupFit;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style};
 use crate::findings::table::Unit;
-use crate::logs::fit::{self, Fit, Outages, Pattern};
-use crate::logs::{Fate, Log, Request, Rows, seconds};
+use crate::logs::fit::{self, Fit, FittedOutages, Pattern};
+use crate::logs::{Fate, Log, LoggedRequest, Records, seconds};
 use crate::model::service::LogNormal;
 use crate::text::{self, counted, duration, percent};
 
@@ -16,11 +17,11 @@ const MOST_LATENCIES: usize = 50_000;
 
 pub fn of_whole(log: &Log, fit: &Fit) -> Vec<Chart> {
     let charts = match &log.rows {
-        Rows::Requests(requests) => [
+        Records::Requests(requests) => [
             failures_over_time(log, requests, fit),
             latency(requests, fit),
         ],
-        Rows::Incidents(_) => [incidents_over_time(log, fit), None],
+        Records::Incidents(_) => [incidents_over_time(log, fit), None],
     };
     charts
         .into_iter()
@@ -38,7 +39,7 @@ fn time_axis(log: &Log, first: i64) -> Axis {
     )
 }
 
-fn failures_over_time(log: &Log, requests: &[Request], fit: &Fit) -> Option<Chart> {
+fn failures_over_time(log: &Log, requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
     let (counts, overall) = fit.counts.zip(fit.failure_rate)?;
     let period = fit.period.filter(|(first, last)| last > first);
     let place =
@@ -135,7 +136,7 @@ fn timeline_words(fit: &Fit, failures: u64) -> (String, String) {
     (title, String::new())
 }
 
-fn shades(outages: &Outages, first: i64) -> impl Iterator<Item = Mark> {
+fn shades(outages: &FittedOutages, first: i64) -> impl Iterator<Item = Mark> {
     let mut found = outages.found.clone();
     found.sort_by_key(|(start, end)| start - end);
     let shade =
@@ -186,7 +187,7 @@ fn incidents_over_time(log: &Log, fit: &Fit) -> Option<Chart> {
     ))
 }
 
-fn latency(requests: &[Request], fit: &Fit) -> Option<Chart> {
+fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
     let [median, p99] = fit.latency?.map(|estimate| estimate.value);
     let successes = requests
         .iter()
@@ -210,7 +211,7 @@ fn latency(requests: &[Request], fit: &Fit) -> Option<Chart> {
     Some(Chart::new("latency", title, subtitle, vec![panel]))
 }
 
-fn outage_lengths(outages: &Outages) -> Option<Chart> {
+fn outage_lengths(outages: &FittedOutages) -> Option<Chart> {
     let (lengths, mean) = (fit::lengths(&outages.found), outages.length.value);
     let shape = outages
         .length_p99
@@ -260,7 +261,7 @@ fn tails(mut values: Vec<f64>, x: &str, y: &str, fitted: impl Fn(f64) -> f64) ->
     ))
 }
 
-pub fn of_groups(parts: &[Part]) -> Option<Chart> {
+pub fn of_groups(parts: &[GroupFit]) -> Option<Chart> {
     let share = |fit: &Fit| match fit.counts {
         Some(counts) => counts.failures() as f64 / counts.judged().max(1) as f64,
         None => fit
@@ -269,27 +270,29 @@ pub fn of_groups(parts: &[Part]) -> Option<Chart> {
             .map_or(0.0, |outages| outages.share.value),
     };
     let mut shown: Vec<_> = parts.iter().take(MOST_GROUPS).collect();
-    shown.sort_by(|a, b| share(&b.1).total_cmp(&share(&a.1)));
-    let [(worst, fit), _, ..] = &shown[..] else {
+    shown.sort_by(|a, b| share(&b.fit).total_cmp(&share(&a.fit)));
+    let [worst, _, ..] = &shown[..] else {
         return None;
     };
-    let (measure, rows) = if fit.counts.is_some() {
-        ("requests that failed", "failures")
-    } else {
-        ("time in an incident", "incidents")
+
+    let (measure, rows) = match worst.fit.counts {
+        Some(_) => ("requests that failed", "failures"),
+        None => ("time in an incident", "incidents"),
     };
-    let names = Scale::Categories(
-        shown
-            .iter()
-            .map(|(group, _)| text::excerpt(&group.name))
-            .collect(),
-    );
+    let names = shown.iter().map(|part| text::excerpt(&part.group.name));
     let bars = (0_u32..)
         .zip(&shown)
-        .map(|(place, (_, fit))| Point::new(share(fit), place.into()));
-    let (x, y) = (
+        .map(|(place, part)| Point::new(share(&part.fit), place.into()));
+    let panel = Panel::new(
         Axis::new(measure, Unit::Share, Scale::FromZero),
-        Axis::new("", Unit::Plain, names),
+        Axis::new("", Unit::Plain, Scale::Categories(names.collect())),
+        [Series::new("", 0, Style::Bars, bars)],
+    );
+
+    let title = format!(
+        "{} fares worst, at {}",
+        text::excerpt(&worst.group.name),
+        percent(share(&worst.fit))
     );
     let subtitle = match parts.len() {
         ..=MOST_GROUPS => format!("The share of {measure}, by group."),
@@ -298,15 +301,5 @@ pub fn of_groups(parts: &[Part]) -> Option<Chart> {
             text::count(all as u64)
         ),
     };
-    let title = format!(
-        "{} fares worst, at {}",
-        text::excerpt(&worst.name),
-        percent(share(fit))
-    );
-    Some(Chart::new(
-        "groups",
-        title,
-        subtitle,
-        vec![Panel::new(x, y, [Series::new("", 0, Style::Bars, bars)])],
-    ))
+    Some(Chart::new("groups", title, subtitle, vec![panel]))
 }

@@ -1,18 +1,19 @@
 //! The rows, the summary and the smaller tables.
 
-use super::{Part, service};
+use super::groups::GroupFit;
+use super::service;
 use crate::findings::table::{Role, Table, Unit};
-use crate::logs::fit::{Counts, Fit, Pattern};
-use crate::logs::{Log, Rows, seconds};
+use crate::logs::fit::{FateCounts, Fit, Pattern, lengths, total_length};
+use crate::logs::{Log, Records, seconds};
 use crate::scenario::value::Value;
-use crate::stats::estimate::Estimate;
+use crate::stats::estimate::IntervalEstimate;
 use crate::text;
 use serde_json::{Map, Value as Json, json};
 
 const MOST_LISTED: usize = 8;
 
 /// A column of the rows, and an entry of the summary.
-struct Figure {
+struct Statistic {
     name: String,
     label: &'static str,
     unit: Unit,
@@ -20,250 +21,195 @@ struct Figure {
     value: Value,
 }
 
-/// The estimates, each as its key, its label, its unit and its value.
-fn estimates(fit: &Fit) -> [(&'static str, &'static str, Unit, Option<Estimate>); 6] {
+/// A key of `[service]` that the fit estimates.
+struct FittedKey {
+    key: &'static str,
+    label: &'static str,
+    unit: Unit,
+    role: Role,
+    estimate: Option<IntervalEstimate>,
+}
+
+fn fitted_keys(fit: &Fit) -> [FittedKey; 6] {
+    use Role::{Extra, Main};
+    use Unit::{Seconds, Share};
+
     let outages = fit.outages.as_ref();
+    let share = outages.map(|outages| outages.share);
+    let length = outages.map(|outages| outages.length);
+    let inside = outages.and_then(|outages| outages.failure_rate);
+    let median = fit.latency.map(|[median, _]| median);
+    let p99 = fit.latency.map(|[_, p99]| p99);
+
+    let fitted = |key, label, unit, role, estimate| FittedKey {
+        key,
+        label,
+        unit,
+        role,
+        estimate,
+    };
     [
-        (
+        fitted(
             "failure_rate",
             "failure rate",
-            Unit::Share,
+            Share,
+            Main,
             fit.failure_rate,
         ),
-        (
-            "outage_share",
-            "outage share",
-            Unit::Share,
-            outages.map(|outages| outages.share),
-        ),
-        (
-            "outage_length",
-            "outage length",
-            Unit::Seconds,
-            outages.map(|outages| outages.length),
-        ),
-        (
+        fitted("outage_share", "outage share", Share, Main, share),
+        fitted("outage_length", "outage length", Seconds, Main, length),
+        fitted(
             "outage_failure_rate",
             "failing in outage",
-            Unit::Share,
-            outages.and_then(|outages| outages.failure_rate),
+            Share,
+            Extra,
+            inside,
         ),
-        (
-            "latency",
-            "latency",
-            Unit::Seconds,
-            fit.latency.map(|[median, _]| median),
-        ),
-        (
-            "latency_p99",
-            "p99",
-            Unit::Seconds,
-            fit.latency.map(|[_, p99]| p99),
-        ),
+        fitted("latency", "latency", Seconds, Main, median),
+        fitted("latency_p99", "p99", Seconds, Extra, p99),
     ]
 }
 
-fn figures(fit: &Fit) -> Vec<Figure> {
-    use {Role::*, Unit::*};
-    let mut figures = Vec::new();
+fn statistics(fit: &Fit) -> Vec<Statistic> {
+    use Role::{Extra, Hidden, Interval, Main};
+    use Unit::{Plain, Seconds, Share};
+
+    let mut all = Vec::new();
     let mut add = |name: &str, label, unit, role, value: Value| {
-        let name = format!("{name}{}", if unit == Seconds { "_s" } else { "" });
-        figures.push(Figure {
-            name,
+        let suffix = if unit == Seconds { "_s" } else { "" };
+        all.push(Statistic {
+            name: format!("{name}{suffix}"),
             label,
             unit,
             role,
             value,
         });
     };
-    let count = |of: fn(&Counts) -> u64| Value::from(fit.counts.as_ref().map(of));
+    let count = |of: fn(&FateCounts) -> u64| Value::from(fit.counts.as_ref().map(of));
     let outages = fit.outages.as_ref();
+
     let pattern = fit.pattern.map(|pattern| match pattern {
         Pattern::Independent => "independent",
         Pattern::Clustered => "clustered",
         Pattern::TooLittleData => "too little data",
         Pattern::AllFailed => "all failed",
     });
-    add("requests", "requests", Plain, Main, count(Counts::requests));
-    add("failures", "failures", Plain, Main, count(Counts::failures));
+    let found = outages.map(|outages| outages.found.len());
+    add(
+        "requests",
+        "requests",
+        Plain,
+        Main,
+        count(FateCounts::requests),
+    );
+    add(
+        "failures",
+        "failures",
+        Plain,
+        Main,
+        count(FateCounts::failures),
+    );
     add("incidents", "incidents", Plain, Main, fit.incidents.into());
     add("pattern", "pattern", Plain, Main, pattern.into());
-    add(
-        "outages",
-        "outages",
-        Plain,
-        Extra,
-        outages.map(|outages| outages.found.len()).into(),
-    );
-    for (name, label, unit, estimate) in estimates(fit) {
-        let role = if ["outage_failure_rate", "latency_p99"].contains(&name) {
-            Extra
-        } else {
-            Main
-        };
+    add("outages", "outages", Plain, Extra, found.into());
+
+    // Only an incident list has few enough columns to leave room for the intervals.
+    let interval = if fit.incidents.is_some() {
+        Interval
+    } else {
+        Hidden
+    };
+    for FittedKey {
+        key,
+        label,
+        unit,
+        role,
+        estimate,
+    } in fitted_keys(fit)
+    {
+        let value = estimate.map(|estimate| estimate.value);
+        let low = estimate.map(|estimate| estimate.low);
+        let high = estimate.map(|estimate| estimate.high);
+        add(key, label, unit, role, value.into());
         add(
-            name,
-            label,
-            unit,
-            role,
-            estimate.map(|estimate| estimate.value).into(),
-        );
-        let role = if fit.incidents.is_some() {
-            Interval
-        } else {
-            Hidden
-        };
-        add(
-            &format!("{name}_low"),
+            &format!("{key}_low"),
             "interval",
             unit,
-            role,
-            estimate.map(|estimate| estimate.low).into(),
+            interval,
+            low.into(),
         );
-        add(
-            &format!("{name}_high"),
-            "high",
-            unit,
-            Hidden,
-            estimate.map(|estimate| estimate.high).into(),
-        );
+        add(&format!("{key}_high"), "high", unit, Hidden, high.into());
     }
-    let down =
-        outages.map(|outages| seconds(outages.found.iter().map(|(start, end)| end - start).sum()));
-    add(
-        "outage_length_p99",
-        "outage length p99",
-        Seconds,
-        Hidden,
-        outages.and_then(|own| own.length_p99).into(),
-    );
-    add(
-        "outage_time",
-        "time in outage",
-        Seconds,
-        Hidden,
-        down.into(),
-    );
-    add(
-        "span",
-        "span",
-        Seconds,
-        Hidden,
-        fit.period.map(|(first, last)| seconds(last - first)).into(),
-    );
-    add(
-        "latency_all",
-        "latency of all",
-        Seconds,
-        Hidden,
-        fit.median_latency_of_all.into(),
-    );
-    add(
-        "failure_latency",
-        "latency of failures",
-        Seconds,
-        Hidden,
-        fit.median_latency_of_failures.into(),
-    );
-    add(
-        "failures_429",
-        "429",
-        Plain,
-        Hidden,
-        count(|counts| counts.throttled),
-    );
-    add(
-        "failures_5xx",
-        "5xx",
-        Plain,
-        Hidden,
-        count(|counts| counts.server_errors),
-    );
+
+    let length_p99 = outages.and_then(|outages| outages.length_p99);
+    let time_down = outages.map(|outages| total_length(&outages.found));
+    let span = fit.period.map(|(first, last)| seconds(last - first));
+    let of_failures = fit.median_latency_of_failures;
+    for (name, label, duration) in [
+        ("outage_length_p99", "outage length p99", length_p99),
+        ("outage_time", "time in outage", time_down),
+        ("span", "span", span),
+        ("latency_all", "latency of all", fit.median_latency_of_all),
+        ("failure_latency", "latency of failures", of_failures),
+    ] {
+        add(name, label, Seconds, Hidden, duration.into());
+    }
+
+    let throttled = count(|counts| counts.throttled);
+    let server_errors = count(|counts| counts.server_errors);
+    let unanswered = count(|counts| counts.without_status);
+    let other = count(|counts| counts.refused + counts.informational);
+    let other_rate = Value::from(service::permanent_rate(fit));
+    add("failures_429", "429", Plain, Hidden, throttled);
+    add("failures_5xx", "5xx", Plain, Hidden, server_errors);
     add(
         "failures_without_status",
         "no status",
         Plain,
         Hidden,
-        count(|counts| counts.without_status),
+        unanswered,
     );
-    add(
-        "other",
-        "other 4xx",
-        Plain,
-        Extra,
-        count(|counts| counts.refused + counts.informational),
-    );
+    add("other", "other 4xx", Plain, Extra, other);
     add(
         "other_4xx_rate",
         "other 4xx rate",
         Share,
         Hidden,
-        service::permanent_rate(fit).into(),
+        other_rate,
     );
-    add(
-        "failure_runs",
-        "runs",
-        Plain,
-        Hidden,
-        count(|counts| counts.runs),
-    );
-    add(
-        "longest_run",
-        "longest run",
-        Plain,
-        Extra,
-        count(|counts| counts.longest_run),
-    );
-    figures
+
+    let runs = count(|counts| counts.runs);
+    let longest_run = count(|counts| counts.longest_run);
+    add("failure_runs", "runs", Plain, Hidden, runs);
+    add("longest_run", "longest run", Plain, Extra, longest_run);
+    all
 }
 
 /// A row for each group, or one for the whole.
-pub fn table(whole: &Fit, parts: &[Part]) -> Table {
-    let fits = parts
-        .iter()
-        .map(|(_, fit)| fit)
-        .chain(parts.is_empty().then_some(whole));
-    let rows: Vec<Vec<Value>> = fits
-        .map(|fit| {
-            figures(fit)
-                .into_iter()
-                .map(|figure| figure.value)
-                .collect()
-        })
-        .collect();
+pub fn table(whole: &Fit, parts: &[GroupFit]) -> Table {
+    let values =
+        |fit: &Fit| -> Vec<Value> { statistics(fit).into_iter().map(|own| own.value).collect() };
+    let rows: Vec<_> = if parts.is_empty() {
+        vec![values(whole)]
+    } else {
+        parts.iter().map(|part| values(&part.fit)).collect()
+    };
+
     let mut table = Table::new("", rows.len());
-    match parts {
-        [] => table.add("group", "group", Unit::Plain, Role::Hidden, ["all"]),
-        _ => table.add(
-            "group",
-            "group",
-            Unit::Plain,
-            Role::Main,
-            parts.iter().map(|(group, _)| group.name.as_str()),
-        ),
+    if parts.is_empty() {
+        table.add("group", "group", Unit::Plain, Role::Hidden, ["all"]);
+    } else {
+        let names = parts.iter().map(|part| part.group.name.as_str());
+        table.add("group", "group", Unit::Plain, Role::Main, names);
     }
-    for (
-        place,
-        Figure {
-            name,
-            label,
-            unit,
-            role,
-            ..
-        },
-    ) in figures(whole).into_iter().enumerate()
-    {
+
+    for (place, column) in statistics(whole).into_iter().enumerate() {
         let cells = rows.iter().map(|row| row[place].clone());
         // With one row, the estimates have a table of their own.
-        let is_told_elsewhere = parts.is_empty() && unit != Unit::Plain;
+        let is_told_elsewhere = parts.is_empty() && column.unit != Unit::Plain;
         let is_shown = !is_told_elsewhere && cells.clone().any(|cell| cell != Value::None);
-        table.add(
-            &name,
-            label,
-            unit,
-            if is_shown { role } else { Role::Hidden },
-            cells,
-        );
+        let role = if is_shown { column.role } else { Role::Hidden };
+        table.add(&column.name, column.label, column.unit, role, cells);
     }
     table
 }
@@ -271,15 +217,15 @@ pub fn table(whole: &Fit, parts: &[Part]) -> Table {
 /// Figures that only the summary has: of an incident list, the durations before merging.
 fn details(log: &Log) -> [(&'static str, Value); 4] {
     let mut durations: Vec<_> = match &log.rows {
-        Rows::Incidents(incidents) => incidents
+        Records::Incidents(incidents) => incidents
             .iter()
             .map(|incident| seconds(incident.end - incident.start))
             .collect(),
-        Rows::Requests(_) => Vec::new(),
+        Records::Requests(_) => Vec::new(),
     };
     let mean =
         (!durations.is_empty()).then(|| durations.iter().sum::<f64>() / durations.len() as f64);
-    let median = mean.map(|_| Estimate::of_quantile(&mut durations, 0.5, 0.5).value);
+    let median = mean.map(|_| IntervalEstimate::of_quantile(&mut durations, 0.5, 0.5).value);
     [
         ("incident_median_s", median.into()),
         ("incident_mean_s", mean.into()),
@@ -289,7 +235,7 @@ fn details(log: &Log) -> [(&'static str, Value); 4] {
 }
 
 pub fn summary(log: &Log, whole: &Fit) -> Map<String, Json> {
-    let figures = figures(whole)
+    let figures = statistics(whole)
         .into_iter()
         .map(|figure| (figure.name, figure.value));
     let details = details(log).map(|(name, value)| (name.to_owned(), value));
@@ -315,40 +261,28 @@ pub fn extra_tables(log: &Log, whole: &Fit, is_ungrouped: bool, confidence: f64)
 }
 
 fn with_intervals(title: &str, fit: &Fit, confidence: f64) -> Table {
-    let known = estimates(fit)
-        .into_iter()
-        .filter_map(|(key, _, unit, estimate)| Some((key, unit, estimate?)));
-    let rows: Vec<_> = known.collect();
-    let interval = |(_, unit, estimate): &(_, Unit, Estimate)| {
-        let [low, high] = [estimate.low, estimate.high].map(|end| unit.show(&end.into()));
-        if estimate.high.is_finite() {
-            format!("{low} to {high}")
+    let mut keys = Vec::new();
+    let mut values = Vec::new();
+    let mut intervals = Vec::new();
+    for fitted in fitted_keys(fit) {
+        let Some(IntervalEstimate { value, low, high }) = fitted.estimate else {
+            continue;
+        };
+        let show = |number: f64| fitted.unit.show(&number.into());
+        keys.push(fitted.key);
+        values.push(show(value));
+        intervals.push(if high.is_finite() {
+            format!("{} to {}", show(low), show(high))
         } else {
-            format!("{low} or more")
-        }
-    };
-    let mut table = Table::new(title, rows.len());
-    table.add(
-        "key",
-        "key",
-        Unit::Plain,
-        Role::Main,
-        rows.iter().map(|row| row.0),
-    );
-    table.add(
-        "estimate",
-        "estimate",
-        Unit::Plain,
-        Role::Main,
-        rows.iter().map(|row| row.1.show(&row.2.value.into())),
-    );
-    table.add(
-        "interval",
-        &format!("{} interval", text::percent(confidence)),
-        Unit::Plain,
-        Role::Main,
-        rows.iter().map(interval),
-    );
+            format!("{} or more", show(low))
+        });
+    }
+
+    let label = format!("{} interval", text::percent(confidence));
+    let mut table = Table::new(title, keys.len());
+    table.add("key", "key", Unit::Plain, Role::Main, keys);
+    table.add("estimate", "estimate", Unit::Plain, Role::Main, values);
+    table.add("interval", &label, Unit::Plain, Role::Main, intervals);
     table
 }
 
@@ -385,7 +319,7 @@ fn longest_outages(log: &Log, fit: &Fit) -> Table {
         "length",
         Unit::Seconds,
         Role::Main,
-        crate::logs::fit::lengths(&found),
+        lengths(&found),
     );
     table
 }

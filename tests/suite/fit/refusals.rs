@@ -1,6 +1,7 @@
 //! What cannot be read, or can be read in two ways, gets a message with the cause and the remedy.
 
 use super::{INCIDENTS, log, try_fit};
+use retrylab::{Command, ErrorKind, Scenario, report};
 use std::io::Write;
 
 #[track_caller]
@@ -146,4 +147,28 @@ fn a_row_may_have_one_mebibyte_and_no_more() {
         assert_message(with_row_of((1 << 20) + 2), "", &["line 2", "1 MiB"]);
     }
     assert_message("x".repeat(3 << 20), "", &["line 1", "1 MiB"]);
+}
+
+#[test]
+fn an_error_has_a_kind_and_names_the_key_at_fault() {
+    use ErrorKind::{InvalidFile, InvalidValue, Io, TooLarge};
+
+    let endless_line = "x".repeat(3 << 20);
+    for (content, keys, kind, key) in [
+        ("", "", InvalidFile, None),
+        ("time,status\n", "", InvalidFile, None),
+        ("status,status_code\n200,500\n", "", InvalidFile, None),
+        (&endless_line, "", TooLarge, None),
+        (INCIDENTS, "end_column=x", InvalidValue, Some("end_column")),
+        (INCIDENTS, "group_by=x", InvalidValue, Some("group_by")),
+        (INCIDENTS, "exclude=x", InvalidValue, Some("exclude")),
+        (INCIDENTS, "only=impact=x", InvalidValue, Some("only")),
+    ] {
+        let error = try_fit(content, keys).unwrap_err();
+        assert_eq!((error.kind(), error.key()), (kind, key), "{error}");
+    }
+
+    let missing = Scenario::new().with("file", "no-such-log.csv");
+    assert_eq!(Command::Fit.run(&missing).unwrap_err().kind(), Io);
+    assert_eq!(report::read(&b"[1]"[..]).unwrap_err().kind(), InvalidFile);
 }

@@ -1,8 +1,9 @@
 //! What the fit means, in plain words.
 
-use super::{Part, service, size};
-use crate::logs::fit::{Counts, Fit, Outages, Pattern};
-use crate::logs::seconds;
+use super::groups::GroupFit;
+use super::service;
+use crate::logs::fit::{FateCounts, Fit, FittedOutages, Pattern};
+use crate::logs::{UnusedOption, seconds};
 use crate::text::{self, count, counted, duration, percent};
 
 /// With fewer outages, their share and length are known only roughly.
@@ -41,11 +42,19 @@ pub fn headline(fit: &Fit) -> String {
     }
 }
 
+/// `12 requests` or `3 incidents`.
+fn size(fit: &Fit) -> String {
+    match fit.counts {
+        Some(counts) => counted(counts.requests(), "request"),
+        None => counted(fit.incidents.unwrap_or_default(), "incident"),
+    }
+}
+
 fn pattern(fit: &Fit) -> String {
     match (fit.pattern, &fit.outages, fit.failure_rate) {
         (
             _,
-            Some(Outages {
+            Some(FittedOutages {
                 share,
                 length,
                 failure_rate: Some(inside),
@@ -78,7 +87,7 @@ fn pattern(fit: &Fit) -> String {
     }
 }
 
-pub fn remarks(fit: &Fit, parts: &[Part], counts_4xx: bool) -> Vec<String> {
+pub fn remarks(fit: &Fit, parts: &[GroupFit], counts_4xx: bool) -> Vec<String> {
     let mut remarks = Vec::from_iter(hidden_clusters(fit, parts));
     if let Some(counts) = fit.counts {
         remarks.extend(on_failures(fit, counts));
@@ -94,31 +103,41 @@ pub fn remarks(fit: &Fit, parts: &[Part], counts_4xx: bool) -> Vec<String> {
     remarks
 }
 
-fn hidden_clusters(fit: &Fit, parts: &[Part]) -> Option<String> {
+fn hidden_clusters(fit: &Fit, parts: &[GroupFit]) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+
+    let is_clustered = |fit: &Fit| fit.pattern == Some(Pattern::Clustered);
     let clustered: Vec<_> = parts
         .iter()
-        .filter(|(_, own)| own.pattern == Some(Pattern::Clustered))
+        .filter(|part| is_clustered(&part.fit))
         .collect();
-    let more = (clustered.len() > 3).then(|| format!("{} more", count(clustered.len() as u64 - 3)));
-    let names = text::list(
-        clustered
-            .iter()
-            .take(3)
-            .map(|(group, _)| text::excerpt(&group.name))
-            .chain(more),
-        "and",
-    );
-    let contrast = if fit.pattern == Some(Pattern::Clustered) {
+    let total_tells_all = is_clustered(fit) && clustered.len() == parts.len();
+    if clustered.is_empty() || total_tells_all {
+        return None;
+    }
+
+    let named = clustered.iter().take(MOST_NAMED);
+    let mut names: Vec<_> = named.map(|part| text::excerpt(&part.group.name)).collect();
+    if clustered.len() > MOST_NAMED {
+        names.push(format!(
+            "{} more",
+            count((clustered.len() - MOST_NAMED) as u64)
+        ));
+    }
+    let names = text::list(names, "and");
+
+    let contrast = if is_clustered(fit) {
         ""
     } else {
         ", though the total does not show it"
     };
-    (!clustered.is_empty() && (clustered.len() < parts.len() || !contrast.is_empty())).then(|| {
-        format!("Failures cluster for {names}{contrast}. A retry meets its own group's failures: fit that group with --only.")
-    })
+    Some(format!(
+        "Failures cluster for {names}{contrast}. A retry meets its own group's failures: \
+         fit that group with --only."
+    ))
 }
 
-fn on_failures(fit: &Fit, counts: Counts) -> Option<String> {
+fn on_failures(fit: &Fit, counts: FateCounts) -> Option<String> {
     Some(match (fit.pattern?, fit.usual_gap) {
         _ if counts.failures() == 0 => format!(
             "{} how failures come, and the rate may still be up to {}: plan with that, not with 0.",
@@ -151,7 +170,7 @@ fn on_failures(fit: &Fit, counts: Counts) -> Option<String> {
     })
 }
 
-fn on_other_statuses(fit: &Fit, counts: Counts, counts_4xx: bool) -> Option<String> {
+fn on_other_statuses(fit: &Fit, counts: FateCounts, counts_4xx: bool) -> Option<String> {
     let share = percent(service::permanent_rate(fit).filter(|&share| share > 0.0)?);
     let fate = match counts_4xx {
         true => "That is the scenario's permanent_rate.",
@@ -163,7 +182,7 @@ fn on_other_statuses(fit: &Fit, counts: Counts, counts_4xx: bool) -> Option<Stri
     ))
 }
 
-fn on_outages(fit: &Fit, outages: &Outages) -> [Option<String>; 4] {
+fn on_outages(fit: &Fit, outages: &FittedOutages) -> [Option<String>; 4] {
     let (found, length) = (outages.found.len(), outages.length.value);
     let is_faint = fit.usual_gap.filter(|&gap| length < 2.0 * gap);
     [
@@ -227,25 +246,26 @@ pub fn assumptions(fit: &Fit, confidence: f64) -> Vec<String> {
         .collect()
 }
 
-pub fn notes_on_groups(parts: &[Part]) -> impl Iterator<Item = String> {
-    let withheld = parts.iter().any(|(group, _)| group.is_withheld);
-    let has_ids = parts.iter().any(|(group, _)| group.name.contains("/:id"));
-    let notes = [
-        (
-            has_ids,
-            "Paths that differ only in an id or a query are one group.",
-        ),
-        (
-            withheld,
-            "A group whose name may be an address or a token goes by the line on which it first appears.",
-        ),
-        (
-            !parts.is_empty(),
-            "The summary and the scenario are of all groups together; --only COLUMN=VALUE gives one group's.",
-        ),
-    ];
-    notes
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, note)| note.into())
+pub fn note_on_unused(UnusedOption { key, reason }: &UnusedOption) -> String {
+    format!("`fit` does not use {key}: {reason}.")
+}
+
+pub fn notes_on_groups(parts: &[GroupFit]) -> impl Iterator<Item = String> {
+    let mut notes = Vec::new();
+    if parts.iter().any(|part| part.group.name.contains("/:id")) {
+        notes.push("Paths that differ only in an id or a query are one group.");
+    }
+    if parts.iter().any(|part| part.group.is_withheld) {
+        notes.push(
+            "A group whose name may be an address or a token goes by the line on which it first \
+             appears.",
+        );
+    }
+    if !parts.is_empty() {
+        notes.push(
+            "The summary and the scenario are of all groups together; --only COLUMN=VALUE gives \
+             one group's.",
+        );
+    }
+    notes.into_iter().map(String::from)
 }

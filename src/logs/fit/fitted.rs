@@ -1,0 +1,114 @@
+//! What a fit finds.
+
+use crate::logs::cells::status::Fate;
+use crate::logs::records::LoggedRequest;
+use crate::stats::estimate::IntervalEstimate;
+
+/// With fewer failures, or fewer successes, finding no clusters says little.
+const ENOUGH_TO_TELL: u64 = 20;
+
+/// What one log, one list or one group of rows shows. Whatever it cannot show is `None`.
+#[derive(Debug, Clone, Default)]
+pub struct Fit {
+    pub counts: Option<FateCounts>,
+    pub incidents: Option<u64>,
+    /// The first and the last time, in nanoseconds.
+    pub period: Option<(i64, i64)>,
+    /// The median time in seconds from one timestamp to the next.
+    pub usual_gap: Option<f64>,
+    pub pattern: Option<Pattern>,
+    /// Outside outages.
+    pub failure_rate: Option<IntervalEstimate>,
+    pub outages: Option<FittedOutages>,
+    /// Of the successes: the median and the 99th percentile.
+    pub latency: Option<[IntervalEstimate; 2]>,
+    pub median_latency_of_all: Option<f64>,
+    pub median_latency_of_failures: Option<f64>,
+}
+
+/// Whether failures come together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pattern {
+    Independent,
+    Clustered,
+    TooLittleData,
+    /// Many failures, and no success to set them against.
+    AllFailed,
+}
+
+#[derive(Debug, Clone)]
+pub struct FittedOutages {
+    pub share: IntervalEstimate,
+    pub length: IntervalEstimate,
+    /// Where the lengths are clearly not exponential.
+    pub length_p99: Option<f64>,
+    pub failure_rate: Option<IntervalEstimate>,
+    /// From start to end in nanoseconds, in order. In a log, those that stand out singly.
+    pub found: Vec<(i64, i64)>,
+    /// How many of those reach an end of the log or a silence in it, and so may have been longer.
+    pub cut_off: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct FateCounts {
+    pub successes: u64,
+    pub throttled: u64,
+    pub server_errors: u64,
+    pub without_status: u64,
+    pub refused: u64,
+    pub informational: u64,
+    /// Stretches of failures with no other request between.
+    pub runs: u64,
+    pub longest_run: u64,
+}
+
+impl FateCounts {
+    pub(super) fn of(requests: &[LoggedRequest]) -> Self {
+        let (mut counts, mut run) = (Self::default(), 0);
+        for request in requests {
+            *match request.fate {
+                Fate::Success => &mut counts.successes,
+                Fate::Throttled => &mut counts.throttled,
+                Fate::ServerError => &mut counts.server_errors,
+                Fate::NoStatus => &mut counts.without_status,
+                Fate::Refused => &mut counts.refused,
+                Fate::Informational => &mut counts.informational,
+            } += 1;
+            run = if request.fate.is_failure() {
+                run + 1
+            } else {
+                0
+            };
+            counts.runs += u64::from(run == 1);
+            counts.longest_run = counts.longest_run.max(run);
+        }
+        counts
+    }
+
+    pub fn failures(&self) -> u64 {
+        self.throttled + self.server_errors + self.without_status
+    }
+
+    /// The requests that the failure rate is a share of.
+    pub fn judged(&self) -> u64 {
+        self.successes + self.failures()
+    }
+
+    /// The pattern unless clusters show.
+    pub(super) fn plain_pattern(&self) -> Pattern {
+        match (self.failures(), self.successes) {
+            (ENOUGH_TO_TELL.., ENOUGH_TO_TELL..) => Pattern::Independent,
+            (ENOUGH_TO_TELL.., 0) => Pattern::AllFailed,
+            _ => Pattern::TooLittleData,
+        }
+    }
+
+    /// Whether no mixture of fates among so few requests would be enough to tell a pattern.
+    pub fn are_few(&self) -> bool {
+        self.judged() < 2 * ENOUGH_TO_TELL
+    }
+
+    pub fn requests(&self) -> u64 {
+        self.judged() + self.refused + self.informational
+    }
+}

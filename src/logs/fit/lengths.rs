@@ -1,0 +1,45 @@
+//! The lengths of outages, and the digits to which a fit knows them.
+
+use crate::logs::timeline::seconds;
+use crate::model::service::LogNormal;
+use crate::stats::estimate::{IntervalEstimate, relative_variance};
+
+/// In seconds.
+pub fn lengths(windows: &[(i64, i64)]) -> Vec<f64> {
+    windows
+        .iter()
+        .map(|(start, end)| seconds(end - start))
+        .collect()
+}
+
+/// In seconds.
+pub fn total_length(windows: &[(i64, i64)]) -> f64 {
+    seconds(windows.iter().map(|(start, end)| end - start).sum())
+}
+
+/// To four digits, which is all that a climb to a peak settles. Just below 1, they are those of the distance from 1.
+pub fn rounded(value: f64) -> f64 {
+    let size = if value < 1.0 {
+        value.min(1.0 - value)
+    } else {
+        value
+    };
+    let decimals = (3.0 - libm::log10(size).floor()).clamp(0.0, 30.0) as usize;
+    format!("{value:.decimals$}").parse().unwrap_or(value)
+}
+
+/// The 99th percentile of lengths whose spread rules out the exponential, within what a log-normal of this mean has.
+pub fn unusual_p99(lengths: &mut [f64], mean: f64) -> Option<f64> {
+    // For exponential lengths the log of the relative variance is near 0, with a standard error of 2/√n.
+    let surprise =
+        libm::log(relative_variance(lengths).max(0.0)).abs() * (lengths.len() as f64).sqrt() / 2.0;
+    (lengths.len() >= 20 && surprise > 3.0)
+        .then(|| {
+            rounded(
+                IntervalEstimate::of_quantile(lengths, 0.99, 0.5)
+                    .value
+                    .clamp(mean * 1.001, mean * 14.9),
+            )
+        })
+        .filter(|&p99| p99 <= 1e9 && LogNormal::from_mean(mean, p99).is_some())
+}
