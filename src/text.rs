@@ -6,15 +6,19 @@ pub fn percent(share: f64) -> String {
     if distance <= 0.0 {
         return format!("{}%", number(share * 100.0));
     }
+
     if distance < 1e-12 && share > 0.5 {
         return ">99.9999999999%".into();
     }
+
     if share < 1e-300 {
         return "<1e-298%".into();
     }
+
     if share < 1e-7 {
         return format!("{:.1e}%", share * 100.0);
     }
+
     let decimals = (-libm::log10(distance)).ceil().max(2.0) as usize;
     // Long runs of nines need one digit fewer to be told apart.
     let decimals = decimals - usize::from(decimals > 2 && share > 0.5);
@@ -30,6 +34,7 @@ pub fn duration(seconds: f64) -> String {
             (large, rest) => format!("{large}{}{rest}{}", names[0], names[1]),
         }
     };
+
     match seconds {
         f64::INFINITY => "inf".into(),
         0.0 => "0s".into(),
@@ -72,11 +77,8 @@ pub fn count(value: u64) -> String {
 
 /// `1 attempt`, `3 attempts`.
 pub fn counted(value: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        count(value),
-        if value == 1 { "" } else { "s" }
-    )
+    let plural = if value == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", count(value))
 }
 
 /// `a, b and c`, with the given last joining word.

@@ -14,15 +14,18 @@ pub struct Condition {
     pub slot: usize,
     patterns: Vec<String>,
     is_secret: bool,
-    /// Of patterns such as `(as on line 12)`, and the keys of the groups on those lines, once they are read.
+    /// Of patterns such as `(as on line 12)`, and the keys of the groups on those lines, once they
+    /// are read.
     lines: Vec<u64>,
     keys: Vec<String>,
     by_cell: FxHashMap<Vec<u8>, bool>,
 }
 
-/// Reads `COLUMN=VALUE` items, and gives them slots from `first_slot` on. An item without `=` is a further value.
+/// Reads `COLUMN=VALUE` items, and gives them slots from `first_slot` on. An item without `=` is a
+/// further value.
 pub fn conditions(spec: &str, table: &LogTable, first_slot: usize) -> Result<Vec<Condition>> {
-    let (mut conditions, mut current) = (Vec::<Condition>::new(), None);
+    let mut conditions: Vec<Condition> = Vec::new();
+    let mut current = None;
     for item in spec.split(',') {
         let mut value = item;
         if let Some((name, rest)) = item.split_once('=') {
@@ -33,31 +36,26 @@ pub fn conditions(spec: &str, table: &LogTable, first_slot: usize) -> Result<Vec
                     table.listing()
                 );
             };
-            current = conditions
-                .iter()
-                .position(|own| own.column == column)
-                .or(Some(conditions.len()));
-            if current == Some(conditions.len()) {
-                let (slot, is_secret) = (
-                    first_slot + conditions.len(),
-                    names::is_secret(&table.names[column]),
-                );
+            if !conditions.iter().any(|own| own.column == column) {
                 conditions.push(Condition {
                     column,
-                    slot,
-                    is_secret,
+                    slot: first_slot + conditions.len(),
+                    is_secret: names::is_secret(&table.names[column]),
                     ..Condition::default()
                 });
             }
+            current = Some(column);
             value = rest;
         }
-        let Some(current) = current else {
+
+        let Some(condition) = conditions
+            .iter_mut()
+            .find(|own| Some(own.column) == current)
+        else {
             bail!("expected COLUMN=VALUE, such as impact=maintenance")
         };
-        conditions[current].patterns.push(value.trim().into());
-        conditions[current]
-            .lines
-            .extend(groups::line_in(value.trim()));
+        condition.patterns.push(value.trim().into());
+        condition.lines.extend(groups::line_in(value.trim()));
     }
     Ok(conditions)
 }
@@ -68,19 +66,25 @@ impl Condition {
     pub fn holds(&mut self, line: u64, cells: &PickedCells) -> bool {
         let cell = cells[self.slot].unwrap_or_default();
         if self.lines.contains(&line) {
-            self.keys
-                .push(groups::key_of(groups::without_query(cell), self.is_secret).0);
+            let (key, _) = groups::key_of(groups::without_query(cell), self.is_secret);
+            self.keys.push(key);
             self.by_cell.clear();
         }
-        self.patterns.iter().any(|pattern| matches(pattern, cell))
-            || !(self.keys.is_empty() && groups::is_plain(cell))
-                && self.holds_for_group(groups::without_query(cell))
+
+        if self.patterns.iter().any(|pattern| matches(pattern, cell)) {
+            return true;
+        }
+
+        // Cleaning a cell is slow, and would leave most as they are.
+        let may_go_by_other_name = !self.keys.is_empty() || !groups::is_plain(cell);
+        may_go_by_other_name && self.holds_for_group(groups::without_query(cell))
     }
 
     fn holds_for_group(&mut self, cell: &[u8]) -> bool {
         if let Some(&holds) = self.by_cell.get(cell) {
             return holds;
         }
+
         let (key, is_withheld) = groups::key_of(cell, self.is_secret);
         let name = groups::name_of(&key);
         // No `*` stands for the name of the empty group.

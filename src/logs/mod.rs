@@ -1,7 +1,7 @@
 //! Reading request logs and incident lists, and fitting a service to them.
 //!
-//! A log may hold secrets, so no cell's text reaches a message: only line numbers, the names of columns,
-//! and the names of groups as `groups` cleans them.
+//! A log may hold secrets, so no cell's text reaches a message: only line numbers, the names of
+//! columns, and the names of groups as `groups` cleans them.
 
 mod cells;
 mod filter;

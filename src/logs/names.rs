@@ -6,20 +6,25 @@ use crate::duration::TimeUnit;
 pub type Ranks = &'static [&'static str];
 
 pub const TIME: Ranks = &[
-    "timestamp ts time datetime timelocal timeiso8601 eventtime eventtimestamp requesttimestamp requestdatetime",
-    "start starttime startedat started starttimestamp startts requesttime requeststart requestedat sentat begin",
-    "t epoch unix unixtime epochtime msec date when at createdat created loggedat logtime timegenerated receivedat",
+    "timestamp ts time datetime timelocal timeiso8601 eventtime eventtimestamp requesttimestamp \
+     requestdatetime",
+    "start starttime startedat started starttimestamp startts requesttime requeststart \
+     requestedat sentat begin",
+    "t epoch unix unixtime epochtime msec date when at createdat created loggedat logtime \
+     timegenerated receivedat",
     "end endtime endedat finishedat completedat offset",
 ];
 pub const START: Ranks = &[
-    "start starttime startedat started startat startsat startdate startdatetime starttimestamp startts begin \
-     began beganat begintime from downtimestart outagestart incidentstart impactstart downat",
+    "start starttime startedat started startat startsat startdate startdatetime starttimestamp \
+     startts begin began beganat begintime from downtimestart outagestart incidentstart \
+     impactstart downat",
     "opened openedat createdat created createdon triggeredat detectedat detected",
     "timestamp time datetime date",
 ];
 pub const END: Ranks = &[
-    "end endtime endedat ended endat endsat enddate enddatetime endtimestamp endts finish finished finishedat \
-     to until stop stoptime downtimeend outageend incidentend impactend upat completedat",
+    "end endtime endedat ended endat endsat enddate enddatetime endtimestamp endts finish \
+     finished finishedat to until stop stoptime downtimeend outageend incidentend impactend upat \
+     completedat",
     "resolved resolvedat resolvedon resolvedtime recovered recoveredat restored restoredat",
     "closed closedat",
 ];
@@ -34,8 +39,9 @@ pub const INCIDENT_WORDS: [&str; 7] = [
     "postmortem",
 ];
 pub const STATUS: Ranks = &[
-    "status statuscode httpstatus httpstatuscode responsecode responsestatus responsestatuscode httpcode scstatus \
-     httpresponsecode httpresponsestatuscode respcode respstatus elbstatuscode edgeresponsestatus downstreamstatus",
+    "status statuscode httpstatus httpstatuscode responsecode responsestatus responsestatuscode \
+     httpcode scstatus httpresponsecode httpresponsestatuscode respcode respstatus elbstatuscode \
+     edgeresponsestatus downstreamstatus",
     "code resultcode returncode rc result outcome response state",
     "upstreamstatus targetstatuscode backendstatuscode originstatus grpcstatus grpccode",
 ];
@@ -49,8 +55,9 @@ pub const ERROR: Ranks = &[
     "errortype errormsg errormessage",
 ];
 pub const LATENCY: Ranks = &[
-    "latency duration elapsed responsetime requesttime elapsedtime timetaken took rt rtt totaltime endtoendlatency \
-     e2elatency requestduration requestlatency responselatency responseduration totallatency totalduration resptime",
+    "latency duration elapsed responsetime requesttime elapsedtime timetaken took rt rtt \
+     totaltime endtoendlatency e2elatency requestduration requestlatency responselatency \
+     responseduration totallatency totalduration resptime",
     "time dur lat timetotal processingtime servicetime upstreamresponsetime targetprocessingtime",
 ];
 
@@ -60,6 +67,12 @@ pub fn plain(name: &str) -> String {
         .filter(|c| c.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()
+}
+
+/// Whether the name, in plain spelling, holds any of these.
+pub fn mentions(name: &str, parts: &[&str]) -> bool {
+    let name = plain(name);
+    parts.iter().any(|part| name.contains(part))
 }
 
 /// A name's words, split at punctuation and at the humps of `camelCase`.
@@ -73,6 +86,7 @@ fn words(name: &str) -> Vec<String> {
         follows_lower = c.is_lowercase();
         spaced.extend(c.to_lowercase());
     }
+
     spaced
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
@@ -80,37 +94,42 @@ fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
-/// The name without the unit or zone at its end, and that unit: `Latency (ms)` is `latency` in milliseconds.
+/// The name without the unit or zone at its end, and that unit: `Latency (ms)` is `latency` in
+/// milliseconds.
 fn stem(name: &str) -> (String, Option<TimeUnit>) {
+    const QUALIFIERS: [&str; 6] = ["in", "utc", "gmt", "iso", "unix", "epoch"];
+
+    // The first word always stays: `msec` alone is nginx's name for the time.
     let mut words = words(name);
-    let unit = words
-        .last()
-        .and_then(|word| TimeUnit::named(word))
-        .filter(|_| words.len() > 1);
-    words.truncate(words.len() - usize::from(unit.is_some()));
-    while words.len() > 1
-        && words
-            .pop_if(|word| ["in", "utc", "gmt", "iso", "unix", "epoch"].contains(&word.as_str()))
-            .is_some()
-    {}
-    let stem = words.concat();
-    // Capitals, as in `LATENCYMS`, hide the hump.
-    match stem
-        .strip_suffix("ms")
-        .filter(|rest| unit.is_none() && position(LATENCY, rest).is_some())
-    {
-        Some(rest) => (rest.into(), TimeUnit::named("ms")),
-        None => (stem, unit),
+    let unit = match &words[..] {
+        [_, .., last] => TimeUnit::named(last),
+        _ => None,
+    };
+    if unit.is_some() {
+        words.pop();
     }
+    while matches!(&words[..], [_, .., last] if QUALIFIERS.contains(&last.as_str())) {
+        words.pop();
+    }
+    let stem = words.concat();
+
+    // Capitals, as in `LATENCYMS`, hide the hump.
+    if unit.is_none()
+        && let Some(rest) = stem.strip_suffix("ms")
+        && position(LATENCY, rest).is_some()
+    {
+        return (rest.into(), TimeUnit::named("ms"));
+    }
+    (stem, unit)
 }
 
 /// The unit that a column's name gives.
 pub fn unit(name: &str) -> Option<TimeUnit> {
-    // nginx's variables are in seconds.
-    let is_nginx = ["request_time", "upstream_response_time"].contains(&name);
-    stem(name)
-        .1
-        .or_else(|| TimeUnit::named("s").filter(|_| is_nginx))
+    match name {
+        // nginx's variables are in seconds.
+        "request_time" | "upstream_response_time" => TimeUnit::named("s"),
+        _ => stem(name).1,
+    }
 }
 
 fn position(ranks: Ranks, stem: &str) -> Option<usize> {
@@ -119,10 +138,14 @@ fn position(ranks: Ranks, stem: &str) -> Option<usize> {
         .position(|names| names.split(' ').any(|name| name == stem))
 }
 
-/// How usual the name is; lower is likelier. A nested field goes by its last key, after all whole names.
+/// How usual the name is; lower is likelier. A nested field goes by its last key, after all whole
+/// names.
 pub fn rank(ranks: Ranks, name: &str) -> Option<usize> {
-    let nested = || Some(ranks.len() + position(ranks, &stem(name.rsplit_once('.')?.1).0)?);
-    position(ranks, &stem(name).0).or_else(nested)
+    if let Some(rank) = position(ranks, &stem(name).0) {
+        return Some(rank);
+    }
+    let (_, last_key) = name.rsplit_once('.')?;
+    Some(ranks.len() + position(ranks, &stem(last_key).0)?)
 }
 
 pub fn is_usual(name: &str) -> bool {
@@ -134,7 +157,8 @@ pub fn is_usual(name: &str) -> bool {
 
 /// Whether the column's values are credentials, going by its name.
 pub fn is_secret(name: &str) -> bool {
-    let secrets = "key apikey token secret password passwd auth authorization cookie session sessionid jwt credential";
+    let secrets = "key apikey token secret password passwd auth authorization cookie session \
+        sessionid jwt credential";
     words(name).iter().any(|word| {
         secrets
             .split(' ')

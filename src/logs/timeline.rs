@@ -19,7 +19,8 @@ pub fn of(log: Log) -> Result<History> {
         Records::Requests(_) if !log.has_times => {
             bail!(
                 InvalidFile,
-                "the log has no times, so it records no timeline; name their column `time`, or use `retrylab fit`"
+                "the log has no times, so it records no timeline; name their column `time`, or \
+                 use `retrylab fit`"
             )
         }
         Records::Requests(mut requests) => {
@@ -35,7 +36,8 @@ pub fn of(log: Log) -> Result<History> {
             }
             _ => bail!(
                 InvalidFile,
-                "with {} and no time between, the list does not show the service up; give a longer one",
+                "with {} and no time between, the list does not show the service up; give a \
+                 longer one",
                 text::counted(incidents.len() as u64, "incident")
             ),
         },
@@ -77,14 +79,15 @@ impl Pace {
             .map(|pair| pair[1].time - pair[0].time)
             .filter(|&gap| gap > 0)
             .collect();
-        let (tick, count) = (*gaps.iter().min()?, gaps.len());
-        let median_gap = *gaps.select_nth_unstable((count - 1) / 2).1;
-        let recurring = count
-            .checked_sub(RECURRING)
-            .map_or(0, |rank| *gaps.select_nth_unstable(rank).1);
-        let longest_gap = median_gap
-            .saturating_mul(20)
-            .max(recurring.saturating_mul(2).min(LONGEST_PAUSE));
+        let tick = *gaps.iter().min()?;
+
+        let count = gaps.len();
+        let mut nth_shortest = |rank| *gaps.select_nth_unstable(rank).1;
+        let median_gap = nth_shortest((count - 1) / 2);
+        let recurring = count.checked_sub(RECURRING).map_or(0, nth_shortest);
+
+        let longest_pause = recurring.saturating_mul(2).min(LONGEST_PAUSE);
+        let longest_gap = median_gap.saturating_mul(20).max(longest_pause);
         Some(Self {
             tick,
             median_gap,
@@ -93,31 +96,41 @@ impl Pace {
     }
 }
 
-/// Each request's fate holds until the next. Silences are cut out: filling them with either fate would invent data.
+/// Each request's fate holds until the next. Silences are cut out: filling them with either fate
+/// would invent data.
 fn of_requests(requests: &[LoggedRequest]) -> Result<History> {
     let Some(pace) = Pace::of(requests) else {
         bail!(
             InvalidFile,
-            "the log needs successes or failures at two different times, at least, to record a timeline"
+            "the log needs successes or failures at two different times, at least, to record a \
+             timeline"
         );
     };
-    let (mut outages, mut down_since, mut now, mut passed) = (Vec::new(), None, 0_i64, 0);
+
+    let mut outages = Vec::new();
+    let mut down_since = None;
+    let mut now = 0_i64;
+    let mut passed = 0;
+
     for tick in ticks(requests) {
         for (place, request) in tick.iter().enumerate() {
+            // Requests under one timestamp share its tick evenly.
             let time = seconds(now) + seconds(pace.tick) * place as f64 / tick.len() as f64;
             if request.fate.is_failure() {
                 down_since.get_or_insert(time);
-            } else {
-                outages.extend(down_since.take().map(|start| (start, time)));
+            } else if let Some(start) = down_since.take() {
+                outages.push((start, time));
             }
         }
+
         passed += tick.len();
-        let gap = requests.get(passed).map(|next| next.time - tick[0].time);
-        now = now.saturating_add(
-            gap.filter(|&gap| gap <= pace.longest_gap)
-                .unwrap_or(pace.median_gap),
-        );
+        let gap = match requests.get(passed).map(|next| next.time - tick[0].time) {
+            Some(gap) if gap <= pace.longest_gap => gap,
+            _ => pace.median_gap,
+        };
+        now = now.saturating_add(gap);
     }
+
     outages.extend(down_since.map(|start| (start, seconds(now))));
     Ok(History::new(outages, seconds(now)))
 }

@@ -13,7 +13,8 @@ pub fn write(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     header.flush()?;
     out.write_all(header.get_ref())?;
     chunks::write(table.len(), out, |rows, buffer| {
-        let (mut writer, mut record) = (Writer::from_writer(buffer), ByteRecord::new());
+        let mut writer = Writer::from_writer(buffer);
+        let mut record = ByteRecord::new();
         let mut fields: Vec<_> = table.columns().iter().map(CachedColumn::new).collect();
         for row in rows {
             record.clear();
@@ -71,6 +72,6 @@ fn write_cell(value: &Value, out: &mut Vec<u8>) -> io::Result<()> {
             };
             write!(out, "{guard}{}", printable_lines(text))
         }
-        _ => write!(out, "{value}"),
+        Value::None | Value::Flag(_) | Value::Count(_) | Value::Number(_) => write!(out, "{value}"),
     }
 }

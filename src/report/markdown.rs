@@ -15,13 +15,16 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     if !settings.is_empty() {
         writeln!(out, "\nWith {}.", escaped(&settings.join(", ")))?;
     }
+
     for table in std::iter::once(&findings.table).chain(&findings.extra_tables) {
         write_table(table, out)?;
     }
+
     write_list("", &findings.remarks, out)?;
     if let Some(listing) = &findings.listing {
         write_code(&listing.language, &listing.text, out)?;
     }
+
     write_list("\nAssumptions:\n", &findings.assumptions, out)?;
     writeln!(
         out,
@@ -29,10 +32,11 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         escaped(&findings.version)
     )?;
     write_code("sh", &findings.reproduce, out)?;
-    toml::needed_to_reproduce(findings)?.map_or(Ok(()), |scenario| {
+    if let Some(scenario) = toml::needed_to_reproduce(findings)? {
         writeln!(out, "\nwhere `{}` is:", toml::FILE)?;
-        write_code("toml", &scenario, out)
-    })
+        write_code("toml", &scenario, out)?;
+    }
+    Ok(())
 }
 
 pub fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
@@ -45,16 +49,15 @@ pub fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     }
     let line =
         |cell: &dyn Fn(&Field) -> String| fields.iter().map(cell).collect::<Vec<_>>().join(" | ");
-    writeln!(out, "\n| {} |", line(&|field| escaped(&field.label())))?;
-    writeln!(
-        out,
-        "| {} |",
-        line(&|field| if field.is_text { "---" } else { "--:" }.into())
-    )?;
-    chunks::write(table.len(), out, |mut rows, buffer| {
-        rows.try_for_each(|row| {
-            writeln!(buffer, "| {} |", line(&|field| escaped(&field.show(row))))
-        })
+    let labels = line(&|field| escaped(&field.label()));
+    let alignments = line(&|field| String::from(if field.is_text { "---" } else { "--:" }));
+    writeln!(out, "\n| {labels} |\n| {alignments} |")?;
+
+    chunks::write(table.len(), out, |rows, buffer| {
+        for row in rows {
+            writeln!(buffer, "| {} |", line(&|field| escaped(&field.show(row))))?;
+        }
+        Ok(())
     })
 }
 
@@ -68,6 +71,7 @@ fn write_list(lead: &str, items: &[String], out: &mut dyn Write) -> io::Result<(
 }
 
 fn write_code(language: &str, code: &str, out: &mut dyn Write) -> io::Result<()> {
+    // A fence must be longer than any run of backticks inside it.
     let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     let language: String = language
@@ -81,18 +85,20 @@ fn write_code(language: &str, code: &str, out: &mut dyn Write) -> io::Result<()>
     )
 }
 
-/// Text that renders as it stands. A span in backticks stays code, unless it could end a table's cell.
+/// Text that renders as it stands. A span in backticks stays code, unless it could end a table's
+/// cell.
 fn escaped(text: &str) -> String {
     let text = printable(text);
     let spans: Vec<_> = text.split('`').collect();
-    let is_code = |span: &&str| !span.is_empty() && !span.contains(['|', '<']);
-    let mut between = spans.iter().skip(1).take(spans.len().saturating_sub(2));
-    if spans.len() % 2 == 0
-        || !between.all(|span| !span.is_empty())
-        || !spans.iter().skip(1).step_by(2).all(is_code)
-    {
+
+    // Every other span is code. A double backtick would pair up in another way.
+    let are_paired = spans.len() % 2 == 1;
+    let has_double = text.contains("``");
+    let mut code = spans.iter().skip(1).step_by(2);
+    if !are_paired || has_double || code.any(|span| span.contains(['|', '<'])) {
         return plain(&text);
     }
+
     let span = |(index, span): (usize, &&str)| {
         if index % 2 == 0 {
             plain(span)

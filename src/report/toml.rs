@@ -12,7 +12,8 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
 
 fn text(findings: &Findings) -> io::Result<String> {
     let tables = toml::to_string(&findings.scenario).map_err(io::Error::other)?;
-    let (command, version) = (printable(&findings.command), printable(&findings.version));
+    let command = printable(&findings.command);
+    let version = printable(&findings.version);
     Ok(format!(
         "# Written by `retrylab {command}`, version {version}.\n\n{tables}"
     ))

@@ -32,7 +32,8 @@ impl Field<'_> {
         }
     }
 
-    /// A rate measured as 0% or 100% is known only to its bound, and the interval may be left out for lack of room.
+    /// A rate measured as 0% or 100% is known only to its bound, and the interval may be left out
+    /// for lack of room.
     fn bound(&self, row: usize) -> Option<String> {
         let [low, high] = self.bounds?.map(|end| end.cell(row).number());
         match (self.column.cell(row).number()?, low?, high?) {
@@ -60,50 +61,56 @@ impl Field<'_> {
 
 /// The columns worth showing: inputs that vary, and results that have a value.
 pub fn fields(table: &Table) -> Vec<Field<'_>> {
-    let (mut fields, mut columns) = (
-        Vec::new(),
-        table.columns().iter().filter(|_| !table.is_empty()),
-    );
+    if table.is_empty() {
+        return Vec::new();
+    }
+
+    let mut fields = Vec::new();
+    let mut columns = table.columns().iter();
     while let Some(column) = columns.next() {
+        // An interval's low end is followed by its high end.
         let high = if column.role == Role::Interval {
             columns.next()
         } else {
             None
         };
-        let is_shown = match column.role {
-            // Only the main table has a heading to take the inputs that do not vary.
-            Role::Input => column.varies() || !table.title.is_empty(),
-            Role::QuietInput | Role::Hidden => false,
-            Role::Main | Role::Extra | Role::Interval => {
-                column.varies() || *column.cell(0) != Value::None
-            }
-        };
-        if is_shown {
-            let is_text = (0..table.len()).any(|row| column.cell(row).text().is_some());
-            let mut following = columns.clone();
-            let low = following.next().filter(|next| next.role == Role::Interval);
-            let is_rate = column.unit == Unit::Share && high.is_none() && !column.is_input();
-            let bounds = low
-                .zip(following.next())
-                .filter(|_| is_rate)
-                .map(Into::into);
-            fields.push(Field {
-                column,
-                high,
-                bounds,
-                is_text,
-            });
+        if !is_shown(column, table) {
+            continue;
         }
+
+        let is_rate = column.unit == Unit::Share && high.is_none() && !column.is_input();
+        let bounds = match columns.as_slice() {
+            [low, high, ..] if is_rate && low.role == Role::Interval => Some([low, high]),
+            _ => None,
+        };
+        let is_text = (0..table.len()).any(|row| column.cell(row).text().is_some());
+        fields.push(Field {
+            column,
+            high,
+            bounds,
+            is_text,
+        });
     }
+
     // The input that changes with every row stands last, beside the results that follow it.
     let inputs = fields
         .iter()
         .take_while(|field| field.column.is_input())
         .count();
-    let first_change =
-        |column: &Column| (1..table.len()).find(|&row| column.cell(row) != column.cell(0));
-    fields[..inputs].sort_by_cached_key(|field| first_change(field.column) == Some(1));
+    let changes_at_once = |column: &Column| table.len() > 1 && column.cell(1) != column.cell(0);
+    fields[..inputs].sort_by_key(|field| changes_at_once(field.column));
     fields
+}
+
+fn is_shown(column: &Column, table: &Table) -> bool {
+    match column.role {
+        // Only the main table has a heading to take the inputs that do not vary.
+        Role::Input => column.varies() || !table.title.is_empty(),
+        Role::QuietInput | Role::Hidden => false,
+        Role::Main | Role::Extra | Role::Interval => {
+            column.varies() || *column.cell(0) != Value::None
+        }
+    }
 }
 
 /// What holds for every row: `failure rate 40%`, `1,000,000 trials`.
@@ -117,35 +124,32 @@ pub fn settings(findings: &Findings) -> Vec<String> {
         .filter(|_| !table.is_empty())
         .map(|column| format!("{} {}", column.label, column.show(0)))
         .collect();
+
     let run = |key| findings.scenario.get("run")?.get(key);
     let counted = |key, noun| Some(text::counted(run(key)?.as_u64()?, noun));
     let named =
         |key| run(key).map(|value| format!("{key} {}", value.to_string().trim_matches('"')));
     let sizes = [counted("trials", "trial"), counted("runs", "run")];
     if sizes.iter().any(Option::is_some) {
-        settings.extend(
-            sizes
-                .into_iter()
-                .chain(["seed", "shard"].map(named))
-                .flatten(),
-        );
+        settings.extend(sizes.into_iter().flatten());
+        settings.extend(named("seed"));
+        settings.extend(named("shard"));
     }
     settings.iter().map(|setting| printable(setting)).collect()
 }
 
 /// Text for one line, with an escape in place of each character that would act rather than show.
 pub fn printable(text: &str) -> String {
-    replaced(text, acts, |c| c.escape_default().to_string()).unwrap_or_else(|| text.into())
+    with_escapes(text, acts)
 }
 
 /// As [`printable`], but keeping line breaks and tabs.
 pub fn printable_lines(text: &str) -> String {
-    replaced(
-        text,
-        |c| acts(c) && !matches!(c, '\n' | '\t'),
-        |c| c.escape_default().to_string(),
-    )
-    .unwrap_or_else(|| text.into())
+    with_escapes(text, |c| acts(c) && !matches!(c, '\n' | '\t'))
+}
+
+fn with_escapes(text: &str, is_chosen: impl Fn(char) -> bool) -> String {
+    replaced(text, is_chosen, |c| c.escape_default().to_string()).unwrap_or_else(|| text.into())
 }
 
 /// Control characters, those that reorder the text after them, and the two that XML forbids.
@@ -160,15 +164,17 @@ pub fn replaced(
     is_chosen: impl Fn(char) -> bool,
     with: impl Fn(char) -> String,
 ) -> Option<String> {
-    text.contains(&is_chosen).then(|| {
-        text.chars()
-            .fold(String::with_capacity(text.len()), |mut all, c| {
-                if is_chosen(c) {
-                    all.push_str(&with(c))
-                } else {
-                    all.push(c)
-                }
-                all
-            })
-    })
+    if !text.contains(&is_chosen) {
+        return None;
+    }
+
+    let mut all = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_chosen(c) {
+            all.push_str(&with(c));
+        } else {
+            all.push(c);
+        }
+    }
+    Some(all)
 }

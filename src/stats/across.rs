@@ -14,13 +14,13 @@ pub struct Estimate {
 impl Estimate {
     /// From each run's numerator and denominator. `None` if the denominators are all 0.
     pub fn ratio(parts: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<Self> {
-        let (runs, (above, below)) = (
-            parts.len(),
-            parts
-                .clone()
-                .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1)),
-        );
+        let runs = parts.len();
+        let (above, below) = parts
+            .clone()
+            .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         let value = above / below;
+
+        // The delta method: the ratio errs as the sum of these residuals does.
         let squares: f64 = parts
             .map(|(above, below)| (above - value * below) * (above - value * below))
             .sum();
@@ -48,23 +48,20 @@ impl Estimate {
 
 /// The half-width, in standard errors, of a two-sided interval.
 fn students_t(freedom: f64, confidence: f64) -> Option<f64> {
-    // statrs drifts for many degrees of freedom, where Abramowitz and Stegun's series 26.7.5 is accurate.
+    // statrs drifts for many degrees of freedom, where Abramowitz and Stegun's series 26.7.5 is
+    // accurate.
     if freedom > 300.0 {
         let z = super::normal::z_for(confidence);
         let square = z * z;
-        return Some(
-            z * (1.0
-                + ((square + 1.0) / 4.0
-                    + ((5.0 * square + 16.0) * square + 3.0) / (96.0 * freedom))
-                    / freedom),
-        );
+        let first = (square + 1.0) / 4.0;
+        let second = ((5.0 * square + 16.0) * square + 3.0) / (96.0 * freedom);
+        return Some(z * (1.0 + (first + second) / freedom));
     }
+
+    let distribution = StudentsT::new(0.0, 1.0, freedom).ok()?;
+    let quantile = distribution.inverse_cdf(0.5 + confidence / 2.0);
     // Single precision hides the last digits, in which platforms' logarithms differ.
-    Some(f64::from(
-        StudentsT::new(0.0, 1.0, freedom)
-            .ok()?
-            .inverse_cdf(0.5 + confidence / 2.0) as f32,
-    ))
+    Some(f64::from(quantile as f32))
 }
 
 #[cfg(test)]
@@ -82,6 +79,7 @@ mod tests {
             (low - 0.315566).abs() < 1e-5 && (high - 9.684434).abs() < 1e-5,
             "{low} {high}"
         );
+
         assert_eq!(
             Estimate::mean([2.0].into_iter()).unwrap().interval(0.95),
             None

@@ -54,7 +54,8 @@ pub fn interval(hits: u64, trials: u64, confidence: f64) -> (f64, f64) {
 
 /// The chance of `hits` or fewer.
 pub fn at_most(hits: u64, trials: u64, chance: Chance) -> f64 {
-    let (k, n) = (hits as f64, trials as f64);
+    let k = hits as f64;
+    let n = trials as f64;
     if hits >= trials || chance.yes == 0.0 {
         1.0
     } else if chance.no == 0.0 {
@@ -81,9 +82,12 @@ fn upper_limit(hits: u64, trials: u64, tail: f64) -> Chance {
     if hits == trials {
         return Chance::new(1.0);
     }
-    let (k, n) = (hits as f64, trials as f64);
+
+    let k = hits as f64;
+    let n = trials as f64;
     let spread = (1.0 / (k + 1.0) + 1.0 / (n - k)).sqrt();
     let mut log_odds = log((k + 1.0) / (n - k)) + normal::exceeded_with(tail) * spread;
+
     // The log of the tail is concave in the log odds, so Newton's method always converges.
     for _ in 0..100 {
         let chance = Chance::from_log_odds(log_odds);
@@ -94,13 +98,16 @@ fn upper_limit(hits: u64, trials: u64, tail: f64) -> Chance {
             break;
         }
     }
+
     Chance::from_log_odds(log_odds)
 }
 
 /// The log of the chance of `k` or fewer, and that chance as a multiple of the chance of `k`.
 fn log_tail(k: f64, n: f64, chance: Chance) -> (f64, f64) {
     let odds = chance.no / chance.yes;
-    let (mut sum, mut term, mut j) = (1.0, 1.0, k);
+    let mut sum = 1.0;
+    let mut term = 1.0;
+    let mut j = k;
     while j > 0.0 && term > 1e-17 * sum {
         term *= j * odds / (n - j + 1.0);
         sum += term;
@@ -112,12 +119,14 @@ fn log_tail(k: f64, n: f64, chance: Chance) -> (f64, f64) {
 /// The log of the chance of exactly `k`, for `k` below `n`.
 fn log_exactly(k: f64, n: f64, chance: Chance) -> f64 {
     if k == 0.0 {
-        return n * if chance.yes < 0.5 {
+        let log_no = if chance.yes < 0.5 {
             log1p(-chance.yes)
         } else {
             log(chance.no)
         };
+        return n * log_no;
     }
+
     let rest = n - k;
     stirling_error(n)
         - stirling_error(k)
@@ -135,6 +144,7 @@ fn stirling_error(n: f64) -> f64 {
     (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * n * n)) / (n * n)) / n
 }
 
+/// Loader's `bd0`, in a form that keeps its precision where the count is near the mean.
 fn deviance(count: f64, mean: f64) -> f64 {
     count * log1p((count - mean) / mean) - (count - mean)
 }

@@ -35,11 +35,13 @@ impl IntervalEstimate {
         }
     }
 
-    /// A mean of lengths, given the variance of its logarithm. A few lengths more often fall short of their mean
-    /// than exceed it, so the upper end comes from the gamma distribution.
+    /// A mean of lengths, given the variance of its logarithm. A few lengths more often fall short
+    /// of their mean than exceed it, so the upper end comes from the gamma distribution.
     pub fn of_mean_length(value: f64, log_variance: f64, confidence: f64) -> Self {
-        let (z, count) = (normal::z_for(confidence), 1.0 / log_variance.max(1e-12));
-        // Wilson and Hilferty's quantile, or the first term of the lower tail: each errs on the low side.
+        let z = normal::z_for(confidence);
+        let count = 1.0 / log_variance.max(1e-12);
+        // Wilson and Hilferty's quantile, or the first term of the lower tail: each errs on the low
+        // side.
         let cube = pow(1.0 - 1.0 / (9.0 * count) - z / (3.0 * count.sqrt()), 3.0);
         let tail = exp((log((1.0 - confidence) / 2.0) + lgamma(count + 1.0)) / count) / count;
         Self {
@@ -52,7 +54,8 @@ impl IntervalEstimate {
     /// The share of time in one of two alternating states, given the variance of its log odds.
     pub fn of_time_share(value: f64, variance: f64, confidence: f64) -> Self {
         let z = normal::z_for(confidence);
-        // The odds are a ratio of two sums, whose tails are heavier than normal when there are few terms.
+        // The odds are a ratio of two sums, whose tails are heavier than normal when there are few
+        // terms.
         let reach = z * variance.sqrt() * (1.0 + z * z * variance.min(2.0) / 24.0);
         Self {
             value,
@@ -61,29 +64,35 @@ impl IntervalEstimate {
         }
     }
 
-    /// A quantile of some values, between the two nearest of them. The interval assumes no distribution, and so has
-    /// no end where there are too few values beyond the quantile. Reorders the values.
+    /// A quantile of some values, between the two nearest of them. The interval assumes no
+    /// distribution, and so has no end where there are too few values beyond the quantile. Reorders
+    /// the values.
     pub fn of_quantile(values: &mut [f64], share: f64, confidence: f64) -> Self {
-        let (count, tail) = (values.len() as u64, (1.0 - confidence) / 2.0);
+        let count = values.len() as u64;
+        let tail = (1.0 - confidence) / 2.0;
         let at_most = |hits: u64| binomial::at_most(hits, count, binomial::Chance::new(share));
+
+        // The count of values below the true quantile is binomial; this searches for its quantiles.
         let first_reaching = |chance: f64| {
-            let (mut low, mut high) = (0, count);
+            let mut low = 0;
+            let mut high = count;
             while low < high {
                 let middle = low.midpoint(high);
-                (low, high) = if at_most(middle) < chance {
-                    (middle + 1, high)
+                if at_most(middle) < chance {
+                    low = middle + 1;
                 } else {
-                    (low, middle)
-                };
+                    high = middle;
+                }
             }
             low as usize
         };
+
         let position = share * (count - 1) as f64;
-        let (below, above) = (position.floor() as usize, position.ceil() as usize);
-        let (lowest, highest) = (
-            first_reaching(tail).min(below + 1),
-            first_reaching(1.0 - tail).max(above),
-        );
+        let below = position.floor() as usize;
+        let above = position.ceil() as usize;
+        let lowest = first_reaching(tail).min(below + 1);
+        let highest = first_reaching(1.0 - tail).max(above);
+
         // From the top down, each selection narrows the next.
         let mut rest = values;
         let mut nth = |rank: usize| {
@@ -96,7 +105,9 @@ impl IntervalEstimate {
         } else {
             f64::INFINITY
         };
-        let (upper, lower) = (nth(above), nth(below));
+
+        let upper = nth(above);
+        let lower = nth(below);
         let value = super::tidy(lower + (upper - lower) * position.fract());
         Self {
             value,
@@ -108,7 +119,8 @@ impl IntervalEstimate {
 
 /// The variance of some lengths over the square of their mean: 1 if they are exponential.
 pub fn relative_variance(lengths: &[f64]) -> f64 {
-    let (count, sum) = (lengths.len() as f64, lengths.iter().sum::<f64>());
+    let count = lengths.len() as f64;
+    let sum = lengths.iter().sum::<f64>();
     let squares: f64 = lengths.iter().map(|length| length * length).sum();
     if count < 2.0 || sum == 0.0 {
         1.0
@@ -133,6 +145,7 @@ mod tests {
                 high: 61.0
             }
         );
+
         let p99 = IntervalEstimate::of_quantile(&mut values, 0.99, 0.95);
         assert_eq!((p99.value, p99.high), (99.01, f64::INFINITY));
     }

@@ -4,6 +4,8 @@ const NUDGE: f64 = 0.01;
 /// The multiples of Newton's step that are tried.
 const STRIDES: [f64; 8] = [1.0, 1.6, 2.5, 0.6, 0.3, 0.1, 0.02, 0.003];
 const LONGEST_STEP: f64 = 2.0;
+const LEAST_GAIN: f64 = 0.002;
+const MOST_ROUNDS: u32 = 60;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Peak<const N: usize> {
@@ -13,67 +15,72 @@ pub struct Peak<const N: usize> {
     pub covariance: [[f64; N]; N],
 }
 
-/// Climbs from `start` until a step gains under 0.002. `heights` takes many points at once, which is cheaper.
+/// Climbs from `start` until a step gains next to nothing. `heights` takes many points at once,
+/// which is cheaper.
 pub fn climb<const N: usize>(
     start: [f64; N],
     heights: impl Fn(&[[f64; N]]) -> Vec<f64>,
 ) -> Peak<N> {
     let mut at = start;
-    for round in 0.. {
-        let (height, slope, curvature) = shape(at, &heights);
+    let mut round = 0;
+    loop {
+        let Surface {
+            height,
+            slope,
+            curvature,
+        } = surface(at, &heights);
         let covariance = damped_inverse(curvature);
-        let step = covariance.map(|row| {
-            row.iter()
-                .zip(slope)
-                .map(|(weight, slope)| weight * slope)
-                .sum::<f64>()
-        });
-        let scale =
-            (LONGEST_STEP / step.iter().fold(0.0, |most, part| part.abs().max(most))).min(1.0);
+        let step = covariance.map(|row| dot(row, slope));
+
+        let longest_part = step.iter().fold(0.0, |most, part| part.abs().max(most));
+        let scale = (LONGEST_STEP / longest_part).min(1.0);
         let tries = STRIDES.map(|stride| std::array::from_fn(|i| at[i] + stride * scale * step[i]));
-        match heights(&tries)
-            .into_iter()
-            .zip(tries)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-        {
-            Some((higher, next)) if higher > height + 0.002 && round < 60 => at = next,
-            Some((higher, next)) if higher > height => {
-                return Peak {
-                    at: next,
-                    height: higher,
-                    covariance,
-                };
+        let tried = heights(&tries).into_iter().zip(tries);
+
+        let (height, at) = match tried.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((higher, next)) if higher > height + LEAST_GAIN && round < MOST_ROUNDS => {
+                at = next;
+                round += 1;
+                continue;
             }
-            _ => {
-                return Peak {
-                    at,
-                    height,
-                    covariance,
-                };
-            }
-        }
+            Some((higher, next)) if higher > height => (higher, next),
+            _ => (height, at),
+        };
+        return Peak {
+            at,
+            height,
+            covariance,
+        };
     }
-    unreachable!("the rounds are limited")
 }
 
-/// The height, the slope, and the second derivatives with their signs turned.
-fn shape<const N: usize>(
-    at: [f64; N],
-    heights: impl Fn(&[[f64; N]]) -> Vec<f64>,
-) -> (f64, [f64; N], [[f64; N]; N]) {
+/// A function near one point.
+struct Surface<const N: usize> {
+    height: f64,
+    slope: [f64; N],
+    /// The second derivatives, with their signs turned.
+    curvature: [[f64; N]; N],
+}
+
+fn dot<const N: usize>(a: [f64; N], b: [f64; N]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn surface<const N: usize>(at: [f64; N], heights: impl Fn(&[[f64; N]]) -> Vec<f64>) -> Surface<N> {
     let moved = |by: f64, axes: &[usize]| {
         std::array::from_fn(|i| at[i] + if axes.contains(&i) { by } else { 0.0 })
     };
     let pairs = || (0..N).flat_map(|i| (0..i).map(move |j| (i, j)));
+
+    // The point itself, a nudge each way along each axis, and one along each pair of axes.
     let mut points = vec![at];
     points.extend((0..N).flat_map(|i| [moved(NUDGE, &[i]), moved(-NUDGE, &[i])]));
     points.extend(pairs().map(|(i, j)| moved(NUDGE, &[i, j])));
     let values = heights(&points);
-    let (here, above, below) = (
-        values[0],
-        |i: usize| values[1 + 2 * i],
-        |i: usize| values[2 + 2 * i],
-    );
+    let here = values[0];
+    let above = |i: usize| values[1 + 2 * i];
+    let below = |i: usize| values[2 + 2 * i];
+
     let mut curvature = [[0.0; N]; N];
     for (i, row) in curvature.iter_mut().enumerate() {
         row[i] = (2.0 * here - above(i) - below(i)) / (NUDGE * NUDGE);
@@ -82,11 +89,12 @@ fn shape<const N: usize>(
         curvature[i][j] = (above(i) + above(j) - both - here) / (NUDGE * NUDGE);
         curvature[j][i] = curvature[i][j];
     }
-    (
-        here,
-        std::array::from_fn(|i| (above(i) - below(i)) / (2.0 * NUDGE)),
+
+    Surface {
+        height: here,
+        slope: std::array::from_fn(|i| (above(i) - below(i)) / (2.0 * NUDGE)),
         curvature,
-    )
+    }
 }
 
 /// Away from a peak the matrix is not positive definite; its diagonal is then raised until it is.
@@ -107,14 +115,19 @@ fn damped_inverse<const N: usize>(matrix: [[f64; N]; N]) -> [[f64; N]; N] {
 /// By Gauss–Jordan elimination in place; `None` unless the matrix is positive definite.
 fn inverse<const N: usize>(mut matrix: [[f64; N]; N]) -> Option<[[f64; N]; N]> {
     for k in 0..N {
-        let pivot = Some(std::mem::replace(&mut matrix[k][k], 1.0)).filter(|&pivot| pivot > 0.0)?;
+        // Column k is no longer needed, so it takes the identity's column, which becomes the
+        // inverse's.
+        let pivot = std::mem::replace(&mut matrix[k][k], 1.0);
+        if pivot.is_nan() || pivot <= 0.0 {
+            return None;
+        }
+
         let row = matrix[k].map(|value| value / pivot);
         for other in &mut matrix {
             let factor = std::mem::take(&mut other[k]);
-            other
-                .iter_mut()
-                .zip(row)
-                .for_each(|(value, part)| *value -= factor * part);
+            for (value, part) in other.iter_mut().zip(row) {
+                *value -= factor * part;
+            }
         }
         matrix[k] = row;
     }

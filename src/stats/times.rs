@@ -24,6 +24,10 @@ fn bucket_of(seconds: f64) -> usize {
     (seconds.to_bits().max(SHORTEST.to_bits()) >> BUCKET_SHIFT) as usize
 }
 
+fn middle_of(bucket: usize) -> f64 {
+    f64::from_bits((2 * bucket as u64 + 1) << (BUCKET_SHIFT - 1))
+}
+
 /// Round numbers differ only in their high bits, and the hash mixes low ones best.
 #[inline(always)]
 fn key_of(seconds: f64) -> u64 {
@@ -33,6 +37,7 @@ fn key_of(seconds: f64) -> u64 {
 impl Times {
     /// The quantiles of the time columns.
     pub const REPORTED: [f64; 3] = [0.5, 0.99, 0.999];
+
     /// Counts a duration that occurs `count` times, keeping its exact value.
     #[inline]
     pub fn add_exact(&mut self, seconds: f64, count: u64) {
@@ -58,7 +63,10 @@ impl Times {
             seconds.iter().for_each(|&value| self.add_exact(value, 1));
         } else if least < greatest {
             self.cover(f64::from_bits(least), f64::from_bits(greatest));
-            let (buckets, first) = (&mut self.buckets[..], self.first_bucket);
+            let buckets = &mut self.buckets[..];
+            let first = self.first_bucket;
+
+            // Finding the buckets vectorises if it is kept apart from counting.
             let mut places = [0_u32; 256];
             for block in seconds.chunks(places.len()) {
                 for (place, &value) in places.iter_mut().zip(block) {
@@ -84,11 +92,13 @@ impl Times {
         }
     }
 
-    /// For each share, the least duration that so many are at or below. `None` if nothing was counted.
+    /// For each share, the least duration that so many are at or below. `None` if nothing was
+    /// counted.
     pub fn quantiles<const N: usize>(&self, shares: [f64; N]) -> Option<[f64; N]> {
         let steps = self.cumulative();
         let total = steps.last()?.1 as f64;
         Some(shares.map(|share| {
+            // A product that should be whole may come out just above it.
             let rank = (share * total * (1.0 - 1e-15)).ceil() as u64;
             super::tidy(steps[steps.partition_point(|step| step.1 < rank)].0)
         }))
@@ -99,19 +109,14 @@ impl Times {
         let mut steps = self.exact_values();
         let last = self.buckets.len().wrapping_sub(1);
         let (least, greatest) = self.ends.unwrap_or_default();
-        for (place, &count) in self
-            .buckets
-            .iter()
-            .enumerate()
-            .filter(|(_, count)| **count > 0)
-        {
+
+        let buckets = self.buckets.iter().enumerate();
+        for (place, &count) in buckets.filter(|(_, count)| **count > 0) {
             // The ends are often values that many trials share: a deadline, a constant latency.
             let value = match place {
                 0 => least,
                 _ if place == last => greatest,
-                _ => f64::from_bits(
-                    (2 * (self.first_bucket + place) as u64 + 1) << (BUCKET_SHIFT - 1),
-                ),
+                _ => middle_of(self.first_bucket + place),
             };
             steps.push((value, count));
         }
@@ -136,10 +141,8 @@ impl Times {
 
     #[inline]
     fn add_to_bucket(&mut self, seconds: f64, count: u64) {
-        if !self
-            .ends
-            .is_some_and(|(least, greatest)| (least..=greatest).contains(&seconds))
-        {
+        let covers = |(least, greatest)| (least..=greatest).contains(&seconds);
+        if !self.ends.is_some_and(covers) {
             self.cover(seconds, seconds);
         }
         self.buckets[bucket_of(seconds) - self.first_bucket] += count;
@@ -147,16 +150,19 @@ impl Times {
 
     /// Widens the buckets to hold both values.
     fn cover(&mut self, least: f64, greatest: f64) {
-        let (least, greatest) = self.ends.map_or((least, greatest), |ends| {
-            (ends.0.min(least), ends.1.max(greatest))
-        });
+        let (least, greatest) = match self.ends {
+            Some((low, high)) => (low.min(least), high.max(greatest)),
+            None => (least, greatest),
+        };
         let first = bucket_of(least);
         if self.ends.is_some() && first < self.first_bucket {
             self.buckets
                 .splice(..0, std::iter::repeat_n(0, self.first_bucket - first));
         }
+
         self.buckets.resize(bucket_of(greatest) - first + 1, 0);
-        (self.first_bucket, self.ends) = (first, Some((least, greatest)));
+        self.first_bucket = first;
+        self.ends = Some((least, greatest));
     }
 }
 
@@ -179,20 +185,21 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded_cases(128))]
-        #[test]
-        fn quantiles_are_within_one_percent_of_the_sorted_values(
-            logs in prop::collection::vec(-20.0f64..60.0, 2..300), share in 0.001f64..1.0,
-        ) {
-            let mut values: Vec<f64> = logs.into_iter().map(libm::exp).collect();
-            let (mut times, mut rest) = (Times::default(), Times::default());
-            let (front, back) = values.split_at(values.len() / 2);
-            times.add_all(front, false);
-            rest.add_all(back, false);
-            times.merge(&rest);
-            values.sort_by(f64::total_cmp);
-            let want = values[(share * values.len() as f64).ceil() as usize - 1];
-            prop_assert!((times.quantiles([share]).unwrap()[0] / want - 1.0).abs() < 0.01);
+            #![proptest_config(crate::seeded_cases(128))]
+            #[test]
+            fn quantiles_are_within_one_percent_of_the_sorted_values(
+                logs in prop::collection::vec(-20.0f64..60.0, 2..300), share in 0.001f64..1.0,
+            ) {
+                let mut values: Vec<f64> = logs.into_iter().map(libm::exp).collect();
+    let mut times = Times::default();
+    let mut rest = Times::default();
+                let (front, back) = values.split_at(values.len() / 2);
+                times.add_all(front, false);
+                rest.add_all(back, false);
+                times.merge(&rest);
+                values.sort_by(f64::total_cmp);
+                let want = values[(share * values.len() as f64).ceil() as usize - 1];
+                prop_assert!((times.quantiles([share]).unwrap()[0] / want - 1.0).abs() < 0.01);
+            }
         }
-    }
 }

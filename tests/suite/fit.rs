@@ -67,6 +67,7 @@ fn other_4xx_stay_out_of_the_scenario_unless_asked_for() {
         figures(&found, ["requests", "failures", "other", "failure_rate"]),
         [10.0, 3.0, 2.0, 0.375]
     );
+
     assert_eq!(
         found.scenario["service"],
         json!({"failure_rate": 0.375, "latency": 0.1})
@@ -75,6 +76,7 @@ fn other_4xx_stay_out_of_the_scenario_unless_asked_for() {
         fit(&log, "count_4xx=true").scenario["service"]["permanent_rate"],
         0.2
     );
+
     assert_eq!(found.summary["pattern"], "too little data");
 }
 
@@ -91,6 +93,7 @@ fn the_failure_rate_leaves_out_outages_and_failures_counts_them() {
         }),
         "",
     );
+
     assert_eq!(
         figures(
             &found,
@@ -103,6 +106,7 @@ fn the_failure_rate_leaves_out_outages_and_failures_counts_them() {
         ),
         [50.0, 2.0, 40.0, 1.0]
     );
+
     let [rate, share, length] =
         figures(&found, ["failure_rate", "outage_share", "outage_length_s"]);
     assert_near(rate, 10.0 / 960.0, 0.001);
@@ -140,6 +144,7 @@ fn a_log_without_times_has_runs_but_no_outages() {
         figures(&found, ["failure_rate", "failure_runs", "longest_run"]),
         [0.8, 1.0, 120.0]
     );
+
     assert_eq!(
         (&found.summary["pattern"], &found.summary["outage_share"]),
         (&json!("clustered"), &json!(null))
@@ -161,6 +166,7 @@ fn one_callers_failures_cluster_while_the_total_looks_calm() {
             row % 10
         )
     };
+
     let found = fit(
         "time,status,caller\n".to_owned() + &(0..3000).map(row).collect::<String>(),
         "group_by=caller",
@@ -181,10 +187,12 @@ fn incidents_merge_and_can_be_filtered() {
         "incident_median_s",
         "incident_mean_s",
     ];
+
     assert_eq!(
         figures(&fit(INCIDENTS, ""), names),
         [5.0, 3.0, 0.625, 3000.0, 600.0, 1860.0]
     );
+
     for filter in [
         "exclude=impact=Maintenance",
         "only=impact=minor,major",
@@ -197,6 +205,7 @@ fn incidents_merge_and_can_be_filtered() {
             "{filter}"
         );
     }
+
     let by_impact = fit(INCIDENTS, "group_by=impact");
     assert_eq!(groups(&by_impact), ["minor", "maintenance", "major"]);
     assert_eq!(
@@ -209,9 +218,11 @@ fn incidents_merge_and_can_be_filtered() {
 fn a_status_or_an_error_does_not_turn_incidents_into_requests() {
     let file = |header: &str, [a, b, c]: [&str; 3]| {
         format!(
-            "start,end,{header}\n2025-01-01,2025-01-02,{a}\n2025-01-03,2025-01-04,{b}\n2025-01-05,2025-01-06,{c}\n"
+            "start,end,{header}\n2025-01-01,2025-01-02,{a}\n2025-01-03,2025-01-04,{b}\n\
+             2025-01-05,2025-01-06,{c}\n"
         )
     };
+
     for list in [
         file("status", ["completed", "completed", "resolved"]),
         file("impact,error", ["minor,", "major,disk full", "minor,"]),
@@ -221,12 +232,14 @@ fn a_status_or_an_error_does_not_turn_incidents_into_requests() {
             [3.0, 0.6]
         );
     }
+
     for log in [
         file("status", ["completed", "failed", "completed"]),
         file("error", ["", "host not resolved", ""]),
     ] {
         assert_eq!(figures(&fit(log, ""), ["requests", "failures"]), [3.0, 1.0]);
     }
+
     assert!(
         try_fit(file("status", ["completed"; 3]), "")
             .unwrap_err()
@@ -241,7 +254,13 @@ fn an_incident_list_gives_a_scenario_only_with_a_rate() {
         "fit configs/incidents.csv --format toml",
         &["--outage-failure-rate"],
     );
-    let service = json!({"failure_rate": 0.0, "outage_share": 0.625, "outage_length": 3000.0, "outage_failure_rate": [0.2, 1.0]});
+    let service = json!({
+        "failure_rate": 0.0,
+        "outage_share": 0.625,
+        "outage_length": 3000.0,
+        "outage_failure_rate": [0.2, 1.0],
+    });
+
     assert_eq!(
         fit(INCIDENTS, "outage_failure_rate=20%,100%").scenario["service"],
         service
@@ -284,6 +303,7 @@ fn standard_input_may_be_compressed() {
         .unwrap();
     let mut gzip =
         flate2::write::GzEncoder::new(child.stdin.take().unwrap(), flate2::Compression::fast());
+
     gzip.write_all(log(50, |second| 200 + 300 * (second % 2)).as_bytes())
         .unwrap();
     drop(gzip.finish().unwrap());
@@ -310,11 +330,13 @@ fn trials_run_against_a_recorded_history() {
             .run(&scenario)
             .map(|findings| column(&findings, "success_rate")[0])
     };
+
     // Four standard errors.
     assert_near(success(INCIDENTS).unwrap(), 0.375, 0.0062);
     let without_unit =
         log(100, |second| if second < 25 { 500 } else { 200 }).replace("latency_ms", "latency");
     assert_near(success(&without_unit).unwrap(), 0.75, 0.0055);
+
     for (content, cause) in [
         ("status\n200\n500\n", "no times"),
         ("time,status\n1/2/2024,200\n", "month first"),
@@ -343,6 +365,7 @@ fn an_outage_at_the_end_is_said_to_be_cut_off() {
             .iter()
             .any(|remark| remark.contains("1 outage, which may have been longer"))
     };
+
     assert_eq!(
         [0..50, 500..550, 950..1000].map(is_said),
         [true, false, true]
@@ -358,6 +381,7 @@ fn a_long_log_is_not_called_too_little_data() {
             found.headline, found.remarks, found.charts[0].title
         )
     };
+
     for (said, expected) in [
         (said(|_| 503), "never shows the service working"),
         (said(|_| 200), "Without a failure"),
@@ -375,6 +399,7 @@ fn a_long_log_is_not_called_too_little_data() {
             "{said}"
         );
     }
+
     assert_eq!(fit(log(4000, |_| 503), "").summary["pattern"], "all failed");
 }
 
@@ -388,6 +413,7 @@ fn a_filter_takes_a_group_by_its_name() {
         "/users/18",
         "/users/19?a=b",
     ];
+
     let cells = cells.into_iter().chain([
         "192.0.2.1:50",
         "192.0.2.2:50",
@@ -396,6 +422,7 @@ fn a_filter_takes_a_group_by_its_name() {
         "two  words",
         &long,
     ]);
+
     let log = cells.fold("status,url\n".to_owned(), |log, cell| {
         log + "200," + cell + "\n"
     });
@@ -406,6 +433,7 @@ fn a_filter_takes_a_group_by_its_name() {
             .with(key, format!("url={value}"));
         figures(&Command::Fit.run(&scenario).unwrap(), ["requests"])[0]
     };
+
     let grouped = fit(&log, "group_by=url");
     assert_eq!(grouped.table.len(), 7);
     for (name, requests) in groups(&grouped).iter().zip(column(&grouped, "requests")) {
@@ -415,6 +443,7 @@ fn a_filter_takes_a_group_by_its_name() {
             "{name}"
         );
     }
+
     assert_eq!(
         ["/users/17", "example.com*", "*"].map(|value| kept("only", value)),
         [1.0, 2.0, 10.0]
@@ -433,6 +462,7 @@ fn the_scenario_has_the_summarys_values_in_few_digits() {
         }),
         "",
     );
+
     for (key, name) in [
         ("failure_rate", "failure_rate"),
         ("outage_share", "outage_share"),

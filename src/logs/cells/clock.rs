@@ -19,9 +19,11 @@ const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 /// Zones that logs name, by their hours ahead of UTC.
 #[rustfmt::skip]
 const ZONES: [(&str, i64); 19] = [
-    ("z", 0), ("utc", 0), ("gmt", 0), ("bst", 1), ("cet", 1), ("cest", 2), ("eet", 2), ("eest", 3), ("jst", 9),
-    ("aest", 10), ("aedt", 11), ("est", -5), ("edt", -4), ("cst", -6), ("cdt", -5), ("mst", -7), ("mdt", -6),
-    ("pst", -8), ("pdt", -7),
+    ("z", 0), ("utc", 0), ("gmt", 0),
+    ("bst", 1), ("cet", 1), ("cest", 2), ("eet", 2), ("eest", 3),
+    ("jst", 9), ("aest", 10), ("aedt", 11),
+    ("est", -5), ("edt", -4), ("cst", -6), ("cdt", -5),
+    ("mst", -7), ("mdt", -6), ("pst", -8), ("pdt", -7),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,7 +51,8 @@ pub struct Clock {
     pub order: Option<DateOrder>,
     pub seen: Seen,
     /// Many rows in a row share a time, and more a date.
-    last: (Vec<u8>, Moment),
+    last_cell: Vec<u8>,
+    last_moment: Moment,
     last_date: Option<(String, (Date, i16))>,
 }
 
@@ -83,21 +86,25 @@ impl Clock {
     pub fn read(&mut self, cell: &[u8]) -> Result<Moment, CellFault> {
         if let Some(whole) = digits(cell) {
             return self.count(whole, 0.0);
-        } else if cell.is_empty() || cell.len() > 80 {
-            return Err(CellFault::Unreadable);
-        } else if cell == self.last.0 {
-            return Ok(self.last.1);
         }
-        let moment = match self
+        if cell.is_empty() || cell.len() > 80 {
+            return Err(CellFault::Unreadable);
+        }
+        if cell == self.last_cell {
+            return Ok(self.last_moment);
+        }
+
+        let dated = self
             .iso(cell)
-            .or_else(|| self.written(str::from_utf8(cell).ok()?))
-        {
+            .or_else(|| self.written(str::from_utf8(cell).ok()?));
+        let moment = match dated {
             Some(moment) => moment,
             None => self.decimal(cell)?,
         };
-        self.last.0.clear();
-        self.last.0.extend_from_slice(cell);
-        self.last.1 = moment;
+
+        self.last_cell.clear();
+        self.last_cell.extend_from_slice(cell);
+        self.last_moment = moment;
         Ok(moment)
     }
 
@@ -105,22 +112,17 @@ impl Clock {
         self.seen.marked_number |= number::has_mark(cell);
         let mut text = number::with_point(cell, self.mark)?;
         if text.contains(['e', 'E']) {
-            text = text
-                .parse::<f64>()
-                .map_err(|_| CellFault::Unreadable)?
-                .to_string()
-                .into();
+            let number: f64 = text.parse().map_err(|_| CellFault::Unreadable)?;
+            text = number.to_string().into();
         }
+
         // The two parts are read apart, as one float would lose the microseconds.
         let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
-        let fraction = if fraction.is_empty() {
-            Some(0.0)
-        } else {
-            fraction.parse().ok()
+        let whole = digits(whole.as_bytes()).ok_or(CellFault::Unreadable)?;
+        let fraction = match fraction {
+            "" => 0.0,
+            _ => fraction.parse().map_err(|_| CellFault::Unreadable)?,
         };
-        let (whole, fraction) = digits(whole.as_bytes())
-            .zip(fraction)
-            .ok_or(CellFault::Unreadable)?;
         self.count(whole, fraction)
     }
 
@@ -134,14 +136,13 @@ impl Clock {
         let unit = match (self.unit, self.seen.epoch_unit) {
             (Some(unit), _) => unit,
             (None, Some(unit)) if is_recent(&unit) => unit,
-            _ => *self.seen.epoch_unit.insert(
-                UNITS[..4]
-                    .iter()
-                    .copied()
-                    .find(is_recent)
-                    .ok_or(CellFault::NoUnit)?,
-            ),
+            _ => {
+                let up_to_seconds = &UNITS[..4];
+                let unit = up_to_seconds.iter().copied().find(is_recent);
+                *self.seen.epoch_unit.insert(unit.ok_or(CellFault::NoUnit)?)
+            }
         };
+
         let part = (fraction * unit.nanoseconds as f64 + 0.5) as i64;
         let nanoseconds = i64::try_from(whole)
             .ok()
@@ -157,31 +158,42 @@ impl Clock {
 
     fn iso(&mut self, cell: &[u8]) -> Option<Moment> {
         // A failed parse is slow, as it builds a message.
-        let may_be_iso = cell.get(4) == Some(&b'-')
-            && !cell.iter().skip(11).any(|&byte| byte == b' ')
-            || cell.get(8) == Some(&b'T');
-        let pieces = may_be_iso.then(|| Pieces::parse(cell))?.ok()?;
+        let has_dashes = cell.get(4) == Some(&b'-');
+        let has_later_words = || cell.iter().skip(11).any(|&byte| byte == b' ');
+        let is_compact = cell.get(8) == Some(&b'T');
+        let may_be_iso = is_compact || (has_dashes && !has_later_words());
+        if !may_be_iso {
+            return None;
+        }
+
+        let pieces = Pieces::parse(cell).ok()?;
         let offset = pieces
             .to_numeric_offset()
             .map(|offset| i64::from(offset.seconds()));
         self.moment(pieces.date(), 0, pieces.time().unwrap_or_default(), offset)
     }
 
-    /// A date in numbers or with the month's name, then a time of day and a zone: as servers and spreadsheets write.
+    /// A date in numbers or with the month's name, then a time of day and a zone: as servers and
+    /// spreadsheets write.
     fn written(&mut self, text: &str) -> Option<Moment> {
         let text = text.trim_matches(['[', ']']);
         if text.bytes().filter(|byte| !byte.is_ascii_digit()).count() < 2 {
             return None;
         }
+
         let (date, time, rest) = match clock_start(text) {
             Some(start) => {
-                time_of_day(&text[start..]).map(|(time, rest)| (&text[..start], time, rest))?
+                let (time, rest) = time_of_day(&text[start..])?;
+                (&text[..start], time, rest)
             }
             None => (text, Time::MIN, ""),
         };
-        let (mut offset, mut year) = (None, "");
+        let mut offset = None;
+        let mut year = "";
+
         for word in rest.split([' ', '(', ')']).filter(|word| !word.is_empty()) {
             match zone(word) {
+                // C's `ctime` puts the year last.
                 _ if word.len() == 4 && digits(word.as_bytes()).is_some() => year = word,
                 Some(ahead) => offset = offset.or(Some(ahead)),
                 // The name of a zone, or Go's monotonic reading, after the offset.
@@ -189,20 +201,25 @@ impl Clock {
                 None => return None,
             }
         }
+
         if !year.is_empty() || self.last_date.as_ref().is_none_or(|(last, _)| last != date) {
             self.last_date = Some((format!("{date}{year}"), self.date(date, year)?));
         }
+
         let (date, swap) = self.last_date.as_ref()?.1;
         self.moment(date, swap, time, offset)
     }
 
     fn date(&mut self, text: &str, late_year: &str) -> Option<(Date, i16)> {
-        let (mut numbers, mut count, mut month) = ([(0, 0); 3], 0, None);
-        for word in text
+        // Each number with the count of its digits.
+        let mut numbers = [(0, 0); 3];
+        let mut count = 0;
+        let mut month = None;
+
+        let words = text
             .split(|c: char| !c.is_alphanumeric())
-            .chain([late_year])
-            .filter(|word| !word.is_empty())
-        {
+            .chain([late_year]);
+        for word in words.filter(|word| !word.is_empty()) {
             let figure = ["T", "st", "nd", "rd", "th"]
                 .iter()
                 .find_map(|end| word.strip_suffix(end))
@@ -211,6 +228,7 @@ impl Clock {
                 word.get(..3)
                     .is_some_and(|start| start.eq_ignore_ascii_case(name))
             };
+
             if let Some(value) = digits(figure.as_bytes()) {
                 *numbers.get_mut(count)? = (i16::try_from(value).ok()?, figure.len());
                 count += 1;
@@ -220,6 +238,7 @@ impl Clock {
                 return None;
             }
         }
+
         let [(first, first_digits), (second, _), (third, third_digits)] = numbers;
         let is_year_first = first_digits == 4 || self.order == Some(DateOrder::YearFirst);
         self.seen.ordered_date |= first_digits != 4 && (month.is_none() || is_year_first);
@@ -241,13 +260,12 @@ impl Clock {
         [first, second, year]: [i16; 3],
         has_dots: bool,
     ) -> Option<(Date, i16)> {
-        let (day_first, month_first) = (civil(year, second, first), civil(year, first, second));
+        let day_first = civil(year, second, first);
+        let month_first = civil(year, first, second);
         // Nobody writes the month first with dots.
-        let date = match (
-            self.order.or(has_dots.then_some(DateOrder::DayFirst)),
-            day_first,
-            month_first,
-        ) {
+        let order = self.order.or(has_dots.then_some(DateOrder::DayFirst));
+
+        let date = match (order, day_first, month_first) {
             (Some(DateOrder::MonthFirst), _, date) | (Some(_), date, _) => date?,
             (None, Some(date), Some(swapped)) => {
                 self.seen.either_order |= date != swapped;
@@ -255,11 +273,11 @@ impl Clock {
             }
             (None, Some(date), None) => {
                 // `24/03/01` may as well start with its year.
-                *(if year < 100 {
-                    &mut self.seen.either_order
+                if year < 100 {
+                    self.seen.either_order = true;
                 } else {
-                    &mut self.seen.day_first
-                }) = true;
+                    self.seen.day_first = true;
+                }
                 date
             }
             (None, None, date) => {
@@ -271,17 +289,13 @@ impl Clock {
     }
 
     fn moment(&mut self, date: Date, swap: i16, time: Time, offset: Option<i64>) -> Option<Moment> {
-        let since = date
-            .to_datetime(time)
-            .duration_since(jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0));
-        let nanoseconds = i64::try_from(since.as_nanos())
-            .ok()?
-            .checked_sub(offset.unwrap_or(0) * SECOND)?;
-        *(if offset.is_some() {
-            &mut self.seen.with_zone
-        } else {
-            &mut self.seen.without_zone
-        }) = true;
+        let epoch = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0);
+        let local = date.to_datetime(time).duration_since(epoch).as_nanos();
+        let ahead = offset.unwrap_or(0) * SECOND;
+        let nanoseconds = i64::try_from(local).ok()?.checked_sub(ahead)?;
+
+        self.seen.with_zone |= offset.is_some();
+        self.seen.without_zone |= offset.is_none();
         RANGE
             .contains(&nanoseconds)
             .then_some(Moment { nanoseconds, swap })
@@ -289,12 +303,8 @@ impl Clock {
 }
 
 fn civil(year: i16, month: i16, day: i16) -> Option<Date> {
-    Date::new(
-        if year < 100 { 2000 + year } else { year },
-        month.try_into().ok()?,
-        day.try_into().ok()?,
-    )
-    .ok()
+    let year = if year < 100 { 2000 + year } else { year };
+    Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
 }
 
 /// Where the hour starts. Access logs put a colon after the year too.
@@ -315,44 +325,35 @@ pub fn is_time_of_day(cell: &[u8]) -> bool {
 
 /// `9:05`, `09:05:01,250` or `9:05:01 PM`, and the text after it.
 fn time_of_day(text: &str) -> Option<(Time, &str)> {
-    let (clock, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
-            .unwrap_or(text.len()),
-    );
+    let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c));
+    let (clock, rest) = text.split_at(end.unwrap_or(text.len()));
+
+    let number = |part: &str| i8::try_from(digits(part.as_bytes())?).ok();
     let mut parts = clock.splitn(4, [':', '.', ',']);
-    let mut next = || {
-        parts
-            .next()
-            .map(|part| digits(part.as_bytes()).and_then(|value| i8::try_from(value).ok()))
+    let hour = number(parts.next()?)?;
+    let minute = number(parts.next()?)?;
+    let second = match parts.next().map_or(Some(0), number)? {
+        // A leap second.
+        60 => 59,
+        second => second,
     };
-    let (hour, minute, second) = (next()??, next()??, next().unwrap_or(Some(0))?);
-    let fraction = parts
-        .next()
-        .map_or("0", |fraction| &fraction[..fraction.len().min(9)]);
+    let fraction = parts.next().unwrap_or("0");
+    let fraction = &fraction[..fraction.len().min(9)];
     let nanosecond = digits(fraction.as_bytes())? as i32 * 10_i32.pow(9 - fraction.len() as u32);
+
+    // `59:59.9` is what a spreadsheet leaves of a time: minutes and seconds.
+    let colons = clock.bytes().filter(|&byte| byte == b':').count();
+    let separators = clock.bytes().filter(|byte| !byte.is_ascii_digit()).count();
+    if colons < separators.min(2) {
+        return None;
+    }
+
     let (hour, rest) = match rest.trim_start().split_at_checked(2) {
         Some((half, rest)) if half.eq_ignore_ascii_case("am") => (hour % 12, rest),
         Some((half, rest)) if half.eq_ignore_ascii_case("pm") => (hour % 12 + 12, rest),
         _ => (hour, rest),
     };
-    // `59:59.9` is what a spreadsheet leaves of a time: minutes and seconds.
-    let is_whole = clock.bytes().filter(|&byte| byte == b':').count()
-        >= clock
-            .bytes()
-            .filter(|byte| !byte.is_ascii_digit())
-            .count()
-            .min(2);
-    Some((
-        Time::new(
-            hour,
-            minute,
-            second.min(59 + i8::from(second > 60)),
-            nanosecond,
-        )
-        .ok()
-        .filter(|_| is_whole)?,
-        rest,
-    ))
+    Some((Time::new(hour, minute, second, nanosecond).ok()?, rest))
 }
 
 /// Seconds ahead of UTC, from `+05:30`, `-0700`, `GMT+2` or a zone's name.
@@ -369,8 +370,13 @@ fn zone(word: &str) -> Option<i64> {
         }
         hours => (digits(hours)?, 0),
     };
-    let is_valid = hours <= 24 && minutes < 60 && (sign == 0 || zone(&word[..sign]) == Some(0));
-    is_valid.then(|| {
-        (hours * 3600 + minutes * 60) as i64 * if word.as_bytes()[sign] == b'-' { -1 } else { 1 }
-    })
+
+    let is_from_utc = sign == 0 || zone(&word[..sign]) == Some(0);
+    if hours > 24 || minutes >= 60 || !is_from_utc {
+        return None;
+    }
+
+    let seconds = (hours * 3600 + minutes * 60) as i64;
+    let is_behind = word.as_bytes()[sign] == b'-';
+    Some(if is_behind { -seconds } else { seconds })
 }

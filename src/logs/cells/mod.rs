@@ -24,6 +24,7 @@ pub fn is_blank(cell: &[u8]) -> bool {
         "undefined",
         "empty",
     ];
+
     let bare = match cell {
         [b'(', bare @ .., b')']
         | [b'<', bare @ .., b'>']
@@ -34,6 +35,7 @@ pub fn is_blank(cell: &[u8]) -> bool {
         _ if cell.eq_ignore_ascii_case(b"empty") => return false,
         _ => cell,
     };
+
     BLANKS
         .iter()
         .any(|blank| bare.eq_ignore_ascii_case(blank.as_bytes()))
@@ -42,11 +44,12 @@ pub fn is_blank(cell: &[u8]) -> bool {
 /// The value of 1 to 19 digits with nothing else.
 #[inline]
 fn digits(text: &[u8]) -> Option<u64> {
-    let add = |sum: u64, byte: &u8| {
+    // Twenty digits could overflow.
+    if !(1..=19).contains(&text.len()) {
+        return None;
+    }
+    text.iter().try_fold(0, |sum: u64, byte| {
         byte.is_ascii_digit()
             .then(|| sum * 10 + u64::from(byte - b'0'))
-    };
-    (1..=19)
-        .contains(&text.len())
-        .then(|| text.iter().try_fold(0, add))?
+    })
 }

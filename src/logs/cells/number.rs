@@ -31,7 +31,11 @@ pub fn decimal_mark(sample: &[Vec<u8>]) -> Option<u8> {
 /// The decimal mark, if the number can be read in one way only.
 fn shown_mark(number: &[u8]) -> Option<u8> {
     let last = number.iter().rposition(|byte| b".,".contains(byte))?;
-    let (whole, mark, rest) = (&number[..last], number[last], &number[last + 1..]);
+    let whole = &number[..last];
+    let mark = number[last];
+    let rest = &number[last + 1..];
+
+    // A mark that occurs twice stands between thousands, so the other is the decimal one.
     if whole.contains(&mark) {
         return Some(if mark == b'.' { b',' } else { b'.' });
     }
@@ -62,18 +66,13 @@ pub fn with_point(cell: &[u8], mark: Option<u8>) -> Result<Cow<'_, str>, CellFau
         mark => char::from(mark.unwrap_or(b'.')),
     };
     let is_separator = |c: char| c != mark && (".,'’".contains(c) || c.is_whitespace());
+    let is_thousands = |group: &str| group.find(mark).unwrap_or(group.len()) == 3;
     let mut later_groups = number.split(is_separator).skip(1);
-    let has_letters = number.contains(char::is_alphabetic);
-    if !has_letters
-        && later_groups.any(|group| {
-            group
-                .split(mark)
-                .next()
-                .is_none_or(|whole| whole.len() != 3)
-        })
-    {
+    // In `1m 30s` a space separates no thousands.
+    if !number.contains(char::is_alphabetic) && !later_groups.all(is_thousands) {
         return Err(CellFault::Unreadable);
     }
+
     let number = number
         .chars()
         .filter(|&c| !is_separator(c))
@@ -89,7 +88,8 @@ pub struct Durations {
 }
 
 impl Durations {
-    /// Seconds, from a number in the column's unit or from text with its own: `12ms`, `1m30s`, `00:00:01.5`.
+    /// Seconds, from a number in the column's unit or from text with its own: `12ms`, `1m30s`,
+    /// `00:00:01.5`.
     #[inline]
     pub fn read(self, cell: &[u8]) -> Result<f64, CellFault> {
         let in_unit = |amount: f64| match self.unit {
@@ -107,6 +107,7 @@ impl Durations {
                 }
             }
         };
+
         // Over three years: a time of day or a marker, not a duration.
         if (0.0..1e8).contains(&seconds) {
             Ok(seconds)

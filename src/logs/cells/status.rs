@@ -33,11 +33,11 @@ const WELL: &str = "ok true success succeeded successful pass passed up healthy 
 const NO_ERROR: [&str; 4] = ["#N/A", "no error", "no_error", "noerror"];
 const BADLY: &str = "false ko down unhealthy internal unknown aborted eof";
 /// Parts of the words with which clients report that no answer came.
-const TROUBLE: &str = "err fail timeout timedout exception nonhttp noresponse refused reset econn enotfound epipe \
-                       eaiagain unreach unavailable deadline overloaded hangup";
+const TROUBLE: &str = "err fail timeout timedout exception nonhttp noresponse refused reset \
+    econn enotfound epipe eaiagain unreach unavailable deadline overloaded hangup";
 const THROTTLED: &str = "throttl ratelimit toomanyrequests resourceexhausted";
-const REFUSED: &str = "notfound invalidargument permissiondenied unauthenticated alreadyexists failedprecondition \
-                       badrequest unauthorized forbidden";
+const REFUSED: &str = "notfound invalidargument permissiondenied unauthenticated alreadyexists \
+    failedprecondition badrequest unauthorized forbidden";
 
 impl Fate {
     pub fn is_failure(self) -> bool {
@@ -52,15 +52,8 @@ impl Fate {
     /// From `503`, `503.0`, `503 Service Unavailable` or `HTTP 503`.
     #[inline]
     pub fn of_code(cell: &[u8]) -> Option<Self> {
-        let code = digits(cell).or_else(|| {
-            let text = str::from_utf8(cell.strip_prefix(b"HTTP ").unwrap_or(cell)).ok()?;
-            let worded = text
-                .split_once(' ')
-                .filter(|(_, reason)| !reason.starts_with(|c: char| c.is_ascii_digit()));
-            let number: f64 = worded.map_or(text, |(code, _)| code).parse().ok()?;
-            (number.fract() == 0.0).then_some(number as u64)
-        });
-        Some(match code? {
+        let code = digits(cell).or_else(|| dressed_code(cell))?;
+        Some(match code {
             100..200 => Self::Informational,
             200..400 => Self::Success,
             429 => Self::Throttled,
@@ -80,13 +73,18 @@ impl Fate {
             .collect();
         let is = |words: &str| words.split(' ').any(|own| own == word);
         let holds = |parts: &str| parts.split(' ').any(|part| word.contains(part));
-        match () {
-            () if is(WELL) => Some(Self::Success),
-            () if is(REFUSED) => Some(Self::Refused),
-            () if holds(THROTTLED) => Some(Self::Throttled),
-            // A spreadsheet's own errors start with `#`.
-            () if (is(BADLY) || holds(TROUBLE)) && !cell.starts_with(b"#") => Some(Self::NoStatus),
-            () => None,
+
+        // A spreadsheet's own errors start with `#`.
+        if is(WELL) {
+            Some(Self::Success)
+        } else if is(REFUSED) {
+            Some(Self::Refused)
+        } else if holds(THROTTLED) {
+            Some(Self::Throttled)
+        } else if (is(BADLY) || holds(TROUBLE)) && !cell.starts_with(b"#") {
+            Some(Self::NoStatus)
+        } else {
+            None
         }
     }
 }
@@ -106,32 +104,42 @@ impl Telling {
                 Fate::NoStatus
             }
         };
+        let is = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());
         let number = || str::from_utf8(cell).ok()?.parse::<f64>().ok();
+
         match self {
-            Self::Status if cell.eq_ignore_ascii_case(b"ok") => Some(Fate::Success),
-            Self::Status => number()
-                .filter(|&code| code <= 0.0)
-                .map(|_| Fate::NoStatus)
-                .or_else(|| Fate::of_word(cell)),
+            Self::Status if is("ok") => Some(Fate::Success),
+            // Clients write 0 or a negative code where no response came.
+            Self::Status if number().is_some_and(|code| code <= 0.0) => Some(Fate::NoStatus),
+            Self::Status => Fate::of_word(cell),
             Self::Success => truth(cell).map(fate).or_else(|| Fate::of_word(cell)),
-            Self::Error
-                if is_blank(cell)
-                    || NO_ERROR
-                        .iter()
-                        .any(|own| cell.eq_ignore_ascii_case(own.as_bytes())) =>
-            {
-                Some(Fate::Success)
-            }
-            Self::Error => truth(cell)
-                .map(|failed| fate(!failed))
-                .or_else(|| Fate::of_word(cell))
-                .or(Some(fate(false))),
+            Self::Error if is_blank(cell) || NO_ERROR.into_iter().any(is) => Some(Fate::Success),
+            Self::Error => Some(match truth(cell) {
+                Some(failed) => fate(!failed),
+                None => Fate::of_word(cell).unwrap_or(Fate::NoStatus),
+            }),
         }
     }
 }
 
+/// A status code that has more to it than its digits.
+fn dressed_code(cell: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(cell.strip_prefix(b"HTTP ").unwrap_or(cell)).ok()?;
+    let code = match text.split_once(' ') {
+        Some((code, reason)) if !reason.starts_with(|c: char| c.is_ascii_digit()) => code,
+        _ => text,
+    };
+    let number: f64 = code.parse().ok()?;
+    (number.fract() == 0.0).then_some(number as u64)
+}
+
 fn truth(cell: &[u8]) -> Option<bool> {
     let is = |words: [&[u8]; 6]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
-    let is_true = is([b"true", b"1", b"yes", b"t", b"y", b"1.0"]);
-    (is_true || is([b"false", b"0", b"no", b"f", b"n", b"0.0"])).then_some(is_true)
+    if is([b"true", b"1", b"yes", b"t", b"y", b"1.0"]) {
+        Some(true)
+    } else if is([b"false", b"0", b"no", b"f", b"n", b"0.0"]) {
+        Some(false)
+    } else {
+        None
+    }
 }

@@ -64,16 +64,18 @@ pub struct FateCounts {
 
 impl FateCounts {
     pub(super) fn of(requests: &[LoggedRequest]) -> Self {
-        let (mut counts, mut run) = (Self::default(), 0);
+        let mut counts = Self::default();
+        let mut run = 0;
         for request in requests {
-            *match request.fate {
-                Fate::Success => &mut counts.successes,
-                Fate::Throttled => &mut counts.throttled,
-                Fate::ServerError => &mut counts.server_errors,
-                Fate::NoStatus => &mut counts.without_status,
-                Fate::Refused => &mut counts.refused,
-                Fate::Informational => &mut counts.informational,
-            } += 1;
+            match request.fate {
+                Fate::Success => counts.successes += 1,
+                Fate::Throttled => counts.throttled += 1,
+                Fate::ServerError => counts.server_errors += 1,
+                Fate::NoStatus => counts.without_status += 1,
+                Fate::Refused => counts.refused += 1,
+                Fate::Informational => counts.informational += 1,
+            }
+
             run = if request.fate.is_failure() {
                 run + 1
             } else {

@@ -17,7 +17,8 @@ pub fn total_length(windows: &[(i64, i64)]) -> f64 {
     seconds(windows.iter().map(|(start, end)| end - start).sum())
 }
 
-/// To four digits, which is all that a climb to a peak settles. Just below 1, they are those of the distance from 1.
+/// To four digits, which is all that a climb to a peak settles. Just below 1, they are those of the
+/// distance from 1.
 pub fn rounded(value: f64) -> f64 {
     let size = if value < 1.0 {
         value.min(1.0 - value)
@@ -28,18 +29,20 @@ pub fn rounded(value: f64) -> f64 {
     format!("{value:.decimals$}").parse().unwrap_or(value)
 }
 
-/// The 99th percentile of lengths whose spread rules out the exponential, within what a log-normal of this mean has.
+/// The 99th percentile of lengths whose spread rules out the exponential, within what a log-normal
+/// of this mean has.
 pub fn unusual_p99(lengths: &mut [f64], mean: f64) -> Option<f64> {
-    // For exponential lengths the log of the relative variance is near 0, with a standard error of 2/√n.
-    let surprise =
-        libm::log(relative_variance(lengths).max(0.0)).abs() * (lengths.len() as f64).sqrt() / 2.0;
-    (lengths.len() >= 20 && surprise > 3.0)
-        .then(|| {
-            rounded(
-                IntervalEstimate::of_quantile(lengths, 0.99, 0.5)
-                    .value
-                    .clamp(mean * 1.001, mean * 14.9),
-            )
-        })
-        .filter(|&p99| p99 <= 1e9 && LogNormal::from_mean(mean, p99).is_some())
+    // For exponential lengths the log of the relative variance is near 0, with a standard error of
+    // 2/√n.
+    let log_spread = libm::log(relative_variance(lengths).max(0.0));
+    let standard_errors = log_spread.abs() * (lengths.len() as f64).sqrt() / 2.0;
+    let is_unusual = lengths.len() >= 20 && standard_errors > 3.0;
+    if !is_unusual {
+        return None;
+    }
+
+    // No log-normal has a 99th percentile of 15 times its mean.
+    let seen = IntervalEstimate::of_quantile(lengths, 0.99, 0.5).value;
+    let p99 = rounded(seen.clamp(mean * 1.001, mean * 14.9));
+    (p99 <= 1e9 && LogNormal::from_mean(mean, p99).is_some()).then_some(p99)
 }

@@ -11,14 +11,16 @@ use crate::stats::estimate::{IntervalEstimate, relative_variance};
 use crate::stats::two_state::CallSequence;
 use std::ops::Range;
 
-/// Calls under one timestamp, from which on its mixture of up and down would blur the rates of both.
+/// Calls under one timestamp, from which on its mixture of up and down would blur the rates of
+/// both.
 const CROWDED: usize = 5;
 /// With fewer requests to each silence, silences are the rhythm of the log and not breaks in it.
 const BETWEEN_BREAKS: usize = 100;
 
 /// From at least one request, in order of time.
 pub fn of_requests(requests: &[LoggedRequest], has_times: bool, confidence: f64) -> Fit {
-    let (counts, pace) = (FateCounts::of(requests), Pace::of(requests));
+    let counts = FateCounts::of(requests);
+    let pace = Pace::of(requests);
     let mut fit = Fit {
         counts: Some(counts),
         period: has_times.then(|| (requests[0].time, requests[requests.len() - 1].time)),
@@ -28,6 +30,7 @@ pub fn of_requests(requests: &[LoggedRequest], has_times: bool, confidence: f64)
             .then(|| IntervalEstimate::of_count(counts.failures(), counts.judged(), confidence)),
         ..Fit::default()
     };
+
     add_latency(&mut fit, requests, confidence);
     match pace {
         Some(pace) => add_outages(&mut fit, requests, pace, confidence),
@@ -37,52 +40,55 @@ pub fn of_requests(requests: &[LoggedRequest], has_times: bool, confidence: f64)
 }
 
 fn add_latency(fit: &mut Fit, requests: &[LoggedRequest], confidence: f64) {
+    // One buffer serves all three, to save memory on a long log.
     let mut buffer = Vec::new();
-    let mut quantiles = |is_wanted: fn(Fate) -> bool, shares: &[f64]| {
+    let gather = |buffer: &mut Vec<f64>, is_wanted: fn(Fate) -> bool| {
         let wanted = requests
             .iter()
-            .filter(|request| is_wanted(request.fate) && !request.latency.is_nan());
+            .filter(|own| is_wanted(own.fate) && !own.latency.is_nan());
         buffer.clear();
         buffer.extend(wanted.map(|request| request.latency));
-        let shares = if buffer.is_empty() { &[] } else { shares };
-        shares
-            .iter()
-            .map(|&share| IntervalEstimate::of_quantile(&mut buffer, share, confidence))
-            .collect::<Vec<_>>()
     };
-    fit.median_latency_of_all = quantiles(|_| true, &[0.5]).pop().map(|median| median.value);
-    fit.median_latency_of_failures = quantiles(Fate::is_failure, &[0.5])
-        .pop()
-        .map(|median| median.value);
-    fit.latency = quantiles(|fate| fate == Fate::Success, &[0.5, 0.99])
-        .try_into()
-        .ok();
+    let quantile = |values: &mut [f64], share| {
+        (!values.is_empty()).then(|| IntervalEstimate::of_quantile(values, share, confidence))
+    };
+
+    gather(&mut buffer, |_| true);
+    fit.median_latency_of_all = quantile(&mut buffer, 0.5).map(|median| median.value);
+
+    gather(&mut buffer, Fate::is_failure);
+    fit.median_latency_of_failures = quantile(&mut buffer, 0.5).map(|median| median.value);
+
+    gather(&mut buffer, |fate| fate == Fate::Success);
+    let median = quantile(&mut buffer, 0.5);
+    let p99 = quantile(&mut buffer, 0.99);
+    fit.latency = median.zip(p99).map(Into::into);
 }
 
 /// Without times, clusters have no length in seconds, but they still make the rate less certain.
 fn add_clusters_in_file_order(fit: &mut Fit, requests: &[LoggedRequest], confidence: f64) {
     let judged = requests.iter().filter(|request| !request.fate.is_other());
-    let trace = CallSequence::new(
-        (0..)
-            .zip(judged)
-            .map(|(place, request)| (place * SECOND, request.fate.is_failure())),
-    );
-    let calls = trace.calls() as f64;
-    if let Some(clusters) = clusters::find(
-        &trace,
-        Scales {
-            usual_gap: 1.0,
-            span: calls,
-        },
-    ) {
-        let rate = trace.failures() as f64 / calls;
-        fit.pattern = Some(Pattern::Clustered);
-        fit.failure_rate = Some(IntervalEstimate::of_share(
-            rate,
-            calls / clusters.variance_factor(),
-            confidence,
-        ));
-    }
+    let failed = judged.map(|request| request.fate.is_failure());
+    let one_a_second = (0..).map(|place| place * SECOND);
+    let sequence = CallSequence::new(one_a_second.zip(failed));
+
+    let calls = sequence.calls() as f64;
+    let scales = Scales {
+        usual_gap: 1.0,
+        span: calls,
+    };
+    let Some(clusters) = clusters::find(&sequence, scales) else {
+        return;
+    };
+
+    let rate = sequence.failures() as f64 / calls;
+    let effective_calls = calls / clusters.variance_factor();
+    fit.pattern = Some(Pattern::Clustered);
+    fit.failure_rate = Some(IntervalEstimate::of_share(
+        rate,
+        effective_calls,
+        confidence,
+    ));
 }
 
 fn add_outages(fit: &mut Fit, requests: &[LoggedRequest], pace: Pace, confidence: f64) {
@@ -91,56 +97,57 @@ fn add_outages(fit: &mut Fit, requests: &[LoggedRequest], pace: Pace, confidence
         usual_gap: seconds(pace.median_gap),
         span: seconds(span),
     };
-    let mut trace = trace_of(ticks(requests), &[]);
-    let Some(mut clusters) = clusters::find(&trace, scales) else {
+    let mut sequence = sequence_of(ticks(requests), &[]);
+    let Some(mut clusters) = clusters::find(&sequence, scales) else {
         return;
     };
-    let stretches = in_requests(trace.down_stretches(&clusters.chain()), requests);
+
+    let stretches = in_requests(sequence.down_stretches(&clusters.chain()), requests);
     let found: Vec<_> = stretches
         .iter()
-        .map(|stretch| window(stretch, requests, pace))
+        .map(|own| window(own, requests, pace))
         .collect();
     let (cut_off, breaks) = cuts(&stretches, requests, pace);
     if !breaks.is_empty() {
-        trace = trace_of(ticks(requests), &breaks);
-        clusters = Clusters::near(&clusters.chain(), &trace, scales);
+        sequence = sequence_of(ticks(requests), &breaks);
+        clusters = Clusters::near(&clusters.chain(), &sequence, scales);
     }
+
     let mut lengths = lengths(&found);
-    let spread = relative_variance(&lengths);
-    let (share, mut length) = <[_; 2]>::from(clusters.share_and_length(spread, confidence))
-        .map(shortened)
-        .into();
-    // Missing the shortest outages makes the rest look alike, so only a wide spread counts. It must not come from
-    // a few that stand out among many that do not.
-    let is_most_seen = 2.0 * lengths.len() as f64 >= scales.span * share.value / length.value;
-    // The chain expects as many brief, unseen outages as exponential lengths have. A long tail may come without them.
-    // Lengths that happen to lack their tail look neither long nor widely spread, so only a spread that is two
-    // standard errors below 1 rules a tail out.
     let count = lengths.len() as f64;
+    let spread = relative_variance(&lengths);
+    let (share, length) = clusters.share_and_length(spread, confidence);
+    let share = shortened(share);
+    let mut length = shortened(length);
+
+    // Missing the shortest outages makes the rest look alike, so only a wide spread counts. It must
+    // not come from a few that stand out among many that do not.
+    let is_most_seen = 2.0 * count >= scales.span * share.value / length.value;
+
+    // The chain expects as many brief, unseen outages as exponential lengths have. A long tail may
+    // come without them. Lengths that happen to lack their tail look neither long nor widely
+    // spread, so only a spread that is two standard errors below 1 rules a tail out.
     if spread + 4.0 / count.sqrt() > 1.0 && is_most_seen {
-        let seen = IntervalEstimate::of_mean_length(
-            lengths.iter().sum::<f64>() / count,
-            spread.max(1.0) / count,
-            confidence,
-        );
+        let mean = lengths.iter().sum::<f64>() / count;
+        let seen = IntervalEstimate::of_mean_length(mean, spread.max(1.0) / count, confidence);
         length.high = length.high.max(seen.high);
     }
     let length_p99 =
         unusual_p99(&mut lengths, length.value).filter(|_| spread > 1.0 && is_most_seen);
+
+    // The rates come from the ticks that lie wholly in one state.
     let blurred = blurred_ticks(&stretches, requests);
+    let clear_ticks = ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err());
     if !blurred.is_empty() {
-        trace = trace_of(
-            ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err()),
-            &breaks,
-        );
-        clusters = Clusters::near(&clusters.chain(), &trace, scales);
+        sequence = sequence_of(clear_ticks.clone(), &breaks);
+        clusters = Clusters::near(&clusters.chain(), &sequence, scales);
     }
-    let [mut up_rate, mut down_rate] =
-        [0, 1].map(|state| shortened(clusters.failure_rate(state, &trace, confidence)));
-    let kept = ticks(requests).filter(|tick| blurred.binary_search(&tick[0].time).is_err());
-    let [surplus, shortfall] = brief_changes(kept, [up_rate.value, down_rate.value]);
+    let mut up_rate = shortened(clusters.failure_rate(0, &sequence, confidence));
+    let mut down_rate = shortened(clusters.failure_rate(1, &sequence, confidence));
+    let [surplus, shortfall] = brief_changes(clear_ticks, [up_rate.value, down_rate.value]);
     up_rate.low = (up_rate.low - surplus).max(0.0);
     down_rate.high = (down_rate.high + shortfall).min(1.0);
+
     fit.pattern = Some(Pattern::Clustered);
     fit.failure_rate = Some(up_rate);
     fit.outages = Some(FittedOutages {
@@ -160,100 +167,112 @@ fn shortened(estimate: IntervalEstimate) -> IntervalEstimate {
     }
 }
 
-/// How many outages reach an end of the log or a break in it. And those breaks, each as the time at which the log
-/// goes on and the nanoseconds to take out before it, since a chain would stretch the outage far into the break.
+/// A silence beside an outage. It is taken out, since a chain would stretch the outage far into it.
+struct LogBreak {
+    /// The time at which the log goes on.
+    end: i64,
+    /// The nanoseconds to take out before then.
+    excess: i64,
+}
+
+/// How many outages reach an end of the log or a break in it, and those breaks.
 fn cuts(
     stretches: &[Range<usize>],
     requests: &[LoggedRequest],
     pace: Pace,
-) -> (usize, Vec<(i64, i64)>) {
-    let silences = requests
-        .windows(2)
-        .filter(|pair| pair[1].time - pair[0].time > pace.longest_gap)
-        .count();
-    let is_judged = |request: &LoggedRequest| !request.fate.is_other();
-    let (mut cut_off, mut breaks) = (0, Vec::new());
+) -> (usize, Vec<LogBreak>) {
+    let gap = |pair: &[LoggedRequest]| pair[1].time - pair[0].time;
+    let is_silence = |pair: &&[LoggedRequest]| gap(pair) > pace.longest_gap;
+    let silences = requests.windows(2).filter(is_silence).count();
+    let are_breaks = silences * BETWEEN_BREAKS <= requests.len();
+
+    // From the last success or failure before a place to the next. `None` at an end of the log.
+    let across = |place: usize| {
+        let is_judged = |request: &LoggedRequest| !request.fate.is_other();
+        let before = requests[..place].iter().rposition(is_judged)?;
+        let after = place + requests[place..].iter().position(is_judged)?;
+        Some(&requests[before..=after])
+    };
+
+    let mut cut_off = 0;
+    let mut breaks = Vec::new();
     for stretch in stretches {
-        let edges = [stretch.start, stretch.end].map(|place| {
-            let before = requests[..place].iter().rposition(is_judged)?;
-            let after = place + requests[place..].iter().position(is_judged)?;
-            let gaps = requests[before..=after]
-                .windows(2)
-                .map(|pair| (pair[1].time, pair[1].time - pair[0].time));
-            let is_break = |&(_, gap): &(i64, i64)| {
-                gap > pace.longest_gap && silences * BETWEEN_BREAKS <= requests.len()
-            };
-            Some(
-                gaps.filter(is_break)
-                    .map(|(time, gap)| (time, gap - pace.median_gap))
-                    .collect::<Vec<_>>(),
-            )
-        });
-        cut_off += usize::from(
-            edges
-                .iter()
-                .any(|edge| edge.as_ref().is_none_or(|breaks| !breaks.is_empty())),
-        );
-        breaks.extend(edges.into_iter().flatten().flatten());
+        let edges = [across(stretch.start), across(stretch.end)];
+        let earlier_breaks = breaks.len();
+        if are_breaks {
+            let pairs = edges.iter().flatten().flat_map(|edge| edge.windows(2));
+            breaks.extend(pairs.filter(is_silence).map(|pair| LogBreak {
+                end: pair[1].time,
+                excess: gap(pair) - pace.median_gap,
+            }));
+        }
+        if edges.contains(&None) || breaks.len() > earlier_breaks {
+            cut_off += 1;
+        }
     }
     (cut_off, breaks)
 }
 
-/// A crowded tick whose failures lie clearly between the two rates may hold a change of state too brief to be found.
-/// Returns how far such ticks have raised the rate when up, and lowered it when down.
+/// The successes and failures together.
+fn count_judged(tick: &[LoggedRequest]) -> usize {
+    tick.iter().filter(|own| !own.fate.is_other()).count()
+}
+
+fn count_failures(tick: &[LoggedRequest]) -> usize {
+    tick.iter().filter(|own| own.fate.is_failure()).count()
+}
+
+/// A crowded tick whose failures lie clearly between the two rates may hold a change of state too
+/// brief to be found. Returns how far such ticks have raised the rate when up, and lowered it when
+/// down.
 fn brief_changes<'a>(
     ticks: impl Iterator<Item = &'a [LoggedRequest]>,
     rates: [f64; 2],
 ) -> [f64; 2] {
-    let (mut pulls, mut totals) = ([0.0; 2], [1.0; 2]);
+    let mut pulls = [0.0; 2];
+    let mut totals = [1.0; 2];
     for tick in ticks.filter(|tick| tick.len() >= CROWDED) {
-        let calls = tick
-            .iter()
-            .filter(|request| !request.fate.is_other())
-            .count() as f64;
-        let failures = tick
-            .iter()
-            .filter(|request| request.fate.is_failure())
-            .count() as f64;
+        let calls = count_judged(tick) as f64;
+        let failures = count_failures(tick) as f64;
         let distances = [failures - calls * rates[0], calls * rates[1] - failures];
         let is_clear = |state: usize| {
             distances[state] > 3.0 * (calls * rates[state] * (1.0 - rates[state])).sqrt()
         };
         let nearer = usize::from(distances[1] < distances[0]);
-        pulls[nearer] += if is_clear(0) && is_clear(1) {
-            distances[nearer]
-        } else {
-            0.0
-        };
+        if is_clear(0) && is_clear(1) {
+            pulls[nearer] += distances[nearer];
+        }
         totals[nearer] += calls;
     }
+
     [0, 1].map(|state| pulls[state] / totals[state])
 }
 
-/// The order of rows under one timestamp may come from a sort or a merge, so their failures are spread evenly.
-fn trace_of<'a>(
+/// The order of rows under one timestamp may come from a sort or a merge, so their failures are
+/// spread evenly.
+fn sequence_of<'a>(
     ticks: impl Iterator<Item = &'a [LoggedRequest]>,
-    breaks: &[(i64, i64)],
+    breaks: &[LogBreak],
 ) -> CallSequence {
-    let (mut breaks, mut taken_out) = (breaks.iter().peekable(), 0);
+    let mut breaks = breaks.iter().peekable();
+    let mut taken_out = 0;
     CallSequence::new(ticks.flat_map(|tick| {
-        while let Some((_, length)) = breaks.next_if(|(end, _)| *end <= tick[0].time) {
-            taken_out += length;
+        while let Some(passed) = breaks.next_if(|next| next.end <= tick[0].time) {
+            taken_out += passed.excess;
         }
         let time = tick[0].time - taken_out;
-        let calls = tick
-            .iter()
-            .filter(|request| !request.fate.is_other())
-            .count();
-        let failures = tick
-            .iter()
-            .filter(|request| request.fate.is_failure())
-            .count();
+
+        // As in Bresenham's line: each call owes a share of a failure, and fails once that adds up
+        // to a whole one.
+        let calls = count_judged(tick);
+        let failures = count_failures(tick);
         let mut owed = 0;
         (0..calls).map(move |_| {
             owed += failures;
             let failed = owed >= calls;
-            owed -= if failed { calls } else { 0 };
+            if failed {
+                owed -= calls;
+            }
             (time, failed)
         })
     }))
@@ -269,13 +288,15 @@ fn in_requests(stretches: Vec<Range<usize>>, requests: &[LoggedRequest]) -> Vec<
         while places.next_if(|&(own, _)| own < call).is_some() {}
         places.peek().map_or(0, |&(_, place)| place)
     };
+
     stretches
         .into_iter()
         .map(|calls| place_of(calls.start)..place_of(calls.end - 1) + 1)
         .collect()
 }
 
-/// The crowded timestamps on either side of each outage's start and end, in order. None, if no outage would be left.
+/// The crowded timestamps on either side of each outage's start and end, in order. None, if no
+/// outage would be left.
 fn blurred_ticks(stretches: &[Range<usize>], requests: &[LoggedRequest]) -> Vec<i64> {
     let is_crowded = |&time: &i64| {
         let first = requests.partition_point(|request| request.time < time);
@@ -283,12 +304,12 @@ fn blurred_ticks(stretches: &[Range<usize>], requests: &[LoggedRequest]) -> Vec<
             .get(first + CROWDED - 1)
             .is_some_and(|request| request.time == time)
     };
-    if !stretches
-        .iter()
-        .any(|stretch| ticks(&requests[stretch.clone()]).nth(2).is_some())
-    {
+    let has_inner_tick = |own: &Range<usize>| ticks(&requests[own.clone()]).nth(2).is_some();
+    if !stretches.iter().any(has_inner_tick) {
         return Vec::new();
     }
+
+    // Before the first request the place wraps, and so names none.
     let edges = stretches
         .iter()
         .flat_map(|own| [own.start.wrapping_sub(1), own.start, own.end - 1, own.end]);
@@ -302,16 +323,17 @@ fn blurred_ticks(stretches: &[Range<usize>], requests: &[LoggedRequest]) -> Vec<
 
 /// An outage reaches halfway to the requests on either side, but not into a silence.
 fn window(stretch: &Range<usize>, requests: &[LoggedRequest], pace: Pace) -> (i64, i64) {
-    let (first, last) = (requests[stretch.start].time, requests[stretch.end - 1].time);
-    let margin = |gap: Option<i64>| {
-        gap.map_or(0, |gap| if gap > pace.longest_gap { pace.median_gap } else { gap } / 2)
+    let margin = |gap: Option<i64>| match gap {
+        None => 0,
+        Some(gap) if gap > pace.longest_gap => pace.median_gap / 2,
+        Some(gap) => gap / 2,
     };
-    let before = stretch
-        .start
-        .checked_sub(1)
-        .map(|place| first - requests[place].time);
-    (
-        first - margin(before),
-        last + margin(requests.get(stretch.end).map(|next| next.time - last)),
-    )
+
+    let first = requests[stretch.start].time;
+    let last = requests[stretch.end - 1].time;
+    let gap_before = requests[..stretch.start]
+        .last()
+        .map(|previous| first - previous.time);
+    let gap_after = requests.get(stretch.end).map(|next| next.time - last);
+    (first - margin(gap_before), last + margin(gap_after))
 }

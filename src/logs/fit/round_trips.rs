@@ -1,4 +1,5 @@
-//! Logs made from known services, fitted back. The generator here shares nothing with the fit or the simulator.
+//! Logs made from known services, fitted back. The generator here shares nothing with the fit or
+//! the simulator.
 
 use super::fitted::{Fit, Pattern};
 use super::incidents::of_incidents;
@@ -168,7 +169,8 @@ impl Truth {
     fn log(&self, seed: u64) -> Vec<LoggedRequest> {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let mut is_down = rng.random_bool(self.share);
-        let (mut now, mut until) = (0.0, self.stay(is_down, &mut rng));
+        let mut now = 0.0;
+        let mut until = self.stay(is_down, &mut rng);
         let request = |place: u32| {
             now += if place.is_multiple_of(self.arrivals.1) {
                 self.arrivals.0 * rng.sample::<f64, _>(Exp1)
@@ -198,6 +200,7 @@ impl Truth {
                 fate,
             }
         };
+
         (0..self.requests).map(request).collect()
     }
 
@@ -209,15 +212,14 @@ impl Truth {
     }
 }
 
-/// Asserts that the count of 95% intervals that hold the truth is not one that 95% would give under once in 10,000.
+/// Asserts that the count of 95% intervals that hold the truth is not one that 95% would give under
+/// once in 10,000.
 fn assert_covers(what: &str, truth: f64, estimates: impl Iterator<Item = IntervalEstimate>) {
     let holds: Vec<_> = estimates
         .map(|estimate| (estimate.low..=estimate.high).contains(&truth))
         .collect();
-    let (hits, trials) = (
-        holds.iter().filter(|&&holds| holds).count() as u64,
-        holds.len() as u64,
-    );
+    let hits = holds.iter().filter(|&&holds| holds).count() as u64;
+    let trials = holds.len() as u64;
     println!("{what}: {hits} of {trials}");
     assert!(
         at_most(hits, trials, Chance::new(0.95)) > 1e-4,
@@ -232,6 +234,7 @@ fn check_round_trips(seeds: Range<u64>) {
             fits.iter()
                 .filter_map(|fit| Some((fit.failure_rate?, fit.outages.as_ref()?)))
         };
+
         // Of the logs with few outages, one in twenty has none.
         assert!(
             found().count() * 5 >= fits.len() * 4,
@@ -243,6 +246,7 @@ fn check_round_trips(seeds: Range<u64>) {
             truth.failure_rate,
             found().map(|(rate, _)| rate),
         );
+
         assert_covers(
             &format!("{name}, share"),
             truth.share,
@@ -253,6 +257,7 @@ fn check_round_trips(seeds: Range<u64>) {
             truth.length,
             found().map(|(_, outages)| outages.length),
         );
+
         let inside = found().filter_map(|(_, outages)| outages.failure_rate);
         assert_covers(
             &format!("{name}, rate in outages"),
@@ -274,6 +279,7 @@ fn false_alarms(truth: &Truth, seeds: Range<u64>) -> usize {
         0.2,
         fits.iter().filter_map(|fit| Some(fit.latency?[0])),
     );
+
     assert_covers(
         "p99",
         0.2 * (0.5 * 2.326_348_f64).exp(),
@@ -315,6 +321,7 @@ fn a_long_log_pins_the_service_down() {
         ..STORMY
     };
     let outages = of_requests(&truth.log(1), true, 0.95).outages.unwrap();
+
     for (estimate, truth) in [
         (outages.share, 0.1),
         (outages.length, 20.0),
@@ -325,6 +332,7 @@ fn a_long_log_pins_the_service_down() {
             "{estimate:?}"
         );
     }
+
     assert_eq!(outages.length_p99, None);
 }
 
@@ -354,6 +362,7 @@ fn one_real_outage_outweighs_a_drifting_rate() {
         }
         .log(seed)
     };
+
     let mut log = [half(0.01, 1), half(0.05, 2)].concat();
     for (place, request) in log.iter_mut().enumerate() {
         request.time = place as i64 * SECOND;
@@ -363,6 +372,7 @@ fn one_real_outage_outweighs_a_drifting_rate() {
             request.fate
         };
     }
+
     let outages = of_requests(&log, true, 0.95).outages.unwrap();
     assert_eq!(outages.found.len(), 1);
     assert!(
@@ -374,7 +384,8 @@ fn one_real_outage_outweighs_a_drifting_rate() {
 
 #[test]
 fn an_outage_that_the_log_cuts_off_counts_as_long_as_it_was_seen() {
-    // 4,000 s of requests, with a day's silence at the place given. Then the outages, and how many are cut off.
+    // 4,000 s of requests, with a day's silence at the place given. Then the outages, and how many
+    // are cut off.
     type CutOffCase = (f64, &'static [(f64, f64)], usize);
     let cases: [CutOffCase; 9] = [
         (5e3, &[(1000.0, 1200.0)], 0),
@@ -387,6 +398,7 @@ fn an_outage_that_the_log_cuts_off_counts_as_long_as_it_was_seen() {
         (2e3, &[(2000.0, 2200.0)], 1),
         (2e3, &[(1800.0, 2000.0)], 1),
     ];
+
     for ((silence, windows, cut_off), rate) in cases
         .into_iter()
         .flat_map(|case| [(case, 1.0), (case, 0.8)])
@@ -415,10 +427,8 @@ fn an_outage_that_the_log_cuts_off_counts_as_long_as_it_was_seen() {
         }
         let outages = of_requests(&log, true, 0.95).outages.unwrap();
         let down: f64 = windows.iter().map(|(start, end)| end - start).sum();
-        let (length, said) = (
-            down / windows.len() as f64,
-            format!("{windows:?} at {rate}: {outages:?}"),
-        );
+        let length = down / windows.len() as f64;
+        let said = format!("{windows:?} at {rate}: {outages:?}");
         assert!(
             (outages.share.value * 4000.0 / down - 1.0).abs() < 0.15,
             "{said}"
@@ -442,7 +452,8 @@ fn outages_too_brief_to_time_get_no_endless_interval() {
         ..STORMY
     };
     for fit in truth.fits(0..10) {
-        let ((first, last), length) = (fit.period.unwrap(), fit.outages.unwrap().length);
+        let (first, last) = fit.period.unwrap();
+        let length = fit.outages.unwrap().length;
         assert!(length.high <= (last - first) as f64 / 1e9, "{length:?}");
     }
 }
@@ -452,7 +463,8 @@ fn an_incident_list_gives_back_its_share_and_length() {
     for (count, sigma) in [(4, None), (40, None), (400, Some(1.2))] {
         let truth = Truth { sigma, ..STORMY };
         let fit = |seed| {
-            let (mut rng, mut now) = (ChaCha8Rng::seed_from_u64(seed), 0);
+            let mut rng = ChaCha8Rng::seed_from_u64(seed);
+            let mut now = 0;
             let mut next = |is_down| {
                 now += (truth.stay(is_down, &mut rng) * 1e9) as i64;
                 now
@@ -468,6 +480,7 @@ fn an_incident_list_gives_back_its_share_and_length() {
                 .outages
                 .unwrap()
         };
+
         let fits: Vec<_> = (0..400).map(fit).collect();
         assert_covers("share", 0.1, fits.iter().map(|outages| outages.share));
         assert_covers("length", 20.0, fits.iter().map(|outages| outages.length));

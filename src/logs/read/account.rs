@@ -48,14 +48,12 @@ impl RowCount {
 
     /// `3 rows with no end (the first on line 7)`, if there are any.
     fn describe(self, what: &str) -> Option<String> {
+        if self.count == 0 {
+            return None;
+        }
+        let rows = text::counted(self.count, "row");
         let first = if self.count > 1 { "the first on " } else { "" };
-        (self.count > 0).then(|| {
-            format!(
-                "{} {what} ({first}line {})",
-                text::counted(self.count, "row"),
-                self.first_line
-            )
-        })
+        Some(format!("{rows} {what} ({first}line {})", self.first_line))
     }
 }
 
@@ -129,33 +127,38 @@ impl Account {
     }
 }
 
-/// A note on columns that may hold the latency, where none has a usual name. Apache's `%D` has no name at all.
+/// A note on columns that may hold the latency, where none has a usual name. Apache's `%D` has no
+/// name at all.
 pub fn possible_latencies(table: &LogTable, layout: &Layout) -> Option<String> {
-    let (status, _) = layout
-        .status
-        .filter(|_| layout.latency.is_none() && layout.end.is_none())?;
+    let (status, _) = layout.status?;
+    if layout.latency.is_some() || layout.end.is_some() {
+        return None;
+    }
+
     let is_number =
         |cell: &Vec<u8>| cell.first().is_some_and(u8::is_ascii_digit) && !cell.contains(&b':');
     let is_candidate = |&column: &usize| {
         let name = &table.names[column];
-        let has_hint = ["latency", "duration", "elapsed", "time"]
-            .iter()
-            .any(|word| names::plain(name).contains(word));
-        (has_hint || name.is_empty() || names::unit(name).is_some())
-            && ![layout.time, Some(status)].contains(&Some(column))
-            && table.sample(column).iter().any(is_number)
+        let may_name_it = name.is_empty()
+            || names::mentions(name, &["latency", "duration", "elapsed", "time"])
+            || names::unit(name).is_some();
+        let is_taken = column == status || Some(column) == layout.time;
+        may_name_it && !is_taken && table.sample(column).iter().any(is_number)
     };
-    let candidates = (0..table.names.len().min(60))
-        .filter(is_candidate)
-        .map(|column| table.label(column));
-    let labels = Some(text::list(candidates, "or")).filter(|labels| !labels.is_empty())?;
+    let candidates = (0..table.names.len().min(60)).filter(is_candidate);
+    let labels = text::list(candidates.map(|column| table.label(column)), "or");
+    if labels.is_empty() {
+        return None;
+    }
+
     let hint = if table.is_access_log() {
         " (Apache's %D is in us)"
     } else {
         ""
     };
     Some(format!(
-        "If the latency is in {labels}, name it with --latency-column, and its unit with --latency-unit{hint}."
+        "If the latency is in {labels}, name it with --latency-column, \
+         and its unit with --latency-unit{hint}."
     ))
 }
 
@@ -177,6 +180,7 @@ pub fn describe(format: &str, layout: &Layout, labels: &Labels) -> String {
         Telling::Success => " (true is a success)",
         Telling::Error => " (empty, false or 0 is a success)",
     };
+
     let latency = match layout.latency {
         Some((_, durations)) => {
             let unit = durations.unit.map_or("units as written", |unit| unit.name);

@@ -84,6 +84,7 @@ impl<'a> LogReader<'a> {
             layout.latency.map(|(column, _)| column),
             layout.group,
         ];
+
         let mut pick_filter = |key: &str, spec: Option<&str>| -> Result<Vec<Condition>> {
             let Some(spec) = spec else {
                 return Ok(Vec::new());
@@ -94,6 +95,7 @@ impl<'a> LogReader<'a> {
             columns.extend(conditions.iter().map(|condition| Some(condition.column)));
             Ok(conditions)
         };
+
         let of_tool = pick_filter("", layout.tool.and_then(|tool| tool.requests))?;
         let only = pick_filter("only", options.only)?;
         let exclude = pick_filter("exclude", options.exclude)?;
@@ -166,9 +168,11 @@ impl<'a> LogReader<'a> {
         } else {
             Some(Moment::default())
         };
+
         let Some(start) = start else {
             return self.account.bad_time.skip(line);
         };
+
         let fate = fate.unwrap_or_else(|| {
             self.account.blank_status.add(line);
             Fate::NoStatus
@@ -180,10 +184,13 @@ impl<'a> LogReader<'a> {
                 text::count(u32::MAX.into())
             );
         };
-        let (latency, group) = (self.latency(line, cells, start)?, self.group(line, cells)?);
+
+        let latency = self.latency(line, cells, start)?;
+        let group = self.group(line, cells)?;
         if latency.is_nan() && fate == Fate::Success {
             self.account.no_latency.add(line);
         }
+
         self.requests.push(LoggedRequest {
             time: start.nanoseconds,
             latency,
@@ -241,15 +248,16 @@ impl<'a> LogReader<'a> {
     }
 
     fn add_incident(&mut self, line: u64, cells: &PickedCells) -> Result<()> {
-        let (Some(start), end) = (
-            self.moment(line, cells, TIME)?,
-            self.moment(line, cells, END)?,
-        ) else {
+        let start = self.moment(line, cells, TIME)?;
+        let end = self.moment(line, cells, END)?;
+        let Some(start) = start else {
             return self.account.bad_time.skip(line);
         };
+
         let Some(end) = end else {
             return self.account.bad_end.skip(line);
         };
+
         let group = self.group(line, cells)?;
         self.incidents.push(LoggedIncident {
             start: start.nanoseconds,
@@ -288,9 +296,10 @@ impl<'a> LogReader<'a> {
     }
 
     fn group(&mut self, line: u64, cells: &PickedCells) -> Result<u16> {
-        self.layout.group.map_or(Ok(0), |_| {
-            self.groups.place(cells[GROUP].unwrap_or_default(), line)
-        })
+        match self.layout.group {
+            Some(_) => self.groups.place(cells[GROUP].unwrap_or_default(), line),
+            None => Ok(0),
+        }
     }
 
     /// Costs no memory until a date comes that can be read both ways.
@@ -304,32 +313,30 @@ impl<'a> LogReader<'a> {
     /// One date such as 13/02/2024, anywhere in the file, settles all the others.
     fn settle_date_order(&mut self) -> Result<()> {
         let seen = self.layout.clock.seen;
-        let problem = match (seen.day_first, seen.month_first) {
-            (true, true) => "put the day first in some rows and the month in others",
-            (false, false) if seen.either_order => "could have the day or the month first",
-            _ => "",
+        let doubt = match (seen.day_first, seen.month_first) {
+            (true, true) => Some("put the day first in some rows and the month in others"),
+            (false, false) if seen.either_order => Some("could have the day or the month first"),
+            _ => None,
         };
-        if !problem.is_empty() {
-            let flag = "add --date-order day-first, month-first or year-first";
-            let problem = format!("the dates in {} {problem}", self.labels[TIME]);
-            return Err(self
-                .options
-                .refuse(problem, flag, "write them as 2024-03-01 10:00:00"));
+        if let Some(doubt) = doubt {
+            return Err(self.options.refuse(
+                format!("the dates in {} {doubt}", self.labels[TIME]),
+                "add --date-order day-first, month-first or year-first",
+                "write them as 2024-03-01 10:00:00",
+            ));
         }
-        let of_incidents = self
-            .incidents
-            .iter_mut()
-            .flat_map(|incident| [&mut incident.start, &mut incident.end]);
-        let times = self
-            .requests
-            .iter_mut()
-            .map(|request| &mut request.time)
-            .chain(of_incidents);
-        for (time, swap) in times
-            .zip(std::mem::take(&mut self.swaps))
-            .filter(|_| seen.month_first)
-        {
-            *time += i64::from(swap) * DAY;
+
+        let swaps = std::mem::take(&mut self.swaps);
+        if seen.month_first {
+            // One of the two is empty.
+            let of_requests = self.requests.iter_mut().map(|request| &mut request.time);
+            let of_incidents = self
+                .incidents
+                .iter_mut()
+                .flat_map(|own| [&mut own.start, &mut own.end]);
+            for (time, swap) in of_requests.chain(of_incidents).zip(swaps) {
+                *time += i64::from(swap) * DAY;
+            }
         }
         Ok(())
     }
@@ -337,13 +344,13 @@ impl<'a> LogReader<'a> {
     /// Only once the dates are settled is it known which incidents end before they start.
     fn drop_backward_incidents(&mut self) {
         let is_backward = |incident: &LoggedIncident| incident.end < incident.start;
-        let placed = self
-            .incidents
-            .iter()
-            .zip(std::mem::take(&mut self.account.incident_lines));
-        placed
-            .filter(|(incident, _)| is_backward(incident))
-            .for_each(|(_, line)| self.account.backward.add(line));
+        let lines = std::mem::take(&mut self.account.incident_lines);
+        for (incident, line) in self.incidents.iter().zip(lines) {
+            if is_backward(incident) {
+                self.account.backward.add(line);
+            }
+        }
+
         self.incidents.retain(|incident| !is_backward(incident));
     }
 

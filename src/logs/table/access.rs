@@ -1,4 +1,5 @@
-//! The access logs of nginx and Apache: `client - user [time] "request" status bytes`, then any further fields.
+//! The access logs of nginx and Apache: `client - user [time] "request" status bytes`, then any
+//! further fields.
 
 use super::picks::{PickedCells, Picks, Visit};
 use super::source::{self, Window};
@@ -28,53 +29,43 @@ pub fn own_name(name: &str) -> &str {
 impl Fields {
     /// If the line is an access log's. The line with the most fields in the head gives the names.
     pub fn of(line: &[u8], head: &[u8]) -> Option<(Self, Vec<String>)> {
-        split(line).filter(|(fixed, _)| {
-            fixed[5].len() <= 3 && fixed[5].first().is_some_and(u8::is_ascii_digit)
-        })?;
-        let tails = source::lines(head)
+        let ([.., status, _], _) = split(line)?;
+        if status.len() > 3 || !status.first().is_some_and(u8::is_ascii_digit) {
+            return None;
+        }
+
+        let tails: Vec<Vec<&[u8]>> = source::lines(head)
             .take(2000)
-            .filter_map(|(_, line)| Some(split(line)?.1));
-        let tails: Vec<Vec<_>> = tails
-            .map(|tail| words(tail).take(MOST_FURTHER).collect())
+            .filter_map(|(_, line)| split(line))
+            .map(|(_, tail)| words(tail).take(MOST_FURTHER).collect())
             .collect();
         let longest = tails.iter().max_by_key(|tail| tail.len())?;
-        let name = |(place, &word): (usize, &&[u8])| match (keyed(word), place) {
-            (Some((key, _)), _) => String::from_utf8_lossy(key).into_owned(),
-            (None, 0) if word.starts_with(b"\"") => "referrer".into(),
-            (None, 1) if word.starts_with(b"\"") => "agent".into(),
-            _ => String::new(),
+
+        let mut names = Vec::from(FIXED.map(String::from));
+        for (place, word) in longest.iter().enumerate() {
+            names.push(further_name(place, word));
+        }
+
+        // Only nginx writes three decimals: seconds, and `$request_time` before the times of
+        // upstreams.
+        let is_timing = |&place: &usize| {
+            let mut words = tails.iter().filter_map(|tail| tail.get(place));
+            words.all(|word| has_three_decimals(unwrapped(word)))
         };
-        let mut names: Vec<_> = FIXED
-            .map(String::from)
-            .into_iter()
-            .chain(longest.iter().enumerate().map(name))
-            .collect();
-        // Only nginx writes three decimals: seconds, and `$request_time` before the times of upstreams.
-        let is_timing = |place: &usize| {
-            let mut cells = tails
-                .iter()
-                .filter_map(|tail| tail.get(*place))
-                .map(|word| unwrapped(word));
-            cells.all(|cell| matches!(cell, [whole @ .., b'.', _, _, _] if whole.iter().all(u8::is_ascii_digit)))
-        };
-        let timing = names
+        let by_key = names
             .iter()
             .position(|name| name == "rt" || name == "request_time");
-        if let Some(column) = timing.or((0..longest.len())
+        let by_shape = (0..longest.len())
             .find(is_timing)
-            .map(|place| FIXED.len() + place))
-        {
+            .map(|place| FIXED.len() + place);
+        if let Some(column) = by_key.or(by_shape) {
             names[column] = "request_time".into();
         }
-        Some((
-            Self(
-                longest
-                    .iter()
-                    .map(|word| keyed(word).map(|(key, _)| key.to_vec()))
-                    .collect(),
-            ),
-            names,
-        ))
+
+        let keys = longest
+            .iter()
+            .map(|word| keyed(word).map(|(key, _)| key.to_vec()));
+        Some((Self(keys.collect()), names))
     }
 
     pub fn scan(&self, input: &mut dyn Read, picks: &Picks, visit: Visit) -> Result<()> {
@@ -96,34 +87,56 @@ impl Fields {
                 .map(|(_, value)| value),
             None => words(tail).nth(place),
         };
+
         Some(std::array::from_fn(|slot| {
-            match picks[slot]?.checked_sub(FIXED.len()) {
-                None => Some(fixed[picks[slot]?]),
+            let column = picks[slot]?;
+            match column.checked_sub(FIXED.len()) {
+                None => Some(fixed[column]),
                 Some(place) => further(place).map(unwrapped),
             }
         }))
     }
 }
 
+/// The name of a field after the size: its key, or what the combined format has in its place.
+fn further_name(place: usize, word: &[u8]) -> String {
+    match (keyed(word), place) {
+        (Some((key, _)), _) => String::from_utf8_lossy(key).into_owned(),
+        (None, 0) if word.starts_with(b"\"") => "referrer".into(),
+        (None, 1) if word.starts_with(b"\"") => "agent".into(),
+        _ => String::new(),
+    }
+}
+
+fn has_three_decimals(cell: &[u8]) -> bool {
+    matches!(cell, [whole @ .., b'.', _, _, _] if whole.iter().all(u8::is_ascii_digit))
+}
+
 /// The fixed fields, and the rest of the line.
 fn split(line: &[u8]) -> Option<([&[u8]; 7], &[u8])> {
-    // A quoted list of forwarding addresses may stand before the time.
+    // A quoted list of forwarding addresses may stand before the time, and an IPv6 address has
+    // brackets too. So the time is in the last brackets before the first quote that follows any.
     let bracket = memchr(b'[', line)?;
     let quote = bracket + memchr(b'"', &line[bracket..])?;
     let open = memchr::memrchr(b'[', &line[..quote])?;
-    let time = &line[open + 1..open + memchr(b']', &line[open..quote])?];
+    let close = open + memchr(b']', &line[open..quote])?;
+    let time = &line[open + 1..close];
+    if !line[quote - 1].is_ascii_whitespace() {
+        return None;
+    }
+
     let mut before = line[..open].trim_ascii().rsplit(|&byte| byte == b' ');
-    let (user, client) = (before.next()?, before.nth(1).unwrap_or_default());
+    let user = before.next()?;
+    let client = before.nth(1).unwrap_or_default();
+
     let mut rest = &line[quote..];
     let mut request = unwrapped(next_word(&mut rest)?).splitn(3, |&byte| byte == b' ');
-    let (method, path) = (request.next()?, request.next().unwrap_or_default());
-    let (status, bytes) = (
-        next_word(&mut rest)?,
-        next_word(&mut rest).unwrap_or_default(),
-    );
-    line[quote - 1]
-        .is_ascii_whitespace()
-        .then_some(([client, user, time, method, path, status, bytes], rest))
+    let method = request.next()?;
+    let path = request.next().unwrap_or_default();
+
+    let status = next_word(&mut rest)?;
+    let bytes = next_word(&mut rest).unwrap_or_default();
+    Some(([client, user, time, method, path, status, bytes], rest))
 }
 
 fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -148,9 +161,11 @@ fn next_word<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
             if all[end - 1] == b'"' {
                 break;
             }
+            // Whatever follows a backslash does not close the quote.
             end += 1;
         }
     }
+
     *text = &all[end..];
     (end > 0).then(|| &all[..end])
 }

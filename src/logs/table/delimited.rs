@@ -40,44 +40,40 @@ impl Dialect {
             .then(|| Self::new(head, start + line.len(), delimiter, cells))
     }
 
-    /// Goes by the first line that has a figure and as many cells as most have; the line before may be a header.
+    /// Goes by the first line that has a figure and as many cells as most have; the line before may
+    /// be a header.
     pub fn likeliest(
         head: &[u8],
         opening: &[(usize, &[u8])],
         given: &[&str],
     ) -> Option<(Self, Vec<String>)> {
         let rows: Vec<_> = opening.iter().map(|(_, line)| split(line)).collect();
-        let shape = |row: &(u8, Vec<String>)| (row.0, row.1.len());
-        let usual = rows
-            .iter()
-            .map(shape)
-            .max_by_key(|&own| rows.iter().filter(|row| shape(row) == own).count())?;
-        let is_header = |place: usize| {
-            let (cells, below) = (
-                &rows[place].1,
-                rows.get(place + 1).filter(|row| shape(row) == usual),
-            );
-            let tops_figures =
-                below.is_some_and(|(_, below)| below.iter().any(|cell| is_figure(cell)));
-            let has_no_data = !cells.iter().any(|cell| is_figure(cell));
-            known_names(cells, given) > 0 || usual.1 > 1 && tops_figures && has_no_data
+        let shape = |(delimiter, cells): &(u8, Vec<String>)| (*delimiter, cells.len());
+        let frequency = |&own: &(u8, usize)| rows.iter().filter(|row| shape(row) == own).count();
+        let usual = rows.iter().map(shape).max_by_key(frequency)?;
+        let (delimiter, columns) = usual;
+
+        let is_usual = |place: usize| rows.get(place).is_some_and(|row| shape(row) == usual);
+        let is_data = |place: usize| {
+            columns > 1 && is_usual(place) && rows[place].1.iter().any(|cell| is_figure(cell))
         };
-        for place in (0..rows.len()).filter(|&place| shape(&rows[place]) == usual) {
+
+        for place in (0..rows.len()).filter(|&place| is_usual(place)) {
             let (start, line) = opening[place];
-            if is_header(place) {
+            let (_, cells) = &rows[place];
+
+            let tops_data = !is_data(place) && is_data(place + 1);
+            if known_names(cells, given) > 0 || tops_data {
                 return Some(Self::new(
                     head,
                     start + line.len(),
-                    usual.0,
-                    rows[place].1.clone(),
+                    delimiter,
+                    cells.clone(),
                 ));
-            } else if usual.1 > 1 && rows[place].1.iter().any(|cell| is_figure(cell)) {
-                return Some(Self::new(
-                    head,
-                    start,
-                    usual.0,
-                    vec![String::new(); usual.1],
-                ));
+            }
+            if is_data(place) {
+                let unnamed = vec![String::new(); columns];
+                return Some(Self::new(head, start, delimiter, unnamed));
             }
         }
         None
@@ -89,61 +85,67 @@ impl Dialect {
         delimiter: u8,
         names: Vec<String>,
     ) -> (Self, Vec<String>) {
-        let first_line = source::line_at(head, first_row);
-        (
-            Self {
-                delimiter,
-                columns: names.len(),
-                first_row,
-                first_line,
-            },
-            names,
-        )
+        let dialect = Self {
+            delimiter,
+            columns: names.len(),
+            first_row,
+            first_line: source::line_at(head, first_row),
+        };
+        (dialect, names)
     }
 
     pub fn scan(&self, input: &mut dyn Read, picks: &Picks, visit: Visit) -> Result<()> {
         let mut window = Window::new(input);
         window.view()?;
         window.advance(self.first_row);
-        let (mut quoted, mut ends) = (Quoted::new(self.delimiter), Vec::new());
+
+        // A row is split only as far as it is read. The last column needs all of it, to see that
+        // no cell follows.
         let wanted = picks.iter().flatten().max().map_or(0, |last| last + 1);
+        let most_cells = if wanted == self.columns {
+            usize::MAX
+        } else {
+            wanted
+        };
+
+        let mut quoted = Quoted::new(self.delimiter);
+        let mut ends = Vec::new();
         loop {
-            let (line, view) = (window.line, &*window.view()?);
+            let line = window.line;
+            let view = &*window.view()?;
+            if view.is_empty() {
+                return Ok(());
+            }
+
             let end = memchr::memchr3(b'\n', b'\r', b'"', view).unwrap_or(view.len());
-            let goes_on = if view.is_empty() {
-                false
-            } else if view.get(end) == Some(&b'"') {
+            let cells = if view.get(end) == Some(&b'"') {
                 let length = self.read_quoted(&mut quoted, view, line)?;
                 window.advance(length);
                 let record = &quoted.record;
-                record.as_slice().trim_ascii().is_empty()
-                    || visit(
-                        line,
-                        self.cells(picks, record.len(), |column| record.get(column))
-                            .as_ref(),
-                    )?
+                if record.as_slice().trim_ascii().is_empty() {
+                    continue;
+                }
+                self.cells(picks, record.len(), |column| record.get(column))
             } else {
-                // Most rows have no quotes. Such a row is split in place, and only as far as it is read.
+                // Most rows have no quotes, and are split in place.
                 let row = window.take_line(end)?;
-                let most = if wanted == self.columns {
-                    usize::MAX
-                } else {
-                    wanted
-                };
+                if row
+                    .iter()
+                    .all(|&byte| byte == self.delimiter || byte.is_ascii_whitespace())
+                {
+                    continue;
+                }
+
+                let delimiters = memchr::memchr_iter(self.delimiter, row);
                 ends.clear();
-                ends.extend(
-                    memchr::memchr_iter(self.delimiter, row)
-                        .chain([row.len()])
-                        .take(most),
-                );
+                ends.extend(delimiters.chain([row.len()]).take(most_cells));
                 let start =
                     |column: usize| column.checked_sub(1).map_or(0, |before| ends[before] + 1);
                 let cell = |column| ends.get(column).map(|&end| &row[start(column)..end]);
-                row.iter()
-                    .all(|&byte| byte == self.delimiter || byte.is_ascii_whitespace())
-                    || visit(line, self.cells(picks, ends.len(), cell).as_ref())?
+                self.cells(picks, ends.len(), cell)
             };
-            if !goes_on {
+
+            if !visit(line, cells.as_ref())? {
                 return Ok(());
             }
         }
@@ -167,42 +169,41 @@ impl Dialect {
     /// Reads the row at the start of the view into `quoted`, and returns its length.
     fn read_quoted(&self, quoted: &mut Quoted, view: &[u8], line: u64) -> Result<usize> {
         let length = quoted.read(view).ok_or_else(|| source::too_long(line))?;
-        let has_breaks = memchr::memchr2(b'\n', b'\r', quoted.record.as_slice()).is_some();
-        if has_breaks
-            && quoted
-                .record
-                .iter()
-                .any(|cell| self.has_swallowed_rows(cell))
-        {
+
+        let record = &quoted.record;
+        let has_breaks = memchr::memchr2(b'\n', b'\r', record.as_slice()).is_some();
+        if has_breaks && record.iter().any(|cell| self.has_swallowed_rows(cell)) {
             bail!(
                 InvalidFile,
-                "line {line} opens a quote that takes in the rows below it; close or remove the quote"
+                "line {line} opens a quote that takes in the rows below it; \
+                 close or remove the quote"
             );
-        } else if quoted.record.len() > self.columns {
-            quoted.record = self.rejoined(&quoted.record);
+        }
+
+        if record.len() > self.columns {
+            quoted.record = self.rejoined(record);
         }
         Ok(length)
     }
 
     /// Whether the later lines of a quoted cell look like rows.
     fn has_swallowed_rows(&self, cell: &[u8]) -> bool {
-        let is_row = |line: &[u8]| {
-            memchr::memchr_iter(self.delimiter, line).count() + 1 >= self.columns.max(2)
-                && line
-                    .split(|&byte| byte == self.delimiter)
-                    .any(|part| is_figure(&String::from_utf8_lossy(part)))
+        let is_row = |line: &&[u8]| {
+            let parts = || line.split(|&byte| byte == self.delimiter);
+            parts().count() >= self.columns.max(2)
+                && parts().any(|part| is_figure(&String::from_utf8_lossy(part)))
         };
-        let (rows, lines) = source::lines(cell)
-            .skip(1)
-            .fold((0, 0), |(rows, lines), (_, line)| {
-                (rows + usize::from(is_row(line)), lines + 1)
-            });
-        rows > 0 && 2 * rows >= lines
+
+        let later_lines = || source::lines(cell).skip(1).map(|(_, line)| line);
+        let rows = later_lines().filter(is_row).count();
+        rows > 0 && 2 * rows >= later_lines().count()
     }
 
     /// Mends cells that were split because a space stood before their opening quote.
     fn rejoined(&self, record: &ByteRecord) -> ByteRecord {
-        let (mut whole, mut cell, mut is_open) = (ByteRecord::new(), Vec::new(), false);
+        let mut whole = ByteRecord::new();
+        let mut cell = Vec::new();
+        let mut is_open = false;
         for part in record {
             if is_open || part.starts_with(b" \"") {
                 is_open ^= memchr::memchr_iter(b'"', part).count() % 2 == 1;
@@ -240,27 +241,35 @@ impl Quoted {
 
     /// The length of the first row of the input; `None` if it is over the limit.
     fn read(&mut self, input: &[u8]) -> Option<usize> {
-        let (mut read, mut written, mut cells) = (0, 0, 0);
+        let mut read = 0;
+        let mut written = 0;
+        let mut cells = 0;
         loop {
-            let step = self.parser.read_record(
+            let (outcome, more_read, more_written, more_cells) = self.parser.read_record(
                 &input[read..],
                 &mut self.text[written..],
                 &mut self.ends[cells..],
             );
-            (read, written, cells) = (read + step.1, written + step.2, cells + step.3);
-            match step.0 {
-                ReadRecordResult::InputEmpty if read > LONGEST_LINE => return None,
-                ReadRecordResult::InputEmpty => {}
+            read += more_read;
+            written += more_written;
+            cells += more_cells;
+
+            match outcome {
+                // The next turn, with no input, tells the parser that the file ends.
+                ReadRecordResult::InputEmpty if read <= LONGEST_LINE => {}
+                ReadRecordResult::InputEmpty => return None,
                 ReadRecordResult::OutputFull => self.text.resize(2 * self.text.len(), 0),
                 ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
                 ReadRecordResult::Record | ReadRecordResult::End => break,
             }
         }
+
         self.record.clear();
-        self.ends[..cells].iter().fold(0, |start, &end| {
+        let mut start = 0;
+        for &end in &self.ends[..cells] {
             self.record.push_field(&self.text[start..end]);
-            end
-        });
+            start = end;
+        }
         Some(read)
     }
 }
@@ -277,11 +286,13 @@ fn bare(cell: &[u8]) -> &[u8] {
 fn split(line: &[u8]) -> (u8, Vec<String>) {
     let unquoted = || line.split(|&byte| byte == b'"').step_by(2).flatten();
     let count = |&delimiter: &u8| unquoted().filter(|&&byte| byte == delimiter).count();
+    // Of equals `max_by_key` takes the last, and the comma is to win.
     let delimiter = DELIMITERS
         .into_iter()
         .rev()
         .max_by_key(count)
         .unwrap_or(b',');
+
     let mut quoted = Quoted::new(delimiter);
     quoted.read(line);
     let cells = quoted
@@ -309,6 +320,7 @@ fn known_names(cells: &[String], given: &[&str]) -> usize {
         .iter()
         .filter(|cell| !cell.is_empty() && (names::is_usual(cell) || is_given(cell)))
         .count();
+
     if cells.iter().filter(|cell| is_figure(cell)).count() < known {
         known
     } else {

@@ -94,16 +94,16 @@ impl<'p> LogTable<'p> {
 
     /// The file's columns, for a message.
     pub fn listing(&self) -> String {
-        match self.names.len() {
-            count if self.names.iter().all(String::is_empty) => {
-                format!("the file has no header, so its columns go by number, 1 to {count}")
-            }
-            count => {
-                let more = (count > 40).then(|| format!("{} more", count - 40));
-                let labels = (0..count.min(40)).map(|column| self.label(column));
-                format!("the file has {}", text::list(labels.chain(more), "and"))
-            }
+        const MOST_LISTED: usize = 40;
+
+        let count = self.names.len();
+        if self.names.iter().all(String::is_empty) {
+            return format!("the file has no header, so its columns go by number, 1 to {count}");
         }
+
+        let more = (count > MOST_LISTED).then(|| format!("{} more", count - MOST_LISTED));
+        let labels = (0..count.min(MOST_LISTED)).map(|column| self.label(column));
+        format!("the file has {}", text::list(labels.chain(more), "and"))
     }
 
     /// The column with this name, however it is spelt, or with this number.
@@ -114,20 +114,23 @@ impl<'p> LogTable<'p> {
             name.trim()
         };
         let plain = names::plain(name);
-        let position = |is_it: &dyn Fn(&str) -> bool| self.names.iter().position(|own| is_it(own));
-        position(&|own| !own.is_empty() && own == name)
-            .or_else(|| position(&|own| !plain.is_empty() && names::plain(own) == plain))
-            .or_else(|| {
-                name.parse::<usize>()
-                    .ok()?
-                    .checked_sub(1)
-                    .filter(|&column| column < self.names.len())
-            })
+
+        let is_exact = |own: &String| !own.is_empty() && own == name;
+        let is_alike = |own: &String| !plain.is_empty() && names::plain(own) == plain;
+        let by_number = || {
+            let number: usize = name.parse().ok()?;
+            (1..=self.names.len()).contains(&number).then(|| number - 1)
+        };
+        let exact = self.names.iter().position(is_exact);
+        exact
+            .or_else(|| self.names.iter().position(is_alike))
+            .or_else(by_number)
     }
 
     /// A column's cells in the first rows that have one.
     pub fn sample(&self, column: usize) -> Vec<Vec<u8>> {
-        let (mut picks, mut sample) = (Picks::default(), Vec::new());
+        let mut picks = Picks::default();
+        let mut sample = Vec::new();
         picks[0] = Some(column);
         // The head may end in mid-row. A real fault comes up again in the full pass.
         let _ = self
@@ -139,7 +142,8 @@ impl<'p> LogTable<'p> {
         sample
     }
 
-    /// What is wrong with the first rows, if anything: a better message than that they show no columns.
+    /// What is wrong with the first rows, if anything: a better message than that they show no
+    /// columns.
     pub fn early_fault(&self) -> Option<Error> {
         self.format
             .scan(&mut &self.head[..], &Picks::default(), &mut |_, _| Ok(true))
@@ -165,18 +169,24 @@ impl Syntax {
         if head.trim_ascii().is_empty() {
             bail!(InvalidFile, "the file is empty");
         }
+
         source::refuse_binary(head)?;
         let opening: Vec<_> = source::lines(head).take(OPENING_LINES).collect();
         for &(start, line) in &opening {
             if json::starts(&head[start..]) {
-                return json::Paths::of(head).map(|(paths, names)| (Self::Json(paths), names));
-            } else if line.len() > source::LONGEST_LINE {
+                let (paths, names) = json::Paths::of(head)?;
+                return Ok((Self::Json(paths), names));
+            }
+
+            if line.len() > source::LONGEST_LINE {
                 return Err(source::too_long(source::line_at(head, start)));
-            } else if let Some((fields, names)) = access::Fields::of(line, head) {
+            }
+
+            if let Some((fields, names)) = access::Fields::of(line, head) {
                 return Ok((Self::Access(fields), names));
-            } else if let Some((dialect, names)) =
-                delimited::Dialect::if_clear(head, start, line, given)
-            {
+            }
+
+            if let Some((dialect, names)) = delimited::Dialect::if_clear(head, start, line, given) {
                 return Ok((Self::Delimited(dialect), names));
             }
         }

@@ -128,18 +128,22 @@ impl<'r> Window<'r> {
     #[inline]
     pub fn view(&mut self) -> Result<&mut [u8]> {
         if self.buffer.len() - self.start <= LONGEST_LINE && !self.is_drained {
-            self.buffer.drain(..std::mem::take(&mut self.start));
-            let room = 3 * LONGEST_LINE - self.buffer.len();
-            self.buffer.reserve_exact(room);
-            self.is_drained = self
-                .input
-                .take(room as u64)
-                .read_to_end(&mut self.buffer)
-                .map_err(unreadable)?
-                < room;
+            self.refill()?;
         }
         let end = self.buffer.len().min(self.start + LONGEST_LINE + 1);
         Ok(&mut self.buffer[self.start..end])
+    }
+
+    /// Holding three of the longest lines, it moves a byte to the front at most once.
+    fn refill(&mut self) -> Result<()> {
+        self.buffer.drain(..self.start);
+        self.start = 0;
+
+        let room = 3 * LONGEST_LINE - self.buffer.len();
+        self.buffer.reserve_exact(room);
+        let added = self.input.take(room as u64).read_to_end(&mut self.buffer);
+        self.is_drained = added.map_err(unreadable)? < room;
+        Ok(())
     }
 
     pub fn advance(&mut self, bytes: usize) {
@@ -149,7 +153,8 @@ impl<'r> Window<'r> {
 
     /// Passes over the rest of the line, and returns its number and text.
     pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
-        let (number, view) = (self.line, self.view()?);
+        let number = self.line;
+        let view = self.view()?;
         let length = memchr::memchr2(b'\n', b'\r', view).unwrap_or(view.len());
         if view.is_empty() {
             Ok(None)
@@ -164,13 +169,14 @@ impl<'r> Window<'r> {
         if length > LONGEST_LINE {
             return Err(too_long(self.line));
         }
+
         let (line, rest) = self.buffer[self.start..].split_at(length);
-        self.start += length
-            + if rest.starts_with(b"\r\n") {
-                2
-            } else {
-                rest.len().min(1)
-            };
+        let ending = if rest.starts_with(b"\r\n") {
+            2
+        } else {
+            rest.len().min(1)
+        };
+        self.start += length + ending;
         self.line += 1;
         Ok(line)
     }

@@ -12,8 +12,11 @@ pub fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
     } else {
         (&panel.x, &panel.y)
     };
-    let (mut bases, mut rises, mut bars, mut stacks) =
-        (Vec::new(), Vec::new(), Vec::new(), Stacks::default());
+    let mut bases = Vec::new();
+    let mut rises = Vec::new();
+    let mut bars = Vec::new();
+    let mut stacks = Stacks::default();
+
     for series in &panel.series {
         for point in &series.points {
             let (along, value) = if is_flat {
@@ -24,6 +27,7 @@ pub fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
             if base.scale == Scale::Log && along <= 0.0 {
                 continue;
             }
+
             bases.push(along);
             rises.extend(point.interval.into_iter().flat_map(<[f64; 2]>::from));
             if matches!(series.style, Style::Bars | Style::Stacked) {
@@ -34,11 +38,13 @@ pub fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
             }
         }
     }
+
     let (xs, ys) = if is_flat {
         (&mut rises, &mut bases)
     } else {
         (&mut bases, &mut rises)
     };
+
     for mark in &panel.marks {
         match *mark {
             Mark::Spot(_, x, y) => {
@@ -50,8 +56,11 @@ pub fn rulers(panel: &Panel) -> (Ruler<'_>, Ruler<'_>, f64) {
             Mark::Span(_, from, to) => xs.extend([from, to]),
         }
     }
+
+    // The gap is measured on the axis as it would be without room for the bars.
     let gap = bar_gap(&Ruler::new(base, &bases, 0.0), &bars);
-    let (base, rise) = (Ruler::new(base, &bases, gap), Ruler::new(rise, &rises, 0.0));
+    let base = Ruler::new(base, &bases, gap);
+    let rise = Ruler::new(rise, &rises, 0.0);
     if is_flat {
         (rise, base, gap)
     } else {
@@ -67,6 +76,7 @@ fn bar_gap(ruler: &Ruler, bars: &[f64]) -> f64 {
         .collect();
     places.sort_by(f64::total_cmp);
     places.dedup();
+
     match places[..] {
         [] => 0.0,
         _ if ruler.categories().is_some() => 1.0,

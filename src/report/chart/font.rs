@@ -63,12 +63,22 @@ impl Font {
         text.chars().map(|c| self.glyph(c).1).sum()
     }
 
-    /// One printable line within a width, with its middle left out if need be: names often differ only at the end.
+    /// The width of the widest line; 0 if there is none.
+    pub fn widest(self, lines: &[String]) -> f64 {
+        lines
+            .iter()
+            .map(|line| self.width(line))
+            .fold(0.0, f64::max)
+    }
+
+    /// One printable line within a width, with its middle left out if need be: names often differ
+    /// only at the end.
     pub fn shorten(self, text: &str, width: f64) -> String {
         let text = printable(text);
         if self.width(&text) <= width {
             return text;
         }
+
         let half = |chars: &mut dyn Iterator<Item = char>| -> Vec<char> {
             let mut room = (width - self.width("…")) / 2.0;
             let fits = |c: &char| {
@@ -77,11 +87,11 @@ impl Font {
             };
             chars.take_while(fits).collect()
         };
-        half(&mut text.chars())
-            .into_iter()
-            .chain(['…'])
-            .chain(half(&mut text.chars().rev()).into_iter().rev())
-            .collect()
+
+        let start = half(&mut text.chars());
+        let mut end = half(&mut text.chars().rev());
+        end.reverse();
+        start.into_iter().chain(['…']).chain(end).collect()
     }
 
     /// At most `most` printable lines within a width.
@@ -97,10 +107,12 @@ impl Font {
             .filter(|line| !line.is_empty())
             .map(|line| line.iter().map(|word| word.0).collect::<Vec<_>>().join(" "))
             .collect();
+
         if lines.len() > most {
             let rest = lines.split_off(most - 1).join(" ");
             lines.push(rest);
         }
+
         lines.iter().map(|line| self.shorten(line, width)).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::ruler::Ruler;
 use super::shape::{Position, Rect};
+use crate::findings::chart::Point;
 
 /// Where values lie in the drawing.
 pub struct Frame<'a> {
@@ -28,6 +29,28 @@ impl Frame<'_> {
     /// Whether categories run down the side, and values across.
     pub fn is_flat(&self) -> bool {
         self.y.categories().is_some()
+    }
+
+    /// A point's place along the axis that bars stand on, and its value.
+    pub fn along_and_value(&self, point: &Point) -> (f64, f64) {
+        if self.is_flat() {
+            (point.y, point.x)
+        } else {
+            (point.x, point.y)
+        }
+    }
+
+    /// The axis that bars stand on, and the axis of their values.
+    pub fn base_and_rise(&self) -> (&Ruler<'_>, &Ruler<'_>) {
+        if self.is_flat() {
+            (&self.y, &self.x)
+        } else {
+            (&self.x, &self.y)
+        }
+    }
+
+    pub fn shows(&self, point: &Point) -> bool {
+        self.x.shows(point.x) && self.y.shows(point.y)
     }
 
     pub fn width(&self) -> f64 {

@@ -24,40 +24,40 @@ pub enum Medium {
 pub fn lay_out(chart: &Chart, medium: Medium) -> Drawing {
     let (width, plot_height, abreast) = match (medium, chart.panels.len()) {
         (Medium::Phone, _) => (370.0, 240.0, 1),
-        (_, ..=1) => (900.0, 360.0, 1),
-        (_, 2) => (1000.0, 330.0, 2),
-        _ => (1140.0, 300.0, 3),
+        (Medium::File | Medium::Page, ..=1) => (900.0, 360.0, 1),
+        (Medium::File | Medium::Page, 2) => (1000.0, 330.0, 2),
+        (Medium::File | Medium::Page, _) => (1140.0, 300.0, 3),
     };
     let margin = if medium == Medium::File { MARGIN } else { 4.0 };
-    let (mut drawing, inner, mut top) = (
-        Drawing::new(&chart.title, width),
-        width - 2.0 * margin,
-        margin,
-    );
+    let inner = width - 2.0 * margin;
+    let mut drawing = Drawing::new(&chart.title, width);
+
+    let mut top = margin;
     if medium == Medium::File {
-        top = drawing.paragraph(&chart.title, Font::TITLE, INK, (margin, top), inner) + 4.0;
-        top =
-            drawing.paragraph(&chart.subtitle, Font::LABEL, MUTED, (margin, top), inner) + ROW_GAP;
+        top = drawing.paragraph(&chart.title, Font::TITLE, INK, (margin, top), inner);
+        top += 4.0;
+        top = drawing.paragraph(&chart.subtitle, Font::LABEL, MUTED, (margin, top), inner);
+        top += ROW_GAP;
     }
+
     let shared = Legend::shared(&chart.panels);
-    let panel_width = (inner + PANEL_GAP) / abreast as f64 - PANEL_GAP;
     let row = PanelRow {
         left: margin,
-        panel_width,
+        panel_width: (inner + PANEL_GAP) / abreast as f64 - PANEL_GAP,
         plot_height,
         has_legends: shared.is_none(),
     };
     for (index, panels) in chart.panels.chunks(abreast).enumerate() {
-        top = row.draw(
-            panels,
-            top + if index > 0 { ROW_GAP } else { 0.0 },
-            &mut drawing,
-        );
+        if index > 0 {
+            top += ROW_GAP;
+        }
+        top = row.draw(panels, top, &mut drawing);
     }
-    drawing.height = (shared.map_or(top, |legend| {
-        legend.draw((margin, top), inner, &mut drawing)
-    }) + margin)
-        .ceil();
+
+    if let Some(legend) = shared {
+        top = legend.draw((margin, top), inner, &mut drawing);
+    }
+    drawing.height = (top + margin).ceil();
     drawing
 }
 
@@ -77,18 +77,24 @@ impl PanelRow {
             .iter()
             .map(|panel| panel::plot_height(panel, self.plot_height))
             .fold(0.0, f64::max);
-        let plan = |(place, panel)| PanelLayout::new(panel, left(place), self.panel_width, height);
-        let plans: Vec<_> = panels.iter().enumerate().map(plan).collect();
-        let plot_top = top + plans.iter().map(PanelLayout::head_room).fold(0.0, f64::max);
-        let bottoms = plans.into_iter().enumerate().map(|(place, plan)| {
-            let bottom = plan.draw(top, plot_top, drawing);
-            let own = if self.has_legends {
-                &panels[place..=place]
-            } else {
-                &[]
-            };
-            Legend::of(own).draw((left(place), bottom), self.panel_width, drawing)
-        });
-        bottoms.fold(top, f64::max)
+        let lay_out =
+            |(place, panel)| PanelLayout::new(panel, left(place), self.panel_width, height);
+        let layouts: Vec<_> = panels.iter().enumerate().map(lay_out).collect();
+        let plot_top = top
+            + layouts
+                .iter()
+                .map(PanelLayout::head_room)
+                .fold(0.0, f64::max);
+
+        let mut lowest = top;
+        for (place, layout) in layouts.into_iter().enumerate() {
+            let mut bottom = layout.draw(top, plot_top, drawing);
+            if self.has_legends {
+                let legend = Legend::of(&panels[place..=place]);
+                bottom = legend.draw((left(place), bottom), self.panel_width, drawing);
+            }
+            lowest = lowest.max(bottom);
+        }
+        lowest
     }
 }

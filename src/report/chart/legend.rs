@@ -16,20 +16,18 @@ pub struct Legend<'a>(Vec<Vec<&'a Series>>);
 impl<'a> Legend<'a> {
     pub fn of(panels: &'a [Panel]) -> Self {
         let mut entries: Vec<Vec<&Series>> = Vec::new();
-        for series in panels
-            .iter()
-            .flat_map(|panel| &panel.series)
-            .filter(|series| !series.label.is_empty())
-        {
-            match entries
+        let all = panels.iter().flat_map(|panel| &panel.series);
+        for series in all.filter(|series| !series.label.is_empty()) {
+            let known = entries
                 .iter_mut()
-                .find(|entry| entry[0].label == series.label)
-            {
+                .find(|entry| entry[0].label == series.label);
+            match known {
                 // The series drawn last lies on top, so its colour is the one to give.
                 Some(entry) => entry.insert(0, series),
                 None => entries.push(vec![series]),
             }
         }
+
         entries.sort_by_key(|entry| entry[0].colour);
         Self(entries)
     }
@@ -45,6 +43,7 @@ impl<'a> Legend<'a> {
             let agrees = |panel| has(panel, &same_colour) == has(panel, &same_label);
             series.label.is_empty() || panels.iter().all(agrees)
         };
+
         panels
             .iter()
             .flat_map(|panel| &panel.series)
@@ -59,15 +58,8 @@ impl<'a> Legend<'a> {
             .iter()
             .map(|entry| FONT.wrap(&entry[0].label, width - SWATCH - SWATCH_GAP, 3))
             .collect();
-        let span = |lines: &Vec<String>| {
-            lines
-                .iter()
-                .map(|line| FONT.width(line))
-                .fold(0.0, f64::max)
-                + SWATCH
-                + SWATCH_GAP
-                + ENTRY_GAP
-        };
+        let span = |lines: &Vec<String>| FONT.widest(lines) + SWATCH + SWATCH_GAP + ENTRY_GAP;
+
         // Entries that take several lines stand in columns.
         let is_one_line = labels.iter().map(span).sum::<f64>() <= width + ENTRY_GAP;
         let column = if is_one_line {
@@ -75,24 +67,23 @@ impl<'a> Legend<'a> {
         } else {
             labels.iter().map(span).fold(0.0, f64::max)
         };
-        let (mut x, mut y, mut bottom) = (left, top + 12.0, top);
+        let mut x = left;
+        let mut y = top + 12.0;
+        let mut bottom = top;
+
         for (entry, lines) in self.0.iter().zip(&labels) {
             if x > left && x + span(lines).max(column) > left + width + ENTRY_GAP {
-                (x, y) = (left, bottom + 3.0);
+                x = left;
+                y = bottom + 3.0;
             }
-            let own = entry
-                .iter()
-                .filter(|series| series.colour == entry[0].colour);
-            drawing
-                .shapes
-                .extend(own.flat_map(|series| swatch(series, (x, y + FONT.line_height() / 2.0))));
-            bottom = bottom.max(drawing.lines(
-                lines,
-                FONT,
-                INK,
-                (x + SWATCH + SWATCH_GAP, y),
-                Align::Left,
-            ));
+
+            let middle = (x, y + FONT.line_height() / 2.0);
+            for series in entry.iter().filter(|own| own.colour == entry[0].colour) {
+                drawing.shapes.extend(swatch(series, middle));
+            }
+
+            let text_at = (x + SWATCH + SWATCH_GAP, y);
+            bottom = bottom.max(drawing.lines(lines, FONT, INK, text_at, Align::Left));
             x += span(lines).max(column);
         }
         bottom
@@ -100,11 +91,9 @@ impl<'a> Legend<'a> {
 }
 
 fn swatch(series: &Series, (x, y): Position) -> Vec<Primitive> {
-    let (ends, middle, colour) = (
-        vec![(x, y), (x + SWATCH, y)],
-        (x + SWATCH / 2.0, y),
-        colour(series.colour),
-    );
+    let ends = vec![(x, y), (x + SWATCH, y)];
+    let middle = (x + SWATCH / 2.0, y);
+    let colour = colour(series.colour);
     match series.style {
         Style::Points => vec![marker(series.colour, middle, 4.0)],
         Style::Bars | Style::Stacked => vec![Primitive::Area(

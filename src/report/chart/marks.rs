@@ -25,53 +25,45 @@ pub fn captions(marks: &[Mark], frame: &Frame) -> Vec<Caption> {
             Mark::Span(ref label, from, to) => {
                 (label, (frame.at(from, 0.0).0 + frame.at(to, 0.0).0) / 2.0)
             }
-            _ => continue,
+            Mark::Moment(..) | Mark::Spot(..) | Mark::Level(..) => continue,
         };
         let text = FONT.shorten(label, frame.width());
         let width = FONT.width(&text);
         let left = (middle - width / 2.0)
             .min(frame.area.right - width)
             .max(frame.area.left);
+
         let is_near = |other: &Caption| {
             left < other.left + FONT.width(&other.text) + 10.0 && other.left < left + width + 10.0
         };
-        let line = (1..).find(|&line| {
-            !captions
-                .iter()
-                .any(|other| other.line == line && is_near(other))
-        });
-        captions.extend(
-            line.filter(|_| !text.is_empty())
-                .map(|line| Caption { text, left, line }),
-        );
+        let is_free = |&line: &usize| !captions.iter().any(|own| own.line == line && is_near(own));
+        if !text.is_empty()
+            && let Some(line) = (1..).find(is_free)
+        {
+            captions.push(Caption { text, left, line });
+        }
     }
     captions
 }
 
 pub fn height(captions: &[Caption]) -> f64 {
-    captions
-        .iter()
-        .map(|caption| caption.line)
-        .max()
-        .unwrap_or(0) as f64
-        * FONT.line_height()
+    let lines = captions.iter().map(|caption| caption.line).max();
+    lines.unwrap_or(0) as f64 * FONT.line_height()
 }
 
 /// The shading, which goes beneath everything else.
 pub fn draw_spans(marks: &[Mark], frame: &Frame, drawing: &mut Drawing) {
     for mark in marks {
         if let Mark::Span(_, from, to) = *mark {
-            let (left, right) = (frame.at(from, 0.0).0, frame.at(to, 0.0).0);
-            drawing.shapes.push(Primitive::Area(
-                Rect {
-                    left,
-                    right: right.max(left + 1.0),
-                    ..frame.area
-                }
-                .corners(),
-                MUTED,
-                0.13,
-            ));
+            let (left, _) = frame.at(from, 0.0);
+            let (right, _) = frame.at(to, 0.0);
+            // However brief, a span is a pixel wide.
+            let band = Rect {
+                left,
+                right: right.max(left + 1.0),
+                ..frame.area
+            };
+            drawing.area(band.corners(), MUTED, 0.13);
         }
     }
 }
@@ -84,7 +76,8 @@ pub fn draw(
     first_of_data: usize,
     drawing: &mut Drawing,
 ) {
-    let (area, mut labels) = (frame.area, Vec::new());
+    let area = frame.area;
+    let mut labels = Vec::new();
     for mark in marks {
         match *mark {
             Mark::Spot(ref label, x, y) if frame.x.shows(x) && frame.y.shows(y) => {
@@ -95,33 +88,22 @@ pub fn draw(
             }
             Mark::Level(ref label, y) if frame.y.shows(y) => {
                 let y = frame.at(0.0, y).1;
-                drawing.shapes.push(Primitive::Dashes(
-                    vec![(area.left, y), (area.right, y)],
-                    MUTED,
-                    1.2,
-                ));
+                drawing.dashes(vec![(area.left, y), (area.right, y)], MUTED, 1.2);
                 labels.push((label, (area.right, y), false));
             }
             Mark::Moment(_, x) if frame.x.shows(x) => {
                 let x = frame.at(x, 0.0).0;
-                drawing.shapes.push(Primitive::Dashes(
-                    vec![(x, area.top), (x, area.bottom)],
-                    MUTED,
-                    1.2,
-                ));
+                drawing.dashes(vec![(x, area.top), (x, area.bottom)], MUTED, 1.2);
             }
-            _ => {}
+            Mark::Spot(..) | Mark::Level(..) | Mark::Moment(..) | Mark::Span(..) => {}
         }
     }
+
     for Caption { text, left, line } in captions {
-        drawing.text(
-            text,
-            FONT,
-            INK,
-            (*left, area.top - 1.0 - *line as f64 * FONT.line_height()),
-            Align::Left,
-        );
+        let top = area.top - 1.0 - *line as f64 * FONT.line_height();
+        drawing.text(text, FONT, INK, (*left, top), Align::Left);
     }
+
     labels.retain(|(label, ..)| !label.is_empty());
     if !labels.is_empty() {
         let data = drawing.shapes[first_of_data..]
@@ -133,9 +115,9 @@ pub fn draw(
             data,
             labels: Vec::new(),
         };
-        labels
-            .into_iter()
-            .for_each(|(label, anchor, is_spot)| placer.place(label, anchor, is_spot, drawing));
+        for (label, anchor, is_spot) in labels {
+            placer.place(label, anchor, is_spot, drawing);
+        }
     }
 }
 
@@ -148,53 +130,45 @@ struct Placer {
 
 impl Placer {
     fn place(&mut self, label: &str, anchor: Position, is_spot: bool, drawing: &mut Drawing) {
-        let lines = FONT.wrap(
-            label,
-            ((self.area.right - self.area.left) * 0.6).min(320.0),
-            3,
-        );
-        let width = lines
-            .iter()
-            .map(|line| FONT.width(line))
-            .fold(0.0, f64::max)
-            + 4.0;
+        let widest = ((self.area.right - self.area.left) * 0.6).min(320.0);
+        let lines = FONT.wrap(label, widest, 3);
+        let width = FONT.widest(&lines) + 4.0;
         let size = (width, lines.len() as f64 * FONT.line_height());
         let choices = if is_spot {
             around(anchor, size)
         } else {
             along(anchor, size, self.area.left)
         };
+
         let count = |rects: &[Rect], choice: Rect| {
             rects.iter().filter(|rect| rect.overlaps(choice)).count()
         };
+
+        // Covering another label is worse than covering any amount of data.
+        let cost = |&choice: &Rect| (count(&self.labels, choice), count(&self.data, choice));
         let inside = choices.into_iter().map(|choice| self.moved_inside(choice));
-        let Some(best) =
-            inside.min_by_key(|&choice| (count(&self.labels, choice), count(&self.data, choice)))
-        else {
+        let Some(best) = inside.min_by_key(cost) else {
             return;
         };
-        drawing.shapes.extend(match is_spot {
-            true => leader(anchor, RING, best),
-            false => leader(((best.left + best.right) / 2.0, anchor.1), 0.0, best),
+
+        drawing.shapes.extend(if is_spot {
+            leader(anchor, RING, best)
+        } else {
+            leader(((best.left + best.right) / 2.0, anchor.1), 0.0, best)
         });
-        drawing.shapes.extend(
-            (count(&self.data, best) > 0).then(|| Primitive::Area(best.corners(), WHITE, 0.8)),
-        );
+        if count(&self.data, best) > 0 {
+            drawing.area(best.corners(), WHITE, 0.8);
+        }
         drawing.lines(&lines, FONT, INK, (best.left + 2.0, best.top), Align::Left);
         self.labels.push(best);
     }
 
     fn moved_inside(&self, rect: Rect) -> Rect {
-        let (width, height) = (rect.right - rect.left, rect.bottom - rect.top);
+        let width = rect.right - rect.left;
+        let height = rect.bottom - rect.top;
         let left = rect.left.min(self.area.right - width).max(self.area.left);
-        Rect::sized(
-            (
-                left,
-                rect.top.min(self.area.bottom - height).max(self.area.top),
-            ),
-            width,
-            height,
-        )
+        let top = rect.top.min(self.area.bottom - height).max(self.area.top);
+        Rect::sized((left, top), width, height)
     }
 }
 
@@ -222,15 +196,11 @@ fn around((x, y): Position, (width, height): (f64, f64)) -> Vec<Rect> {
         (-1.0, -1.0),
         (-1.0, 1.0),
     ];
+
     let place = |reach: f64, (dx, dy): Position| {
-        Rect::sized(
-            (
-                x + dx * reach + (dx - 1.0) * width / 2.0,
-                y + dy * reach + (dy - 1.0) * height / 2.0,
-            ),
-            width,
-            height,
-        )
+        let left = x + dx * reach + (dx - 1.0) * width / 2.0;
+        let top = y + dy * reach + (dy - 1.0) * height / 2.0;
+        Rect::sized((left, top), width, height)
     };
     [RING + 3.0, 28.0, 50.0, 80.0]
         .into_iter()

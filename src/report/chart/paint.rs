@@ -12,19 +12,19 @@ use std::io;
 
 impl Drawing {
     pub fn svg(&self) -> io::Result<String> {
-        let (mut svg, (across, down)) = (String::new(), self.size());
+        let mut svg = String::new();
+        let (across, down) = self.size();
         self.paint(SVGBackend::with_string(&mut svg, (across, down)))?;
+
         // Plotters' own opening tag would show each unit as a pixel.
         let shapes = svg.split_once('\n').map_or("", |(_, shapes)| shapes);
-        let (Ok(title), width, height) = (
-            escape(printable(&self.title), Html),
-            self.width,
-            self.height,
-        );
+        let Ok(title) = escape(printable(&self.title), Html);
+        let Self { width, height, .. } = self;
         Ok(format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {across} {down}\" \
-             role=\"img\" aria-label=\"{title}\" stroke-linejoin=\"round\">\n\
-             <rect width=\"100%\" height=\"100%\" fill=\"#FFFFFF\"/>\n{shapes}"
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+             viewBox=\"0 0 {across} {down}\" role=\"img\" aria-label=\"{title}\" \
+             stroke-linejoin=\"round\">\n<rect width=\"100%\" height=\"100%\" \
+             fill=\"#FFFFFF\"/>\n{shapes}"
         ))
     }
 
@@ -94,6 +94,7 @@ impl Drawing {
                 )
             }
         });
+
         painted
             .and_then(|()| area.present())
             .map_err(|error| io::Error::other(error.to_string()))

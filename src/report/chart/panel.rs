@@ -2,7 +2,7 @@
 
 use super::font::Font;
 use super::frame::Frame;
-use super::shape::{Align, Drawing, GRID, INK, MUTED, Primitive, Rect};
+use super::shape::{Align, Drawing, GRID, INK, MUTED, Rect};
 use super::ticks::Tick;
 use super::{extent, marks, series};
 use crate::findings::chart::{Panel, Scale};
@@ -31,36 +31,30 @@ impl<'a> PanelLayout<'a> {
             }),
             None => one_line(y.ticks(height, |_| 42.0)),
         };
-        let labels = y_ticks.iter().flat_map(|(_, lines)| lines);
-        let indent = labels
-            .map(|line| Font::SMALL.width(line))
-            .fold(12.0, f64::max)
-            .ceil()
-            + TICK_GAP;
-        let spare = RIGHT_MARGIN.max(if y.categories().is_some() {
-            series::room_for_values(panel, &x)
-        } else {
-            0.0
-        });
-        let area = Rect::sized(
-            ((left + indent).round(), 0.0),
-            (width - indent - spare).round(),
-            height,
-        );
+
+        let widths = y_ticks.iter().map(|(_, lines)| Font::SMALL.widest(lines));
+        let indent = widths.fold(12.0, f64::max).ceil() + TICK_GAP;
+        let spare = match y.categories() {
+            Some(_) => RIGHT_MARGIN.max(series::room_for_values(panel, &x)),
+            None => RIGHT_MARGIN,
+        };
+        let corner = ((left + indent).round(), 0.0);
+        let area = Rect::sized(corner, (width - indent - spare).round(), height);
+
         let mut frame = Frame {
             x,
             y,
             area,
             bar_pitch: 0.0,
         };
-        frame.bar_pitch = match frame.is_flat() {
-            true => frame.y.share_of_span(bar_gap) * height,
-            false => frame.x.share_of_span(bar_gap) * frame.width(),
+        frame.bar_pitch = if frame.is_flat() {
+            frame.y.share_of_span(bar_gap) * height
+        } else {
+            frame.x.share_of_span(bar_gap) * frame.width()
         };
-        let (y_label, captions) = (
-            Font::LABEL.wrap(&panel.y.label, width, 3),
-            marks::captions(&panel.marks, &frame),
-        );
+
+        let y_label = Font::LABEL.wrap(&panel.y.label, width, 3);
+        let captions = marks::captions(&panel.marks, &frame);
         Self {
             panel,
             frame,
@@ -80,127 +74,89 @@ impl<'a> PanelLayout<'a> {
 
     /// Returns where the panel ends.
     pub fn draw(mut self, top: f64, plot_top: f64, drawing: &mut Drawing) -> f64 {
-        self.frame.area = Rect::sized(
-            (self.frame.area.left, plot_top),
-            self.frame.width(),
-            self.frame.height(),
-        );
-        let (frame, area) = (&self.frame, self.frame.area);
-        drawing.lines(
-            &self.y_label,
-            Font::LABEL,
-            INK,
-            (self.left, top),
-            Align::Left,
-        );
-        marks::draw_spans(&self.panel.marks, frame, drawing);
+        let corner = (self.frame.area.left, plot_top);
+        self.frame.area = Rect::sized(corner, self.frame.width(), self.frame.height());
+        let Self { panel, frame, .. } = &self;
+        let area = frame.area;
+
+        let label_at = (self.left, top);
+        drawing.lines(&self.y_label, Font::LABEL, INK, label_at, Align::Left);
+        marks::draw_spans(&panel.marks, frame, drawing);
         self.draw_y_ticks(drawing);
         let bottom = self.draw_x_ticks(drawing);
+
         let first_of_data = drawing.shapes.len();
-        drawing.shapes.push(Primitive::Line(
-            vec![(area.left, area.bottom), (area.right, area.bottom)],
-            MUTED,
-            1.0,
-        ));
-        series::draw(&self.panel.series, frame, drawing);
-        marks::draw(
-            &self.panel.marks,
-            &self.captions,
-            frame,
-            first_of_data,
-            drawing,
-        );
-        let label = Font::LABEL.wrap(&self.panel.x.label, frame.width(), 3);
-        drawing.lines(
-            &label,
-            Font::LABEL,
-            INK,
-            (area.left + frame.width() / 2.0, bottom + 4.0),
-            Align::Centre,
-        )
+        let baseline = vec![(area.left, area.bottom), (area.right, area.bottom)];
+        drawing.line(baseline, MUTED, 1.0);
+        series::draw(&panel.series, frame, drawing);
+        marks::draw(&panel.marks, &self.captions, frame, first_of_data, drawing);
+
+        let label = Font::LABEL.wrap(&panel.x.label, frame.width(), 3);
+        let label_at = (area.left + frame.width() / 2.0, bottom + 4.0);
+        drawing.lines(&label, Font::LABEL, INK, label_at, Align::Centre)
     }
 
     fn draw_y_ticks(&self, drawing: &mut Drawing) {
         let area = self.frame.area;
+        let has_flat_bars = self.frame.is_flat() && self.frame.bar_pitch != 0.0;
+
         for (value, lines) in &self.y_ticks {
-            let y = self.frame.at(0.0, *value).1;
-            if !self.frame.is_flat() || self.frame.bar_pitch == 0.0 {
-                drawing.shapes.push(Primitive::Line(
-                    vec![(area.left, y), (area.right, y)],
-                    GRID,
-                    1.0,
-                ));
+            let (_, y) = self.frame.at(0.0, *value);
+            if !has_flat_bars {
+                drawing.line(vec![(area.left, y), (area.right, y)], GRID, 1.0);
             }
+
             let top = y - lines.len() as f64 * Font::SMALL.line_height() / 2.0;
-            drawing.lines(
-                lines,
-                Font::SMALL,
-                MUTED,
-                (area.left - TICK_GAP, top),
-                Align::Right,
-            );
+            let at = (area.left - TICK_GAP, top);
+            drawing.lines(lines, Font::SMALL, MUTED, at, Align::Right);
         }
+    }
+
+    fn x_ticks(&self) -> Vec<(f64, Vec<String>)> {
+        let Frame { x, .. } = &self.frame;
+        let length = self.frame.width();
+        if let Some(names) = x.categories() {
+            let least_pitch = Font::SMALL.widest(names).min(40.0) + 8.0;
+            return named_ticks(names, length, least_pitch, |pitch| (pitch - 6.0, 4));
+        }
+
+        let least_room = if x.axis.scale == Scale::Whole {
+            0.0
+        } else {
+            56.0
+        };
+        let room = |label: &str| (Font::SMALL.width(label) + 22.0).max(least_room);
+        one_line(x.ticks(length, room))
     }
 
     /// Returns where their labels end.
     fn draw_x_ticks(&self, drawing: &mut Drawing) -> f64 {
-        let (frame, area) = (&self.frame, self.frame.area);
-        let ticks = match frame.x.categories() {
-            Some(names) => {
-                let widest = names
-                    .iter()
-                    .map(|name| Font::SMALL.width(name))
-                    .fold(0.0, f64::max);
-                named_ticks(names, frame.width(), widest.min(40.0) + 8.0, |pitch| {
-                    (pitch - 6.0, 4)
-                })
-            }
-            None => one_line(frame.x.ticks(frame.width(), |label| {
-                (Font::SMALL.width(label) + 22.0).max(if frame.x.axis.scale == Scale::Whole {
-                    0.0
-                } else {
-                    56.0
-                })
-            })),
-        };
+        let area = self.frame.area;
+        let top = area.bottom + 8.0;
+        let mut bottom = top;
         let mut taken = f64::MIN;
-        ticks
-            .iter()
-            .fold(area.bottom + 8.0, |bottom, (value, lines)| {
-                let x = frame.at(*value, 0.0).0;
-                if frame.x.categories().is_none() {
-                    drawing.shapes.push(Primitive::Line(
-                        vec![(x, area.top), (x, area.bottom)],
-                        GRID,
-                        1.0,
-                    ));
-                    drawing.shapes.push(Primitive::Line(
-                        vec![(x, area.bottom), (x, area.bottom + 4.0)],
-                        MUTED,
-                        1.0,
-                    ));
-                }
-                let half = lines
-                    .iter()
-                    .map(|line| Font::SMALL.width(line))
-                    .fold(0.0, f64::max)
-                    / 2.0;
-                let x = x
-                    .min(area.right + RIGHT_MARGIN - half)
-                    .max(self.left + half);
-                // A label that was pushed in from the edge may reach its neighbour.
-                if x - half < taken {
-                    return bottom;
-                }
-                taken = x + half;
-                bottom.max(drawing.lines(
-                    lines,
-                    Font::SMALL,
-                    MUTED,
-                    (x, area.bottom + 8.0),
-                    Align::Centre,
-                ))
-            })
+
+        for (value, lines) in self.x_ticks() {
+            let (x, _) = self.frame.at(value, 0.0);
+            if self.frame.x.categories().is_none() {
+                drawing.line(vec![(x, area.top), (x, area.bottom)], GRID, 1.0);
+                drawing.line(vec![(x, area.bottom), (x, area.bottom + 4.0)], MUTED, 1.0);
+            }
+
+            // A label that is pushed in from the edge may reach its neighbour, and is then left
+            // out.
+            let half = Font::SMALL.widest(&lines) / 2.0;
+            let x = x
+                .min(area.right + RIGHT_MARGIN - half)
+                .max(self.left + half);
+            if x - half < taken {
+                continue;
+            }
+            taken = x + half;
+            let end = drawing.lines(&lines, Font::SMALL, MUTED, (x, top), Align::Centre);
+            bottom = bottom.max(end);
+        }
+        bottom
     }
 }
 
@@ -219,7 +175,8 @@ pub fn plot_height(panel: &Panel, usual: f64) -> f64 {
     (pitch * categories as f64).clamp(72.0, TALLEST_PLOT)
 }
 
-/// Every name, or every so many if they would crowd. `space` gives the width and lines of a name from its pitch.
+/// Every name, or every so many if they would crowd. `space` gives the width and lines of a name
+/// from its pitch.
 fn named_ticks(
     names: &[String],
     length: f64,

@@ -41,6 +41,7 @@ impl Raster {
         let mut png = Vec::new();
         let mut encoder = png::Encoder::new(&mut png, self.dots.width(), self.dots.height());
         encoder.set_color(png::ColorType::Rgb);
+
         // The next level takes four times as long, to save a quarter.
         encoder.set_deflate_compression(png::DeflateCompression::Level(1));
         encoder.set_filter(png::Filter::Up);
@@ -52,6 +53,7 @@ impl Raster {
             .iter()
             .map(|&[red, green, blue, _]| [red, green, blue])
             .collect();
+
         let mut writer = encoder.write_header()?;
         writer.write_image_data(opaque.as_flattened())?;
         writer.finish()?;
@@ -93,8 +95,8 @@ impl Raster {
             .filter(|_| (0..width).contains(&x));
         let dot = start.and_then(|start| self.dots.data_mut().get_mut(start..start + 3));
         for (old, new) in dot.into_iter().flatten().zip([red, green, blue]) {
-            *old =
-                (f32::from(*old) + (f32::from(new) - f32::from(*old)) * share.min(1.0) + 0.5) as u8;
+            let change = (f32::from(new) - f32::from(*old)) * share.min(1.0);
+            *old = (f32::from(*old) + change + 0.5) as u8;
         }
     }
 }
@@ -184,24 +186,19 @@ impl DrawingBackend for &mut Raster {
             HPos::Center => font.width(text) / 2.0,
             HPos::Right => font.width(text),
         };
-        let (mut pen, baseline) = (
-            f64::from(x) * ZOOM - before_anchor,
-            (f64::from(y) * ZOOM + ASCENT * font.size).round(),
-        );
+
+        let mut pen = f64::from(x) * ZOOM - before_anchor;
+        let baseline = (f64::from(y) * ZOOM + ASCENT * font.size).round();
         let height = font.scale() as f32 * font.face().height_unscaled();
         for (glyph, advance) in text.chars().map(|c| font.glyph(c)) {
             let glyph = glyph.with_scale_and_position(height, (pen as f32, baseline as f32));
             if let Some(outline) = font.face().outline_glyph(glyph) {
-                let (corner, colour) = (outline.px_bounds().min, style.color().rgb);
+                let corner = outline.px_bounds().min;
+                let colour = style.color().rgb;
                 outline.draw(|x, y, share| {
-                    self.blend(
-                        (
-                            corner.x as i64 + i64::from(x),
-                            corner.y as i64 + i64::from(y),
-                        ),
-                        colour,
-                        share,
-                    );
+                    let x = corner.x as i64 + i64::from(x);
+                    let y = corner.y as i64 + i64::from(y);
+                    self.blend((x, y), colour, share);
                 });
             }
             pen += advance;

@@ -34,11 +34,9 @@ impl<'a> Ruler<'a> {
             .filter(|&value| ruler.shows(value));
         let ends = shown
             .map(|value| ruler.straightened(value))
-            .fold(None, |ends, value| {
-                ends.map_or(Some((value, value)), |(low, high): (f64, f64)| {
-                    Some((low.min(value), high.max(value)))
-                })
-            });
+            .map(|value| (value, value))
+            .reduce(|(low, high), (value, _)| (low.min(value), high.max(value)));
+
         (ruler.low, ruler.high) = match (&axis.scale, ends) {
             (Scale::Categories(names), _) => (-0.5, names.len().max(1) as f64 - 0.5),
             // A rate close to 100% is read against it.
@@ -55,27 +53,25 @@ impl<'a> Ruler<'a> {
     }
 
     fn padded(&self, low: f64, high: f64, bar_width: f64) -> (f64, f64) {
-        let is_flat = high - low
-            <= (1e-11 * high.abs().max(if self.is_log() { 1.0 } else { 0.0 })).max(1.0 / LARGEST);
-        let padding = match &self.axis.scale {
-            _ if !is_flat => (high - low) * PADDING,
-            Scale::Whole => 1f64.max(high.abs() * 1e-9),
-            Scale::Log => 1.0,
-            _ if high.abs() < 1e3 / LARGEST => 1.0,
-            _ => high.abs() * 0.1,
+        // Ends that differ only by rounding count as one value.
+        let size = high.abs().max(if self.is_log() { 1.0 } else { 0.0 });
+        let is_one_value = high - low <= (1e-11 * size).max(1.0 / LARGEST);
+
+        let is_whole = self.axis.scale == Scale::Whole;
+        let padding = if !is_one_value {
+            (high - low) * PADDING
+        } else if is_whole {
+            1f64.max(high.abs() * 1e-9)
+        } else if self.is_log() || high.abs() < 1e3 / LARGEST {
+            1.0
+        } else {
+            high.abs() * 0.1
         };
-        let (padding, starts_at_zero) = (
-            padding.max(bar_width * 0.6),
-            low == 0.0 && bar_width == 0.0 && !self.is_log(),
-        );
-        (
-            if starts_at_zero && self.axis.scale != Scale::Whole {
-                0.0
-            } else {
-                low - padding
-            },
-            high + padding,
-        )
+        let padding = padding.max(bar_width * 0.6);
+
+        let starts_at_zero = low == 0.0 && bar_width == 0.0 && !self.is_log() && !is_whole;
+        let low = if starts_at_zero { 0.0 } else { low - padding };
+        (low, high + padding)
     }
 
     pub fn is_log(&self) -> bool {
@@ -94,7 +90,7 @@ impl<'a> Ruler<'a> {
         match self.axis.scale {
             Scale::Log => value > 0.0,
             Scale::Categories(ref names) => (-0.5..names.len() as f64 - 0.5).contains(&value),
-            _ => value.is_finite(),
+            Scale::Linear | Scale::FromZero | Scale::Whole => value.is_finite(),
         }
     }
 
@@ -124,20 +120,18 @@ impl<'a> Ruler<'a> {
     /// The most ticks that leave each label the room it needs, on an axis of this length.
     pub fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
         let fits = |pair: &[Tick]| {
-            (self.share(pair[1].0) - self.share(pair[0].0)) * length
-                >= (room(&pair[0].1) + room(&pair[1].1)) / 2.0
+            let distance = (self.share(pair[1].0) - self.share(pair[0].0)) * length;
+            distance >= (room(&pair[0].1) + room(&pair[1].1)) / 2.0
         };
-        let mut sets: Vec<_> = self
-            .tick_sets()
-            .into_iter()
-            .filter(|ticks| !ticks.is_empty())
-            .collect();
-        if let Some(found) = sets
-            .iter()
-            .position(|ticks| ticks.len() > 1 && ticks.windows(2).all(fits))
-        {
+
+        let mut sets = self.tick_sets();
+        sets.retain(|ticks| !ticks.is_empty());
+        let has_room = |ticks: &Vec<Tick>| ticks.len() > 1 && ticks.windows(2).all(fits);
+        if let Some(found) = sets.iter().position(has_room) {
             return sets.swap_remove(found);
         }
+
+        // Thin out the last set that has two ticks, or else the last of all.
         let mut sparsest = sets
             .into_iter()
             .rev()
@@ -156,6 +150,7 @@ impl<'a> Ruler<'a> {
         } else {
             ticks::even(self.low, self.high, unit, self.axis.scale == Scale::Whole).collect()
         };
+
         // Padding may reach where no value can lie.
         let ceiling = if unit == Unit::Share && self.share(1.0) > 0.45 {
             1.0 + 1e-14

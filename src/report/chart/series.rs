@@ -26,11 +26,14 @@ impl Stacks {
             return [0.0, value];
         }
         let top = self.0.entry(along.to_bits()).or_default();
-        [std::mem::replace(top, *top + value), *top]
+        let start = *top;
+        *top += value;
+        [start, *top]
     }
 }
 
-/// Whether the series stands beside others in a group of bars. All stacked ones share the lane of the first.
+/// Whether the series stands beside others in a group of bars. All stacked ones share the lane of
+/// the first.
 pub fn takes_a_lane(series: &Series, all: &[Series]) -> bool {
     let first_stacked = all.iter().find(|series| series.style == Style::Stacked);
     series.style == Style::Bars || first_stacked.is_some_and(|first| std::ptr::eq(first, series))
@@ -42,8 +45,13 @@ pub fn draw(all: &[Series], frame: &Frame, drawing: &mut Drawing) {
         .filter(|series| takes_a_lane(series, all))
         .collect();
     let mut stacks = Stacks::default();
+
     for series in all {
-        let is_shown = |point: &&Point| frame.x.shows(point.x) && frame.y.shows(point.y);
+        let shown: Vec<_> = series
+            .points
+            .iter()
+            .filter(|point| frame.shows(point))
+            .collect();
         let mut pen = Pen {
             series,
             frame,
@@ -51,35 +59,15 @@ pub fn draw(all: &[Series], frame: &Frame, drawing: &mut Drawing) {
             colour: colour(series.colour),
             shift: 0.0,
         };
+
         if matches!(series.style, Style::Bars | Style::Stacked) {
-            let is_own = |lane: &&Series| {
-                std::ptr::eq(*lane, series) || [lane.style, series.style] == [Style::Stacked; 2]
-            };
-            let abreast = if are_apart(&lanes, frame) {
-                &[series]
-            } else {
-                &lanes[..]
-            };
-            let width = (frame.bar_pitch * BAR_FILL / abreast.len() as f64).clamp(0.5, WIDEST_BAR);
-            let lane = abreast.iter().position(is_own).unwrap_or(0);
-            pen.shift = (lane as f64 - (abreast.len() - 1) as f64 / 2.0) * width;
-            series
-                .points
-                .iter()
-                .filter(is_shown)
-                .for_each(|point| pen.bar(point, width, &mut stacks));
+            let width = pen.take_lane(&lanes);
+            for point in shown {
+                pen.bar(point, width, &mut stacks);
+            }
         } else {
-            pen.trace(&series.points.iter().filter(is_shown).collect::<Vec<_>>());
-            // Of a point at 0 on a logarithmic axis, its interval remains.
-            let is_bound = |point: &&Point| {
-                !is_shown(point) && point.interval.is_some_and(|(_, high)| high > 0.0)
-            };
-            for point in series
-                .points
-                .iter()
-                .filter(is_bound)
-                .filter(|point| frame.is_flat() || frame.x.shows(point.x))
-            {
+            pen.trace(&shown);
+            for point in series.points.iter().filter(|point| !frame.shows(point)) {
                 pen.bound(point);
             }
         }
@@ -103,8 +91,7 @@ fn are_apart(lanes: &[&Series], frame: &Frame) -> bool {
     let mut places = rustc_hash::FxHashSet::default();
     let mut points = lanes.iter().flat_map(|series| &series.points);
     lanes.iter().all(|lane| lane.style == Style::Bars)
-        && points
-            .all(|point| places.insert(if frame.is_flat() { point.y } else { point.x }.to_bits()))
+        && points.all(|point| places.insert(frame.along_and_value(point).0.to_bits()))
 }
 
 /// A marker whose outline, like its colour, tells the series apart.
@@ -116,14 +103,11 @@ pub fn marker(place: usize, (x, y): Position, radius: f64) -> Primitive {
         3 => &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)],
         _ => &[(0.0, 1.3), (1.2, -0.85), (-1.2, -0.85)],
     };
-    Primitive::Area(
-        corners
-            .iter()
-            .map(|(dx, dy)| (x + dx * radius, y + dy * radius))
-            .collect(),
-        colour(place),
-        1.0,
-    )
+
+    let outline = corners
+        .iter()
+        .map(|(dx, dy)| (x + dx * radius, y + dy * radius));
+    Primitive::Area(outline.collect(), colour(place), 1.0)
 }
 
 /// Draws one series.
@@ -149,12 +133,23 @@ impl Pen<'_> {
         }
     }
 
-    fn value(&self, point: &Point) -> f64 {
-        if self.frame.is_flat() {
-            point.x
+    /// Moves to the series' place in each group of bars, and returns the width of a bar.
+    fn take_lane(&mut self, lanes: &[&Series]) -> f64 {
+        let series = self.series;
+        let abreast = if are_apart(lanes, self.frame) {
+            &[series]
         } else {
-            point.y
-        }
+            lanes
+        };
+        let is_own = |lane: &&Series| {
+            let both_stack = lane.style == Style::Stacked && series.style == Style::Stacked;
+            std::ptr::eq(*lane, series) || both_stack
+        };
+        let lane = abreast.iter().position(is_own).unwrap_or(0);
+
+        let width = (self.frame.bar_pitch * BAR_FILL / abreast.len() as f64).clamp(0.5, WIDEST_BAR);
+        self.shift = (lane as f64 - (abreast.len() - 1) as f64 / 2.0) * width;
+        width
     }
 
     fn trace(&mut self, points: &[&Point]) {
@@ -167,30 +162,26 @@ impl Pen<'_> {
         let has_markers =
             matches!(style, Style::Points | Style::LineAndPoints) || points.len() == 1;
         if has_markers {
-            points
-                .iter()
-                .for_each(|point| self.whisker(point, self.colour));
+            for point in points {
+                self.whisker(point, self.colour);
+            }
         } else {
             self.band(points);
         }
-        match style {
-            Style::Points => {}
-            Style::Dashed => {
-                self.drawing
-                    .shapes
-                    .push(Primitive::Dashes(places.clone(), self.colour, LINE_WIDTH))
-            }
-            _ => self.drawing.shapes.push(Primitive::Line(
-                self.joined(&places),
-                self.colour,
-                LINE_WIDTH,
-            )),
+
+        if style == Style::Dashed {
+            self.drawing.dashes(places.clone(), self.colour, LINE_WIDTH);
+        } else if style != Style::Points {
+            self.drawing
+                .line(self.joined(&places), self.colour, LINE_WIDTH);
         }
+
         let radius = (self.frame.width() / points.len() as f64 / 3.0).clamp(2.0, 4.0);
         for (point, place) in points.iter().zip(places) {
-            self.drawing
-                .shapes
-                .extend(has_markers.then(|| marker(self.series.colour, place, radius)));
+            if has_markers {
+                let marker = marker(self.series.colour, place, radius);
+                self.drawing.shapes.push(marker);
+            }
             self.note(point, place);
         }
     }
@@ -199,16 +190,12 @@ impl Pen<'_> {
         if self.series.style != Style::Steps {
             return places.to_vec();
         }
-        places
-            .iter()
-            .take(1)
-            .copied()
-            .chain(
-                places
-                    .windows(2)
-                    .flat_map(|pair| [(pair[1].0, pair[0].1), pair[1]]),
-            )
-            .collect()
+
+        let mut corners = Vec::from_iter(places.first().copied());
+        for pair in places.windows(2) {
+            corners.extend([(pair[1].0, pair[0].1), pair[1]]);
+        }
+        corners
     }
 
     fn band(&mut self, points: &[&Point]) {
@@ -218,14 +205,11 @@ impl Pen<'_> {
                 .filter_map(|point| Some(self.at(point, end(point.interval?), 0.0)));
             self.joined(&places.collect::<Vec<_>>())
         };
-        let outline: Vec<_> = edge(|(low, _)| low)
-            .into_iter()
-            .chain(edge(|(_, high)| high).into_iter().rev())
-            .collect();
+
+        let mut outline = edge(|(low, _)| low);
+        outline.extend(edge(|(_, high)| high).into_iter().rev());
         if !outline.is_empty() {
-            self.drawing
-                .shapes
-                .push(Primitive::Area(outline, self.colour, 0.16));
+            self.drawing.area(outline, self.colour, 0.16);
         }
     }
 
@@ -233,32 +217,30 @@ impl Pen<'_> {
         let Some((low, high)) = point.interval else {
             return;
         };
-        let (from, to) = (self.at(point, low, 0.0), self.at(point, high, 0.0));
+        let from = self.at(point, low, 0.0);
+        let to = self.at(point, high, 0.0);
         // A shorter one would only blur its marker.
         if (from.0 - to.0).abs() + (from.1 - to.1).abs() < 5.0 {
             return;
         }
-        let values = if self.frame.is_flat() {
-            &self.frame.x
-        } else {
-            &self.frame.y
-        };
-        let width = if values.shows(low) { 1.2 } else { 0.6 };
-        let caps = [low, high].into_iter().filter(|&end| values.shows(end));
-        let lines: Vec<_> = caps
-            .map(|end| vec![self.at(point, end, -3.0), self.at(point, end, 3.0)])
-            .collect();
-        self.drawing.shapes.extend(
-            lines
-                .into_iter()
-                .chain([vec![from, to]])
-                .map(|line| Primitive::Line(line, colour, width)),
-        );
+
+        let (_, rise) = self.frame.base_and_rise();
+        let width = if rise.shows(low) { 1.2 } else { 0.6 };
+        for end in [low, high].into_iter().filter(|&end| rise.shows(end)) {
+            let cap = vec![self.at(point, end, -3.0), self.at(point, end, 3.0)];
+            self.drawing.line(cap, colour, width);
+        }
+        self.drawing.line(vec![from, to], colour, width);
     }
 
+    /// Of a point at 0 on a logarithmic axis, its interval remains.
     fn bound(&mut self, point: &Point) {
-        if let (Style::Points | Style::LineAndPoints, Some((_, high))) =
-            (self.series.style, point.interval)
+        let has_markers = matches!(self.series.style, Style::Points | Style::LineAndPoints);
+        let has_place = self.frame.is_flat() || self.frame.x.shows(point.x);
+        if has_markers
+            && has_place
+            && let Some((_, high)) = point.interval
+            && high > 0.0
         {
             self.whisker(point, self.colour);
             self.note(point, self.at(point, high, 0.0));
@@ -266,58 +248,42 @@ impl Pen<'_> {
     }
 
     fn bar(&mut self, point: &Point, width: f64, stacks: &mut Stacks) {
-        let along = if self.frame.is_flat() {
-            point.y
-        } else {
-            point.x
-        };
-        let [from, to] = stacks.bar(self.series.style, along, self.value(point));
+        let style = self.series.style;
+        let (along, value) = self.frame.along_and_value(point);
+        let [from, to] = stacks.bar(style, along, value);
+
+        // Bars that can spare it leave a hairline between them.
         let half = width / 2.0 - if width > 6.0 { 0.5 } else { 0.0 };
         let bar = Rect::bounding(&[self.at(point, from, -half), self.at(point, to, half)]);
-        self.drawing
-            .shapes
-            .push(Primitive::Area(bar.corners(), self.colour, 1.0));
+        self.drawing.area(bar.corners(), self.colour, 1.0);
         self.whisker(point, INK);
-        if self.frame.is_flat()
-            && self.series.style == Style::Bars
-            && width >= Font::SMALL.line_height()
-        {
-            let (x, y) = self.at(
-                point,
-                point.interval.map_or(to, |(_, high)| high.max(to)).max(0.0),
-                0.0,
-            );
-            let at = (x + VALUE_GAP, y - Font::SMALL.line_height() / 2.0);
-            self.drawing.text(
-                &self.frame.x.show(point.x),
-                Font::SMALL,
-                INK,
-                at,
-                Align::Left,
-            );
+
+        let line_height = Font::SMALL.line_height();
+        if self.frame.is_flat() && style == Style::Bars && width >= line_height {
+            let end = point.interval.map_or(to, |(_, high)| high.max(to));
+            let (x, y) = self.at(point, end.max(0.0), 0.0);
+            let at = (x + VALUE_GAP, y - line_height / 2.0);
+            let text = self.frame.x.show(point.x);
+            self.drawing.text(&text, Font::SMALL, INK, at, Align::Left);
         }
-        let is_stacked = self.series.style == Style::Stacked;
-        self.note(
-            point,
-            self.at(
-                point,
-                if is_stacked {
-                    from / 2.0 + to / 2.0
-                } else {
-                    to
-                },
-                0.0,
-            ),
-        );
+
+        let pointed_at = if style == Style::Stacked {
+            from / 2.0 + to / 2.0
+        } else {
+            to
+        };
+        self.note(point, self.at(point, pointed_at, 0.0));
     }
 
     /// Keeps a point's values for a reader who points at it.
     fn note(&mut self, point: &Point, place: Position) {
-        let (x, y) = ((&self.frame.x, point.x), (&self.frame.y, point.y));
-        let [(base, along), (rise, value)] = if self.frame.is_flat() { [y, x] } else { [x, y] };
-        let range = point
-            .interval
-            .map(|(low, high)| format!(" ({} to {})", rise.show(low), rise.show(high)));
+        let (base, rise) = self.frame.base_and_rise();
+        let (along, value) = self.frame.along_and_value(point);
+        let mut reading = rise.show(value);
+        if let Some((low, high)) = point.interval {
+            reading += &format!(" ({} to {})", rise.show(low), rise.show(high));
+        }
+
         let named = |label: &str, value: String| {
             if label.is_empty() {
                 value
@@ -328,11 +294,9 @@ impl Pen<'_> {
         let lines = [
             self.series.label.clone(),
             named(&base.axis.label, base.show(along)),
-            named(
-                &rise.axis.label,
-                rise.show(value) + &range.unwrap_or_default(),
-            ),
+            named(&rise.axis.label, reading),
         ];
+
         let lines: Vec<_> = lines
             .iter()
             .filter(|line| !line.is_empty())

@@ -10,7 +10,8 @@ pub const INK: RGBColor = RGBColor(0x1f, 0x23, 0x28);
 pub const MUTED: RGBColor = RGBColor(0x59, 0x63, 0x6e);
 pub const GRID: RGBColor = RGBColor(0xe4, 0xe7, 0xeb);
 
-/// Okabe and Ito's colours, which readers with any common colour blindness tell apart; grey in place of black.
+/// Okabe and Ito's colours, which readers with any common colour blindness tell apart; grey in
+/// place of black.
 const PALETTE: [RGBColor; MOST_COLOURS] = [
     RGBColor(0x00, 0x72, 0xb2),
     RGBColor(0xd5, 0x5e, 0x00),
@@ -83,6 +84,18 @@ impl Drawing {
         }
     }
 
+    pub(super) fn line(&mut self, points: Vec<Position>, colour: RGBColor, width: f64) {
+        self.shapes.push(Primitive::Line(points, colour, width));
+    }
+
+    pub(super) fn dashes(&mut self, points: Vec<Position>, colour: RGBColor, width: f64) {
+        self.shapes.push(Primitive::Dashes(points, colour, width));
+    }
+
+    pub(super) fn area(&mut self, outline: Vec<Position>, colour: RGBColor, opacity: f64) {
+        self.shapes.push(Primitive::Area(outline, colour, opacity));
+    }
+
     pub(super) fn text(
         &mut self,
         text: &str,
@@ -129,9 +142,10 @@ impl Drawing {
         let mut lines = font.wrap(text, width, 8);
         // A word or two alone on the last line gets company.
         if matches!(&lines[..], [_, .., last] if font.width(last) < width / 6.0) {
-            lines = Some(font.wrap(text, width * 0.85, 8))
-                .filter(|shorter| shorter.len() == lines.len())
-                .unwrap_or(lines);
+            let narrower = font.wrap(text, width * 0.85, 8);
+            if narrower.len() == lines.len() {
+                lines = narrower;
+            }
         }
         self.lines(&lines, font, colour, at, Align::Left)
     }
@@ -191,9 +205,8 @@ impl Primitive {
                 points.windows(2).flat_map(beads).collect()
             }
             // A label is legible on a pale band.
-            Self::Area(points, _, opacity) => {
-                Vec::from_iter((*opacity > 0.5).then(|| Rect::bounding(points)))
-            }
+            Self::Area(_, _, opacity) if *opacity <= 0.5 => Vec::new(),
+            Self::Area(points, ..) => vec![Rect::bounding(points)],
             Self::Disc(centre, _, radius) | Self::Ring(centre, _, radius) => {
                 vec![Rect::around(*centre, *radius)]
             }
@@ -217,7 +230,10 @@ impl Primitive {
 
 /// Small boxes along a straight line.
 fn beads(ends: &[Position]) -> impl Iterator<Item = Rect> {
-    let ((x, y), (dx, dy)) = (ends[0], (ends[1].0 - ends[0].0, ends[1].1 - ends[0].1));
+    let (x, y) = ends[0];
+    let dx = ends[1].0 - x;
+    let dy = ends[1].1 - y;
+
     let count = (dx.abs().max(dy.abs()) / 6.0).ceil().max(1.0);
     (0..=count as u32)
         .map(move |bead| f64::from(bead) / count)

@@ -35,6 +35,7 @@ fn ticks_are_round_in_their_unit() {
         labels(Unit::Share, Scale::Linear, &[0.99997, 1.0]),
         "99.997% 99.9975% 99.998% 99.9985% 99.999% 99.9995% 100%"
     );
+
     assert_eq!(
         labels(Unit::Seconds, Scale::FromZero, &[0.3]),
         "0 50ms 100ms 150ms 200ms 250ms 300ms"
@@ -43,6 +44,7 @@ fn ticks_are_round_in_their_unit() {
         labels(Unit::Seconds, Scale::FromZero, &[300.0]),
         "0 1m 2m 3m 4m 5m"
     );
+
     assert_eq!(
         labels(Unit::Seconds, Scale::FromZero, &[86_400.0]),
         "0 3h 6h 9h 12h 15h 18h 21h 24h"
@@ -64,6 +66,7 @@ fn a_log_axis_has_ticks_over_any_span() {
         labels(Unit::Plain, Scale::Log, &[1e-300, 1.0]),
         "1e-300 1e-250 1e-200 1e-150 1e-100 1e-50 1"
     );
+
     assert_eq!(
         labels(Unit::Plain, Scale::Log, &[10.0, 100.0]),
         "10 20 50 100"
@@ -72,6 +75,7 @@ fn a_log_axis_has_ticks_over_any_span() {
         labels(Unit::Plain, Scale::Log, &[31.0, 35.0]),
         "31 32 33 34 35"
     );
+
     assert_eq!(
         labels(Unit::Seconds, Scale::Log, &[0.1, 3600.0]),
         "100ms 1s 10s 1m 10m 1h"
@@ -87,15 +91,14 @@ fn gallery() -> Vec<Chart> {
             .within((point.y * 0.8 - 1e-4).max(0.0), point.y * 1.2 + 3e-4)
     };
     let pair = |place: usize| {
-        let (rate, label) = (
-            0.1 * (place + 1) as f64,
-            format!("failure rate {}0%", place + 1),
-        );
+        let rate = 0.1 * (place + 1) as f64;
+        let label = format!("failure rate {}0%", place + 1);
         [
             Series::new(&label, place, Style::Line, curve(rate)),
             Series::new(&label, place, Style::Points, curve(rate).map(seen)),
         ]
     };
+
     let failing = Panel::new(
         attempts(),
         Axis::new("requests that still fail", Unit::Share, Scale::Log),
@@ -105,6 +108,7 @@ fn gallery() -> Vec<Chart> {
         Mark::Spot("88 of 100".into(), 3.0, 0.064),
         Mark::Level("target 1%".into(), 0.01),
     ]);
+
     let share = || Axis::new("share of requests", Unit::Share, Scale::FromZero);
     let bars = |style| {
         (0..3).map(move |place| {
@@ -116,6 +120,7 @@ fn gallery() -> Vec<Chart> {
             )
         })
     };
+
     let names = [
         "<script>alert(1)</script>",
         "a & b",
@@ -128,6 +133,7 @@ fn gallery() -> Vec<Chart> {
             Scale::Categories(names.map(String::from).into()),
         )
     };
+
     let flat = Series::new(
         "fitted",
         0,
@@ -142,6 +148,7 @@ fn gallery() -> Vec<Chart> {
             )
         })
     };
+
     let waves = [Style::Line, Style::Dashed, Style::Steps]
         .into_iter()
         .enumerate()
@@ -155,6 +162,7 @@ fn gallery() -> Vec<Chart> {
                     .map(|(x, y)| Point::new(x, y).within(y - 1e3, y + 1e3)),
             )
         });
+
     let load = Panel::new(
         Axis::new("time", Unit::Seconds, Scale::Linear),
         Axis::new("calls a second", Unit::Plain, Scale::FromZero),
@@ -164,6 +172,7 @@ fn gallery() -> Vec<Chart> {
         Mark::Span("incident".into(), 60.0, 120.0),
         Mark::Moment("recovered at last".into(), 130.0),
     ]);
+
     let upright = Panel::new(
         named(),
         share(),
@@ -174,7 +183,9 @@ fn gallery() -> Vec<Chart> {
             (0..3).map(|n| Point::new(n.into(), 0.3)),
         )],
     );
-    let title = "Each attempt cuts failure by the same factor, so the first few buy nearly everything and the rest mostly add waiting";
+
+    let title = "Each attempt cuts failure by the same factor, so the first few buy nearly \
+        everything and the rest mostly add waiting";
     vec![
         Chart::new(
             "log",
@@ -214,12 +225,14 @@ fn assert_tidy(chart: &Chart) {
             .iter()
             .filter(|shape| matches!(shape, Primitive::Text { .. }))
             .collect();
+
         for (index, text) in texts.iter().enumerate() {
             let under = texts[..index]
                 .iter()
                 .find(|other| other.cover()[0].overlaps(text.cover()[0]));
             assert!(under.is_none(), "{text:?} lies on {under:?}");
         }
+
         for shape in &drawing.shapes {
             assert!(
                 shape.cover().into_iter().all(is_on_page),
@@ -252,6 +265,7 @@ fn a_png_is_twice_the_size_and_has_smooth_edges() {
         (f64::from(frame.width), f64::from(frame.height)),
         (2.0 * drawing.width, 2.0 * drawing.height)
     );
+
     let colours: std::collections::BTreeSet<_> = dots
         .chunks(frame.color_type.samples())
         .map(|dot| &dot[..3])
@@ -268,6 +282,7 @@ fn any_axis() -> impl Strategy<Value = Axis> {
         Scale::Log,
         names,
     ]);
+
     (
         prop::sample::select(&[Unit::Share, Unit::Seconds, Unit::Plain]),
         scales,
@@ -287,6 +302,7 @@ fn any_value() -> impl Strategy<Value = f64> {
         1e18,
         8e307,
     ]);
+
     prop_oneof![edges, 0.0..1.0, (-12.0..12.0).prop_map(libm::exp10)]
 }
 
@@ -299,7 +315,8 @@ proptest! {
         points in prop::collection::vec((any_value(), any_value()), 0..4),
     ) {
         let points = points.into_iter().map(|(x, y)| Point::new(x, y).within(y, y));
-        let chart = Chart::new("any", "Title", "", vec![Panel::new(x, y, [Series::new("series", 9, style, points)])]);
+        let panel = Panel::new(x, y, [Series::new("series", 9, style, points)]);
+        let chart = Chart::new("any", "Title", "", vec![panel]);
         assert_tidy(&chart);
         prop_assert!(!lay_out(&chart, Medium::File).svg().unwrap().contains("NaN"));
     }

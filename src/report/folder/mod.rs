@@ -23,10 +23,12 @@ pub const PAGE_FILE: &str = "report.html";
 
 type Content<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + 'a>;
 
-/// Writes `results.csv`, `results.json`, `scenario.toml`, `report.html`, any listing, and each chart as SVG and PNG.
+/// Writes `results.csv`, `results.json`, `scenario.toml`, `report.html`, any listing, and each
+/// chart as SVG and PNG.
 ///
-/// An earlier report in the folder is replaced only once the new one is complete. If a file that retrylab
-/// did not write, or that was changed since, is in the way, that is an error and nothing is touched.
+/// An earlier report in the folder is replaced only once the new one is complete. If a file that
+/// retrylab did not write, or that was changed since, is in the way, that is an error and nothing
+/// is touched.
 pub fn write_folder(findings: &Findings, folder: impl AsRef<Path>) -> Result<()> {
     Folder {
         path: folder.as_ref(),
@@ -60,42 +62,46 @@ impl Folder<'_> {
 
     /// Gives up, leaving the earlier report, if `stop` is set before the new one is complete.
     pub fn write(&self, findings: &Findings, stop: &AtomicBool) -> Result<()> {
-        let (earlier, mut files) = (Manifest::read(self.path), Vec::new());
+        let failure = |error| self.failure(error);
+        let earlier = Manifest::read(self.path);
         let all = contents(findings)?;
+
+        let mut files = Vec::new();
         for (name, content) in &all {
             if self.may_write(name, &earlier)? {
                 files.push((name, content));
             }
         }
-        let staging = Staging::within(self.path, stop).map_err(|error| self.failure(error))?;
-        let staged = files
+
+        let staging = Staging::within(self.path, stop).map_err(failure)?;
+        let checksums: io::Result<Vec<_>> = files
             .par_iter()
-            .map(|(name, content)| Ok((name.to_string(), staging.write(name, content)?)));
-        let mut manifest: Manifest = staged
-            .collect::<io::Result<Vec<_>>>()
-            .map_err(|error| self.failure(error))?
-            .into_iter()
+            .map(|(name, content)| Ok((name.to_string(), staging.write(name, content)?)))
             .collect();
-        all.iter()
-            .for_each(|(name, _)| manifest.inherit(name, &earlier));
+
+        let mut manifest = Manifest::from_iter(checksums.map_err(failure)?);
+        for (name, _) in &all {
+            manifest.inherit(name, &earlier);
+        }
         staging
             .write(manifest::FILE, &|out| manifest.write(out))
-            .map_err(|error| self.failure(error))?;
+            .map_err(failure)?;
+
         if stop.load(Relaxed) {
             bail!(Io, "interrupted");
         }
-        let names = files
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .chain([manifest::FILE]);
-        staging.commit(names).map_err(|error| self.failure(error))?;
-        let is_stale = |name: &&str| {
-            !manifest.lists(name) && earlier.ownership(self.path, name) == Ownership::Ours
-        };
-        let mut stale = earlier.names().filter(is_stale);
-        stale
-            .try_for_each(|name| std::fs::remove_file(self.path.join(name)))
-            .map_err(|error| self.failure(error))
+        let names = files.iter().map(|(name, _)| name.as_str());
+        staging
+            .commit(names.chain([manifest::FILE]))
+            .map_err(failure)?;
+
+        // What only the earlier report had goes, unless the user has changed it.
+        for name in earlier.names() {
+            if !manifest.lists(name) && earlier.ownership(self.path, name) == Ownership::Ours {
+                std::fs::remove_file(self.path.join(name)).map_err(failure)?;
+            }
+        }
+        Ok(())
     }
 
     /// False for a file that is to stay as it is.
@@ -132,9 +138,10 @@ fn contents(findings: &Findings) -> Result<Vec<(String, Content<'_>)>> {
         (CSV_FILE.into(), text(Format::Csv)),
         (PAGE_FILE.into(), Box::new(|out| html::write(findings, out))),
     ];
-    files.extend(
-        (!findings.scenario.is_empty()).then(|| (SCENARIO_FILE.into(), text(Format::Toml))),
-    );
+    if !findings.scenario.is_empty() {
+        files.push((SCENARIO_FILE.into(), text(Format::Toml)));
+    }
+
     for chart in &findings.charts {
         let drawing = || chart::lay_out(chart, Medium::File);
         files.push((
@@ -146,19 +153,19 @@ fn contents(findings: &Findings) -> Result<Vec<(String, Content<'_>)>> {
             Box::new(move |out| out.write_all(&drawing().png()?)),
         ));
     }
+
     if let Some(listing) = &findings.listing {
         files.push((
             listing.file_name.clone(),
             Box::new(|out| out.write_all(listing.text.as_bytes())),
         ));
     }
+
     // Names may come from a saved file.
     for (index, (name, _)) in files.iter().enumerate() {
-        if !manifest::is_plain_name(name)
-            || files[..index]
-                .iter()
-                .any(|(other, _)| other.eq_ignore_ascii_case(name))
-        {
+        let mut earlier = files[..index].iter();
+        let is_taken = earlier.any(|(other, _)| other.eq_ignore_ascii_case(name));
+        if is_taken || !manifest::is_plain_name(name) {
             bail!(
                 InvalidFile,
                 "`{}` cannot be the name of a file in a report",

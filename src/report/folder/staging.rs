@@ -31,13 +31,12 @@ impl<'a> Staging<'a> {
         content: &dyn Fn(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<u32> {
         let file = File::create_new(self.hidden.path().join(name))?;
-        let mut out = BufWriter::with_capacity(
-            1 << 16,
-            CrcWriter::new(Stoppable {
-                file: &file,
-                stop: self.stop,
-            }),
-        );
+        let stoppable = Stoppable {
+            file: &file,
+            stop: self.stop,
+        };
+        let mut out = BufWriter::with_capacity(1 << 16, CrcWriter::new(stoppable));
+
         content(&mut out)?;
         out.flush()?;
         // Some file systems tell of a full disk only now.

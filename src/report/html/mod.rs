@@ -1,4 +1,5 @@
-//! One page that holds everything it needs: the finding, charts, tables, assumptions and the command.
+//! One page that holds everything it needs: the finding, charts, tables, assumptions and the
+//! command.
 
 mod rows;
 
@@ -48,19 +49,17 @@ struct Sheet<'a> {
 
 pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     let tables = std::iter::once(&findings.table).chain(&findings.extra_tables);
+    let sheets = tables
+        .filter(|table| !view::fields(table).is_empty())
+        .map(Sheet::of);
+    let figures = findings.charts.iter().map(Figure::of);
+
     let page = Page {
         findings,
         command: printable_lines(&findings.reproduce),
         settings: view::settings(findings),
-        figures: findings
-            .charts
-            .iter()
-            .map(Figure::of)
-            .collect::<io::Result<_>>()?,
-        tables: tables
-            .filter(|table| !view::fields(table).is_empty())
-            .map(Sheet::of)
-            .collect::<io::Result<_>>()?,
+        figures: figures.collect::<io::Result<_>>()?,
+        tables: sheets.collect::<io::Result<_>>()?,
         scenario: super::toml::needed_to_reproduce(findings)?,
     };
     page.write_into(out)
@@ -68,25 +67,27 @@ pub fn write(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
 
 impl<'a> Figure<'a> {
     fn of(chart: &'a Chart) -> io::Result<Self> {
-        let view = |(class, medium)| {
-            let drawing = chart::lay_out(chart, medium);
-            let readings: Vec<_> = drawing
-                .readings
-                .iter()
-                .map(|((x, y), text)| (x.round() as i32, y.round() as i32, text))
-                .collect();
-            Ok(View {
-                class,
-                svg: drawing.svg()?,
-                readings: script_data(&readings)?,
-            })
-        };
-        let views = [("wide", Medium::Page), ("narrow", Medium::Phone)]
-            .into_iter()
-            .map(view);
+        let views = vec![
+            View::of(chart, "wide", Medium::Page)?,
+            View::of(chart, "narrow", Medium::Phone)?,
+        ];
+        Ok(Self { chart, views })
+    }
+}
+
+impl View {
+    fn of(chart: &Chart, class: &'static str, medium: Medium) -> io::Result<Self> {
+        let drawing = chart::lay_out(chart, medium);
+        let readings: Vec<_> = drawing
+            .readings
+            .iter()
+            .map(|((x, y), text)| (x.round() as i32, y.round() as i32, text))
+            .collect();
+
         Ok(Self {
-            chart,
-            views: views.collect::<io::Result<_>>()?,
+            class,
+            svg: drawing.svg()?,
+            readings: script_data(&readings)?,
         })
     }
 }
@@ -107,10 +108,8 @@ impl<'a> Sheet<'a> {
 
     /// Says so if the page cannot hold every row.
     fn shortfall(&self) -> Option<String> {
-        let (held, all) = (
-            text::count(rows::MOST as u64),
-            text::count(self.table.len() as u64),
-        );
+        let held = text::count(rows::MOST as u64);
+        let all = text::count(self.table.len() as u64);
         (self.table.len() > rows::MOST).then(|| {
             format!("This page holds the first {held} of {all} rows; results.csv has them all.")
         })
@@ -119,9 +118,8 @@ impl<'a> Sheet<'a> {
 
 /// JSON that cannot end the script element that holds it.
 fn script_data(value: &impl serde::Serialize) -> io::Result<String> {
-    Ok(super::json::escaped(serde_json::to_string(value)?, |c| {
-        c == '<'
-    }))
+    let json = serde_json::to_string(value)?;
+    Ok(super::json::escaped(json, |c| c == '<'))
 }
 
 /// The pieces of a sentence, each with whether it stood in backticks.

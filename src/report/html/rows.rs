@@ -36,10 +36,11 @@ fn pack_field(field: &Field, len: usize) -> Packed {
         texts: Vec::new(),
         ranks: vec![0; len],
     };
+
     for alike in rows.chunk_by(|a, b| order(a, b).is_eq()) {
-        alike
-            .iter()
-            .for_each(|&row| packed.ranks[row] = packed.texts.len());
+        for &row in alike {
+            packed.ranks[row] = packed.texts.len();
+        }
         packed.texts.push(field.show(alike[0]));
     }
     packed

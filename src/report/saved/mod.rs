@@ -77,16 +77,16 @@ pub fn read(json: impl Read) -> Result<Findings> {
         notes,
         report,
     } = serde_json::from_reader(json).map_err(unreadable)?;
-    if report["format"]
-        .as_u64()
-        .is_some_and(|format| format > FORMAT)
-    {
+
+    let format = report["format"].as_u64();
+    if format.is_some_and(|format| format > FORMAT) {
         bail!(
             InvalidFile,
             "retrylab {} saved it in a newer format; upgrade to open it",
             text::excerpt(&version)
         );
     }
+
     let extras = Extras::deserialize(report).map_err(unreadable)?;
     let mut take = |name| summary.shift_remove(name).unwrap_or_default();
     Ok(Findings {
@@ -134,6 +134,7 @@ fn table(title: String, headings: &[ColumnHeader], mut rows: SavedRows) -> Resul
                 text::excerpt(&heading.name)
             );
         };
+
         heading.restore_infinities(&mut cells, table.len());
         table.add(
             &heading.name,
@@ -172,18 +173,17 @@ impl ColumnHeader {
 
     fn of(column: &Column, len: usize) -> Self {
         let rows = 0..if column.varies() { len } else { len.min(1) };
-        let infinite: Vec<_> = rows
-            .clone()
-            .filter(|&row| *column.cell(row) == Value::Number(f64::INFINITY))
-            .collect();
-        let infinite = (!infinite.is_empty()).then(|| {
-            let has_gaps = rows.clone().any(|row| *column.cell(row) == Value::None);
-            if has_gaps {
-                Infinite::Rows(infinite)
-            } else {
-                Infinite::EveryNull
-            }
-        });
+        let is_infinite = |&row: &usize| *column.cell(row) == Value::Number(f64::INFINITY);
+        let infinite_rows: Vec<_> = rows.clone().filter(is_infinite).collect();
+
+        let infinite = if infinite_rows.is_empty() {
+            None
+        } else if rows.clone().any(|row| *column.cell(row) == Value::None) {
+            Some(Infinite::Rows(infinite_rows))
+        } else {
+            Some(Infinite::EveryNull)
+        };
+
         Self {
             name: column.name.clone(),
             label: column.label.clone(),
@@ -197,15 +197,18 @@ impl ColumnHeader {
         let Some(infinite) = &self.infinite else {
             return;
         };
+
+        // A column of nulls alone was read as one value, and its rows are about to differ.
         if matches!(infinite, Infinite::Rows(_)) {
             cells.resize(len, cells.first().cloned().unwrap_or_default());
         }
-        for (row, cell) in cells
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, cell)| **cell == Value::None)
-        {
-            if !matches!(infinite, Infinite::Rows(rows) if rows.binary_search(&row).is_err()) {
+
+        let is_infinite = |row: usize| match infinite {
+            Infinite::EveryNull => true,
+            Infinite::Rows(rows) => rows.binary_search(&row).is_ok(),
+        };
+        for (row, cell) in cells.iter_mut().enumerate() {
+            if *cell == Value::None && is_infinite(row) {
                 *cell = f64::INFINITY.into();
             }
         }
@@ -236,11 +239,11 @@ impl ExtraTable {
             .collect();
         let len = self.rows.len();
         for row in self.rows {
-            columns
-                .iter_mut()
-                .zip(row)
-                .for_each(|(column, cell)| column.push(cell.0));
+            for (column, SavedCell(value)) in columns.iter_mut().zip(row) {
+                column.push(value);
+            }
         }
+
         table(self.title, &self.columns, SavedRows { columns, len })
     }
 }

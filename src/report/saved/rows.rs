@@ -25,11 +25,8 @@ pub struct SavedCell(pub Value);
 impl SavedRows {
     /// A column's cells, if every row has one: one for each row, or one for all.
     pub fn take(&mut self, name: &str) -> Option<Vec<Value>> {
-        match self
-            .columns
-            .iter()
-            .position(|column| column.name == name && column.len == self.len)
-        {
+        let is_it = |column: &SavedColumn| column.name == name && column.len == self.len;
+        match self.columns.iter().position(is_it) {
             Some(index) => Some(self.columns.remove(index).values),
             None => (self.len == 0).then(Vec::new),
         }
@@ -134,6 +131,7 @@ impl<'de> Visitor<'de> for RowSeed<'_> {
 /// Finds the column that a key names, or starts it.
 struct NameSeed<'a> {
     columns: &'a mut Vec<SavedColumn>,
+    /// Where the search starts: rows have their keys in one order.
     likely: usize,
 }
 

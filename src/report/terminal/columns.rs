@@ -26,12 +26,14 @@ pub struct Laid {
 impl Laid {
     fn of(field: &Field, rows: &[usize]) -> Self {
         let mut cells: Vec<_> = rows.iter().map(|&row| field.show(row)).collect();
-        match field.column.role {
-            Role::Interval => line_up(&mut cells, |cell| cell.find(" to ")),
-            // Durations come in several units, and their digits do not compare.
-            _ if field.is_text || field.column.unit == Unit::Seconds => {}
-            _ => line_up(&mut cells, |cell| cell.find(['.', '%'])),
+        // Durations come in several units, and their digits do not compare.
+        let has_like_digits = !field.is_text && field.column.unit != Unit::Seconds;
+        if field.column.role == Role::Interval {
+            line_up(&mut cells, |cell| cell.find(" to "));
+        } else if has_like_digits {
+            line_up(&mut cells, |cell| cell.find(['.', '%']));
         }
+
         Self::new(field.label(), cells, field.is_text)
     }
 
@@ -47,6 +49,7 @@ impl Laid {
             .iter()
             .map(|cell| display_width(cell))
             .fold(label_width, usize::max);
+
         Self {
             label,
             cells,
@@ -94,31 +97,42 @@ pub fn shown_rows(len: usize) -> Vec<usize> {
 
 /// The columns that are always shown, and as many others as there is room for, earlier ones first.
 pub fn fields_within(table: &Table, width: usize) -> Vec<Field<'_>> {
-    let (mut fields, rows) = (view::fields(table), shown_rows(table.len()));
+    let mut fields = view::fields(table);
+    let rows = shown_rows(table.len());
     let need = |field: &Field| Laid::of(field, &rows).width + GAP.len();
-    let mut used: usize = fields
-        .iter()
-        .filter(|field| !field.is_optional())
-        .map(need)
-        .sum();
+
+    let always_shown = fields.iter().filter(|field| !field.is_optional());
+    let mut used: usize = always_shown.map(need).sum();
     fields.retain(|field| {
-        let more = if field.is_optional() { need(field) } else { 0 };
-        let fits = more == 0 || used + more <= width + GAP.len();
-        used += if fits { more } else { 0 };
+        if !field.is_optional() {
+            return true;
+        }
+        // The last column needs no gap after it.
+        let with_it = used + need(field);
+        let fits = with_it <= width + GAP.len();
+        if fits {
+            used = with_it;
+        }
         fits
     });
     fields
 }
 
-/// One block if the columns can be made to fit; else several, each led by what tells the rows apart.
+/// One block if the columns can be made to fit; else several, each led by what tells the rows
+/// apart.
 pub fn blocks(table: &Table, rows: &[usize], width: usize) -> Vec<Block> {
     let fields = fields_within(table, width);
     let mut columns: Block = fields.iter().map(|field| Laid::of(field, rows)).collect();
     wrap_text(&mut columns, width);
     if span(&columns) <= width {
         unwrap_labels(&mut columns, width);
-        return Vec::from_iter((!columns.is_empty()).then_some(columns));
+        return if columns.is_empty() {
+            Vec::new()
+        } else {
+            vec![columns]
+        };
     }
+
     let inputs = fields
         .iter()
         .take_while(|field| field.column.is_input())
@@ -129,24 +143,23 @@ pub fn blocks(table: &Table, rows: &[usize], width: usize) -> Vec<Block> {
         .map(|column| column.width + GAP.len())
         .max()
         .unwrap_or(0);
+
     let lead = match rows {
         [_] => Vec::new(),
         _ if span(&columns[..inputs]) + widest <= width => columns.drain(..inputs).collect(),
-        _ => vec![Laid::new(
-            "row".into(),
-            rows.iter().map(|row| (row + 1).to_string()).collect(),
-            false,
-        )],
+        _ => {
+            let numbers = rows.iter().map(|row| (row + 1).to_string()).collect();
+            vec![Laid::new("row".into(), numbers, false)]
+        }
     };
     split(&lead, columns, width)
 }
 
 fn split(lead: &[Laid], columns: Block, width: usize) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
+    let room = width.saturating_sub(span(lead) + GAP.len()).max(1);
     for mut column in columns {
-        column.width = column
-            .width
-            .min(width.saturating_sub(span(lead) + GAP.len()).max(1));
+        column.width = column.width.min(room);
         match blocks.last_mut() {
             Some(block) if span(block) + GAP.len() + column.width <= width => block.push(column),
             _ => blocks.push([lead, &[column]].concat()),
@@ -164,9 +177,11 @@ fn span(columns: &[Laid]) -> usize {
 }
 
 fn wrap_text(columns: &mut [Laid], width: usize) {
-    columns
-        .iter_mut()
-        .for_each(|column| column.width = column.width.min(width));
+    for column in columns.iter_mut() {
+        column.width = column.width.min(width);
+    }
+
+    // Each character too many comes off the widest column of text.
     for _ in width..span(columns) {
         let can_wrap = columns
             .iter_mut()
@@ -182,9 +197,9 @@ fn wrap_text(columns: &mut [Laid], width: usize) {
 fn unwrap_labels(columns: &mut [Laid], width: usize) {
     let lack = |column: &Laid| display_width(&column.label).saturating_sub(column.width);
     if span(columns) + columns.iter().map(lack).sum::<usize>() <= width {
-        columns
-            .iter_mut()
-            .for_each(|column| column.width += lack(column));
+        for column in columns {
+            column.width += lack(column);
+        }
     }
 }
 

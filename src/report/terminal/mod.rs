@@ -83,6 +83,7 @@ impl Screen {
             }
             self.write_block(block, &rows, out)?;
         }
+
         if rows.len() < table.len() && !blocks.is_empty() {
             let format = if table.title.is_empty() {
                 "csv"
@@ -108,12 +109,9 @@ impl Screen {
         if settings.is_empty() {
             return Ok(());
         }
-        self.write_prose(
-            &format!("{}: {}", findings.command, settings.join(", ")),
-            "",
-            DIM,
-            out,
-        )?;
+
+        let heading = format!("{}: {}", findings.command, settings.join(", "));
+        self.write_prose(&heading, "", DIM, out)?;
         writeln!(out)
     }
 
@@ -124,14 +122,15 @@ impl Screen {
         style: &str,
         out: &mut dyn Write,
     ) -> io::Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+
         let indent = " ".repeat(bullet.len());
         let options = wrapping(self.width.min(WIDEST_PROSE))
             .initial_indent(bullet)
             .subsequent_indent(&indent);
-        for line in textwrap::wrap(&printable(text), options)
-            .iter()
-            .filter(|_| !text.is_empty())
-        {
+        for line in textwrap::wrap(&printable(text), options) {
             self.write_line(&line.replace('\u{a0}', " "), style, out)?;
         }
         Ok(())
@@ -143,12 +142,11 @@ impl Screen {
             .map(|column| column.label_lines().len())
             .max()
             .unwrap_or(0);
+
+        // A short label stands on the last line, above its rule.
         let label = |column: &Laid| {
-            [
-                vec![String::new(); height - column.label_lines().len()],
-                column.label_lines(),
-            ]
-            .concat()
+            let lines = column.label_lines();
+            [vec![String::new(); height - lines.len()], lines].concat()
         };
         self.write_row(block, label, "", out)?;
         self.write_row(block, |column| vec!["─".repeat(column.width)], DIM, out)?;

@@ -4,7 +4,7 @@ use super::figures;
 use super::groups::GroupFit;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style};
 use crate::findings::table::Unit;
-use crate::logs::fit::{self, Fit, FittedOutages, Pattern};
+use crate::logs::fit::{self, FateCounts, Fit, FittedOutages, Pattern};
 use crate::logs::{Fate, Log, LoggedRequest, Records, seconds};
 use crate::model::service::LogNormal;
 use crate::text::{self, counted, duration, percent};
@@ -39,152 +39,138 @@ fn time_axis(log: &Log, first: i64) -> Axis {
     )
 }
 
+/// The successes and failures in one slice of the timeline.
+#[derive(Clone, Copy, Default)]
+struct TimeSlice {
+    calls: u32,
+    failures: u32,
+}
+
 fn failures_over_time(log: &Log, requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
-    let (counts, overall) = fit.counts.zip(fit.failure_rate)?;
+    let counts = fit.counts?;
+    let rate = fit.failure_rate?.value;
+
+    // Without two different times, rows go by their number.
     let period = fit.period.filter(|(first, last)| last > first);
-    let place =
-        |row: usize| period.map_or(row as f64, |(first, _)| seconds(requests[row].time - first));
-    let extent = place(requests.len() - 1).max(f64::MIN_POSITIVE);
-    let bins = (requests.len() / 10).clamp(10.min(requests.len()), MOST_BINS);
-    let mut tallies = vec![(0_u32, 0_u32); bins];
-    for (row, request) in requests
-        .iter()
-        .enumerate()
-        .filter(|(_, request)| !request.fate.is_other())
-    {
-        let (failures, calls) =
-            &mut tallies[((place(row) / extent * bins as f64) as usize).min(bins - 1)];
-        (*failures, *calls) = (*failures + u32::from(request.fate.is_failure()), *calls + 1);
-    }
-    let width = extent / bins as f64;
-    let is_unbroken = tallies.iter().all(|&(_, calls)| calls > 0);
-    let point = |(bin, &(failures, calls))| {
-        Point::new(
-            (f64::from(bin) + 0.5) * width,
-            f64::from(failures) / f64::from(calls),
-        )
+    let origin = period.map(|(first, _)| first);
+    let place = |row: usize| match origin {
+        Some(first) => seconds(requests[row].time - first),
+        None => row as f64,
     };
+    let extent = place(requests.len() - 1).max(f64::MIN_POSITIVE);
+
+    let bins = (requests.len() / 10).clamp(10.min(requests.len()), MOST_BINS);
+    let mut slices = vec![TimeSlice::default(); bins];
+    for (row, request) in requests.iter().enumerate() {
+        if !request.fate.is_other() {
+            let bin = (place(row) / extent * bins as f64) as usize;
+            let slice = &mut slices[bin.min(bins - 1)];
+            slice.calls += 1;
+            slice.failures += u32::from(request.fate.is_failure());
+        }
+    }
+
+    let width = extent / bins as f64;
+    let points = (0_u32..).zip(&slices).map(|(bin, slice)| {
+        let share = f64::from(slice.failures) / f64::from(slice.calls);
+        Point::new((f64::from(bin) + 0.5) * width, share)
+    });
+    let is_unbroken = slices.iter().all(|slice| slice.calls > 0);
     let style = if is_unbroken {
         Style::Line
     } else {
         Style::Points
     };
-    let series = Series::new("", 0, style, (0_u32..).zip(&tallies).map(point));
-    let (x, slice) = match period {
-        Some((first, _)) => (time_axis(log, first), duration(width)),
+
+    let (x, slice) = match origin {
+        Some(first) => (time_axis(log, first), duration(width)),
         None => (
             Axis::new("row", Unit::Plain, Scale::FromZero),
             counted(width.round().max(1.0) as u64, "row"),
         ),
     };
-    let (title, shading) = timeline_words(fit, counts.failures());
-    let panel = Panel::new(
-        x,
-        Axis::new("requests that failed", Unit::Share, Scale::FromZero),
-        [series],
-    )
-    .marked(
-        fit.outages
-            .iter()
-            .zip(period)
-            .flat_map(|(outages, (first, _))| shades(outages, first)),
-    )
-    .marked([Mark::Level(
-        format!("failure_rate {}", percent(overall.value)),
-        overall.value,
-    )]);
-    Some(Chart::new(
-        "timeline",
-        title,
-        format!("The share of requests that failed in each {slice}.{shading}"),
-        vec![panel],
-    ))
+    let y = Axis::new("requests that failed", Unit::Share, Scale::FromZero);
+    let mut marks = Vec::new();
+    if let Some((outages, first)) = fit.outages.as_ref().zip(origin) {
+        marks.extend(shades(outages, first));
+    }
+    marks.push(Mark::Level(format!("failure_rate {}", percent(rate)), rate));
+    let panel = Panel::new(x, y, [Series::new("", 0, style, points)]).marked(marks);
+
+    let found = fit
+        .outages
+        .as_ref()
+        .map_or(0, |outages| outages.found.len());
+    let shading = match found {
+        0 => String::new(),
+        1..=MOST_SHADED => " Outages are shaded.".into(),
+        _ => format!(" The {MOST_SHADED} longest outages are shaded."),
+    };
+    let title = timeline_title(fit.pattern, counts, found);
+    let subtitle = format!("The share of requests that failed in each {slice}.{shading}");
+    Some(Chart::new("timeline", title, subtitle, vec![panel]))
 }
 
-/// The timeline's title, and what its shading means.
-fn timeline_words(fit: &Fit, failures: u64) -> (String, String) {
-    let title = match (&fit.outages, fit.pattern) {
-        (Some(outages), _) if !outages.found.is_empty() => {
-            let title = format!(
-                "Failures cluster: {} found",
-                counted(outages.found.len() as u64, "outage")
-            );
-            let which = if outages.found.len() > MOST_SHADED {
-                format!("The {MOST_SHADED} longest outages")
+fn timeline_title(pattern: Option<Pattern>, counts: FateCounts, outages: usize) -> String {
+    if outages > 0 {
+        let outages = counted(outages as u64, "outage");
+        return format!("Failures cluster: {outages} found");
+    }
+
+    let failures = counted(counts.failures(), "failure");
+    match pattern {
+        Some(Pattern::Clustered) => "Failures cluster".into(),
+        Some(Pattern::Independent) => "Failures look independent: no outage shows".into(),
+        Some(Pattern::AllFailed) => format!("{failures} and no success"),
+        Some(Pattern::TooLittleData) | None => {
+            if counts.successes < counts.failures() && !counts.are_few() {
+                format!("{failures}: too few successes to tell a pattern")
             } else {
-                "Outages".into()
-            };
-            return (title, format!(" {which} are shaded."));
+                format!("{failures}: too few to tell a pattern")
+            }
         }
-        (_, Some(Pattern::Clustered)) => "Failures cluster".into(),
-        (_, Some(Pattern::Independent)) => "Failures look independent: no outage shows".into(),
-        (_, Some(Pattern::AllFailed)) => format!("{} and no success", counted(failures, "failure")),
-        _ if fit
-            .counts
-            .is_some_and(|counts| counts.successes < failures && !counts.are_few()) =>
-        {
-            format!(
-                "{}: too few successes to tell a pattern",
-                counted(failures, "failure")
-            )
-        }
-        _ => format!(
-            "{}: too few to tell a pattern",
-            counted(failures, "failure")
-        ),
-    };
-    (title, String::new())
+    }
 }
 
 fn shades(outages: &FittedOutages, first: i64) -> impl Iterator<Item = Mark> {
-    let mut found = outages.found.clone();
-    found.sort_by_key(|(start, end)| start - end);
     let shade =
         move |(start, end)| Mark::Span(String::new(), seconds(start - first), seconds(end - first));
-    found.into_iter().take(MOST_SHADED).map(shade)
+    figures::longest(&outages.found, MOST_SHADED)
+        .into_iter()
+        .map(shade)
 }
 
 fn incidents_over_time(log: &Log, fit: &Fit) -> Option<Chart> {
-    let (outages, (first, last)) = fit.outages.as_ref().zip(fit.period)?;
+    let outages = fit.outages.as_ref()?;
+    let (first, last) = fit.period?;
+
     let bins = MOST_BINS / 2;
-    let (width, mut down) = (seconds(last - first) / bins as f64, vec![0.0; bins]);
+    let width = seconds(last - first) / bins as f64;
+    let mut down = vec![0.0_f64; bins];
     for &(start, end) in &outages.found {
-        let (start, end) = (seconds(start - first) / width, seconds(end - first) / width);
-        for (bin, share) in down
-            .iter_mut()
-            .enumerate()
-            .take(end.ceil() as usize)
-            .skip(start as usize)
-        {
+        // In bins, so that an overlap is a share of one.
+        let start = seconds(start - first) / width;
+        let end = seconds(end - first) / width;
+        let up_to_end = down.iter_mut().enumerate().take(end.ceil() as usize);
+        for (bin, share) in up_to_end.skip(start as usize) {
             *share += end.min(bin as f64 + 1.0) - start.max(bin as f64);
         }
     }
+
     // A step holds until the next, so the last needs a point to end on.
-    let points = (0..=bins)
-        .map(|bin| Point::new(bin as f64 * width, f64::min(down[bin.min(bins - 1)], 1.0)));
-    let (y, share) = (
-        Axis::new("time in an incident", Unit::Share, Scale::FromZero),
-        outages.share.value,
-    );
-    let panel = Panel::new(
-        time_axis(log, first),
-        y,
-        [Series::new("", 0, Style::Steps, points)],
-    )
-    .marked([Mark::Level(
-        format!("outage_share {}", percent(share)),
-        share,
-    )]);
+    let step = |bin: usize| Point::new(bin as f64 * width, down[bin.min(bins - 1)].min(1.0));
+    let series = Series::new("", 0, Style::Steps, (0..=bins).map(step));
+    let share = outages.share.value;
+    let level = Mark::Level(format!("outage_share {}", percent(share)), share);
+    let y = Axis::new("time in an incident", Unit::Share, Scale::FromZero);
+    let panel = Panel::new(time_axis(log, first), y, [series]).marked([level]);
+
+    let title = format!("Incidents cover {} of the time", percent(share));
     let subtitle = format!(
         "The share of each {} that lies in an incident, with overlaps merged.",
         duration(width)
     );
-    Some(Chart::new(
-        "timeline",
-        format!("Incidents cover {} of the time", percent(share)),
-        subtitle,
-        vec![panel],
-    ))
+    Some(Chart::new("timeline", title, subtitle, vec![panel]))
 }
 
 fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
@@ -197,6 +183,7 @@ fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
         .step_by(stride)
         .map(|request| request.latency)
         .collect();
+
     let shape = (median > 0.0 && p99 > median).then(|| LogNormal::from_median(median, p99))?;
     let panel = tails(values, "latency", "successes that took longer", |limit| {
         shape.above(limit)
@@ -206,13 +193,15 @@ fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
         duration(median),
         duration(p99)
     );
+
     let subtitle =
         "Where the two lines part, the scenario misjudges how many calls a timeout would cut off.";
     Some(Chart::new("latency", title, subtitle, vec![panel]))
 }
 
 fn outage_lengths(outages: &FittedOutages) -> Option<Chart> {
-    let (lengths, mean) = (fit::lengths(&outages.found), outages.length.value);
+    let lengths = fit::lengths(&outages.found);
+    let mean = outages.length.value;
     let shape = outages
         .length_p99
         .and_then(|p99| LogNormal::from_mean(mean, p99));
@@ -224,6 +213,7 @@ fn outage_lengths(outages: &FittedOutages) -> Option<Chart> {
         duration(mean),
         duration(longest)
     );
+
     let subtitle = match outages.failure_rate {
         Some(_) => "The fit allows for outages too short to be found one by one.",
         None => "Retries get past only the outages that end before they do.",
@@ -231,22 +221,24 @@ fn outage_lengths(outages: &FittedOutages) -> Option<Chart> {
     Some(Chart::new("outage-lengths", title, subtitle, vec![panel]))
 }
 
-/// The share of values above each limit, as found and as fitted. `None` for too few values to show a shape.
+/// The share of values above each limit, as found and as fitted. `None` for too few values to show
+/// a shape.
 fn tails(mut values: Vec<f64>, x: &str, y: &str, fitted: impl Fn(f64) -> f64) -> Option<Panel> {
     values.sort_unstable_by(f64::total_cmp);
     let count = values.len() as f64;
-    let (&least, &most) = values
-        .iter()
-        .find(|&&value| value > 0.0)
-        .zip(values.last())
-        .filter(|(a, b)| count >= 10.0 && a < b)?;
+    let least = *values.iter().find(|&&value| value > 0.0)?;
+    let most = *values.last()?;
+    if count < 10.0 || least >= most {
+        return None;
+    }
+
     let limits = (0..120).map(|step| least * libm::pow(most / least, f64::from(step) / 120.0));
     let found = limits.clone().map(|limit| {
-        Point::new(
-            limit,
-            1.0 - values.partition_point(|&value| value <= limit) as f64 / count,
-        )
+        let within = values.partition_point(|&value| value <= limit);
+        Point::new(limit, 1.0 - within as f64 / count)
     });
+
+    // The fitted line stops where no sample of this size could follow it.
     let fitted = limits
         .map(|limit| Point::new(limit, fitted(limit)))
         .filter(|point| point.y > 0.3 / count);
@@ -254,6 +246,7 @@ fn tails(mut values: Vec<f64>, x: &str, y: &str, fitted: impl Fn(f64) -> f64) ->
         Series::new("in the file", 0, Style::Line, found),
         Series::new("fitted", 1, Style::Dashed, fitted),
     ];
+
     Some(Panel::new(
         Axis::new(x, Unit::Seconds, Scale::Log),
         Axis::new(y, Unit::Share, Scale::Log),

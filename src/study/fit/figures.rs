@@ -102,6 +102,7 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
         Main,
         count(FateCounts::requests),
     );
+
     add(
         "failures",
         "failures",
@@ -119,6 +120,7 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
     } else {
         Hidden
     };
+
     for FittedKey {
         key,
         label,
@@ -128,6 +130,7 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
     } in fitted_keys(fit)
     {
         let value = estimate.map(|estimate| estimate.value);
+
         let low = estimate.map(|estimate| estimate.low);
         let high = estimate.map(|estimate| estimate.high);
         add(key, label, unit, role, value.into());
@@ -138,6 +141,7 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
             interval,
             low.into(),
         );
+
         add(&format!("{key}_high"), "high", unit, Hidden, high.into());
     }
 
@@ -169,6 +173,7 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
         Hidden,
         unanswered,
     );
+
     add("other", "other 4xx", Plain, Extra, other);
     add(
         "other_4xx_rate",
@@ -225,6 +230,7 @@ fn details(log: &Log) -> [(&'static str, Value); 4] {
     };
     let mean =
         (!durations.is_empty()).then(|| durations.iter().sum::<f64>() / durations.len() as f64);
+
     let median = mean.map(|_| IntervalEstimate::of_quantile(&mut durations, 0.5, 0.5).value);
     [
         ("incident_median_s", median.into()),
@@ -287,47 +293,49 @@ fn with_intervals(title: &str, fit: &Fit, confidence: f64) -> Table {
 }
 
 fn longest_outages(log: &Log, fit: &Fit) -> Table {
-    let mut found = fit
+    let found = fit
         .outages
         .as_ref()
-        .map_or(Vec::new(), |outages| outages.found.clone());
+        .map_or(&[][..], |outages| &outages.found);
     let title = if found.len() > MOST_LISTED {
         "The longest outages"
     } else {
         "The outages"
     };
-    found.sort_by_key(|(start, end)| start - end);
-    found.truncate(MOST_LISTED);
-    found.sort_unstable();
-    let start = |&(start, _): &(i64, i64)| match (date(log, start), fit.period) {
-        (Some(date), _) => date,
-        (None, period) => format!(
-            "after {}",
-            text::duration(seconds(start - period.unwrap_or_default().0))
-        ),
-    };
-    let mut table = Table::new(title, found.len());
-    table.add(
-        "start",
-        "start",
-        Unit::Plain,
-        Role::Main,
-        found.iter().map(start),
-    );
+    let mut listed = longest(found, MOST_LISTED);
+    listed.sort_unstable();
+
+    let (first, _) = fit.period.unwrap_or_default();
+    let since_first = |start| format!("after {}", text::duration(seconds(start - first)));
+    let starts = listed
+        .iter()
+        .map(|&(start, _)| date(log, start).unwrap_or_else(|| since_first(start)));
+
+    let mut table = Table::new(title, listed.len());
+    table.add("start", "start", Unit::Plain, Role::Main, starts);
     table.add(
         "length_s",
         "length",
         Unit::Seconds,
         Role::Main,
-        lengths(&found),
+        lengths(&listed),
     );
     table
 }
 
+/// At most so many windows, the longest first.
+pub fn longest(windows: &[(i64, i64)], most: usize) -> Vec<(i64, i64)> {
+    let mut windows = windows.to_vec();
+    windows.sort_by_key(|(start, end)| std::cmp::Reverse(end - start));
+    windows.truncate(most);
+    windows
+}
+
 /// A time of the log as `2024-03-01 10:00:00 UTC`, if its times are dates.
 pub fn date(log: &Log, time: i64) -> Option<String> {
-    let moment = jiff::Timestamp::from_second(time.div_euclid(crate::logs::SECOND))
-        .ok()
-        .filter(|_| log.has_dates)?;
+    if !log.has_dates {
+        return None;
+    }
+    let moment = jiff::Timestamp::from_second(time.div_euclid(crate::logs::SECOND)).ok()?;
     Some(moment.to_string().replace('T', " ").replace('Z', " UTC"))
 }

@@ -31,7 +31,8 @@ pub(super) static STUDY: Study = Study {
     examples: &[
         "retrylab fit configs/requests.csv",
         "retrylab fit configs/requests.csv --group-by endpoint",
-        "retrylab fit configs/incidents.csv --exclude impact=maintenance --outage-failure-rate 50% --format toml",
+        "retrylab fit configs/incidents.csv --exclude impact=maintenance --outage-failure-rate \
+         50% --format toml",
     ],
     run,
     explain: None,
@@ -51,7 +52,8 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         .map_err(|error| error.at(place))?;
 
     if matches!(log.rows, Records::Requests(_)) && grid.is_given(&OUTAGE_FAILURE_RATE) {
-        let problem = "it is for incident lists, and this is a request log, which shows the rate itself; leave it out";
+        let problem = "it is for incident lists, and this is a request log, which shows the rate \
+            itself; leave it out";
         return Err(row.error(&OUTAGE_FAILURE_RATE, problem));
     }
     if matches!(log.rows, Records::Incidents(_)) && grid.is_given(&log::COUNT_4XX) {

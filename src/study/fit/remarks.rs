@@ -10,11 +10,13 @@ use crate::text::{self, count, counted, duration, percent};
 const FEW_OUTAGES: usize = 10;
 
 pub fn headline(fit: &Fit) -> String {
-    let span = fit
-        .period
-        .filter(|(first, last)| last > first)
-        .map(|(first, last)| duration(seconds(last - first)));
-    let rows = size(fit) + &span.map(|span| format!(" over {span}")).unwrap_or_default();
+    let mut rows = size(fit);
+    if let Some((first, last)) = fit.period
+        && last > first
+    {
+        rows += &format!(" over {}", duration(seconds(last - first)));
+    }
+
     match (fit.counts, &fit.outages) {
         (Some(counts), _) if counts.failures() == 0 => {
             format!("Of {rows}, none failed in a way that a retry could mend.")
@@ -51,32 +53,30 @@ fn size(fit: &Fit) -> String {
 }
 
 fn pattern(fit: &Fit) -> String {
-    match (fit.pattern, &fit.outages, fit.failure_rate) {
-        (
-            _,
-            Some(FittedOutages {
-                share,
-                length,
-                failure_rate: Some(inside),
-                ..
-            }),
-            Some(outside),
-        ) => format!(
-            "Failures cluster: for {} of the time, in {} of {} on average, {} of calls fail, against {} otherwise.",
-            percent(share.value),
-            if inside.value < 0.5 {
-                "bad spells"
-            } else {
-                "outages"
-            },
-            duration(length.value),
+    if let Some(outages) = &fit.outages
+        && let Some(inside) = outages.failure_rate
+        && let Some(outside) = fit.failure_rate
+    {
+        let spells = if inside.value < 0.5 {
+            "bad spells"
+        } else {
+            "outages"
+        };
+        return format!(
+            "Failures cluster: for {} of the time, in {spells} of {} on average, \
+             {} of calls fail, against {} otherwise.",
+            percent(outages.share.value),
+            duration(outages.length.value),
             percent(inside.value),
             percent(outside.value)
-        ),
-        (Some(Pattern::Clustered), ..) => "Failures cluster in the order of the file.".into(),
-        (Some(Pattern::Independent), ..) => "Failures look independent: no outage shows.".into(),
-        (Some(Pattern::AllFailed), ..) => "The log never shows the service working.".into(),
-        _ => {
+        );
+    }
+
+    match fit.pattern {
+        Some(Pattern::Clustered) => "Failures cluster in the order of the file.".into(),
+        Some(Pattern::Independent) => "Failures look independent: no outage shows.".into(),
+        Some(Pattern::AllFailed) => "The log never shows the service working.".into(),
+        Some(Pattern::TooLittleData) | None => {
             let lack = match fit.counts.filter(|counts| !counts.are_few()) {
                 Some(counts) if counts.successes < counts.failures() => "few successes",
                 Some(_) => "few failures",
@@ -93,13 +93,10 @@ pub fn remarks(fit: &Fit, parts: &[GroupFit], counts_4xx: bool) -> Vec<String> {
         remarks.extend(on_failures(fit, counts));
         remarks.extend(on_other_statuses(fit, counts, counts_4xx));
     }
-    remarks.extend(
-        fit.outages
-            .iter()
-            .flat_map(|outages| on_outages(fit, outages))
-            .flatten(),
-    );
-    remarks.extend(on_latency(fit).into_iter().flatten());
+    if let Some(outages) = &fit.outages {
+        remarks.extend(on_outages(fit, outages));
+    }
+    remarks.extend(on_latency(fit));
     remarks
 }
 
@@ -138,43 +135,54 @@ fn hidden_clusters(fit: &Fit, parts: &[GroupFit]) -> Option<String> {
 }
 
 fn on_failures(fit: &Fit, counts: FateCounts) -> Option<String> {
-    Some(match (fit.pattern?, fit.usual_gap) {
-        _ if counts.failures() == 0 => format!(
-            "{} how failures come, and the rate may still be up to {}: plan with that, not with 0.",
-            if counts.are_few() { "That is too little data to tell" } else { "Without a failure there is no telling" },
-            percent(fit.failure_rate?.high)
-        ),
+    if counts.failures() == 0 {
+        let lead = if counts.are_few() {
+            "That is too little data to tell"
+        } else {
+            "Without a failure there is no telling"
+        };
+        let bound = percent(fit.failure_rate?.high);
+        return Some(format!(
+            "{lead} how failures come, and the rate may still be up to {bound}: \
+             plan with that, not with 0."
+        ));
+    }
+
+    let remark = match (fit.pattern?, fit.usual_gap) {
         (Pattern::Clustered, None) => format!(
-            "Up to {} failed in a row, but without times there is no telling for how long. The scenario takes failures as \
-             independent, which flatters retries: log a timestamp with each request.",
+            "Up to {} failed in a row, but without times there is no telling for how long. \
+             The scenario takes failures as independent, which flatters retries: \
+             log a timestamp with each request.",
             count(counts.longest_run)
         ),
-        (Pattern::AllFailed, _) => {
-            "No retry can succeed in this scenario. If the log lies within one outage, fit one that reaches beyond it; \
-             if some requests did succeed, check the filters and the status column (--status-column)."
-                .into()
-        }
-        (Pattern::TooLittleData, _) => {
-            "The scenario takes failures as independent, which flatters retries if they are not: fit a longer log."
-                .into()
-        }
+        (Pattern::AllFailed, _) => String::from(
+            "No retry can succeed in this scenario. If the log lies within one outage, \
+             fit one that reaches beyond it; if some requests did succeed, \
+             check the filters and the status column (--status-column).",
+        ),
+        (Pattern::TooLittleData, _) => String::from(
+            "The scenario takes failures as independent, which flatters retries if they are not: \
+             fit a longer log.",
+        ),
         (Pattern::Independent, None) => {
             "Without times, only the order of the rows could be tested for clusters.".into()
         }
         (Pattern::Independent, Some(gap)) if gap > 2.0 => format!(
-            "Requests are about {} apart. A shorter outage looks like a single failure here, yet defeats a quick retry: \
-             a denser log would show it.",
+            "Requests are about {} apart. A shorter outage looks like a single failure here, \
+             yet defeats a quick retry: a denser log would show it.",
             duration(gap)
         ),
-        _ => return None,
-    })
+        (Pattern::Independent | Pattern::Clustered, Some(_)) => return None,
+    };
+    Some(remark)
 }
 
 fn on_other_statuses(fit: &Fit, counts: FateCounts, counts_4xx: bool) -> Option<String> {
     let share = percent(service::permanent_rate(fit).filter(|&share| share > 0.0)?);
-    let fate = match counts_4xx {
-        true => "That is the scenario's permanent_rate.",
-        false => "The scenario leaves them out; --count-4xx makes them its permanent_rate.",
+    let fate = if counts_4xx {
+        "That is the scenario's permanent_rate."
+    } else {
+        "The scenario leaves them out; --count-4xx makes them its permanent_rate."
     };
     Some(format!(
         "{} ({share}) got a 4xx other than 429, which no retry mends. {fate}",
@@ -182,68 +190,96 @@ fn on_other_statuses(fit: &Fit, counts: FateCounts, counts_4xx: bool) -> Option<
     ))
 }
 
-fn on_outages(fit: &Fit, outages: &FittedOutages) -> [Option<String>; 4] {
-    let (found, length) = (outages.found.len(), outages.length.value);
-    let is_faint = fit.usual_gap.filter(|&gap| length < 2.0 * gap);
-    [
-        (outages.cut_off > 0 && is_faint.is_none()).then(|| {
-            format!(
-                "The log starts, ends or falls silent during {}, which may have been longer. The share and length \
-                 count only the time that it shows: fit a log that reaches further, if there is one.",
+fn on_outages(fit: &Fit, outages: &FittedOutages) -> Vec<String> {
+    let mut remarks = Vec::new();
+    let found = outages.found.len();
+    let length = outages.length.value;
+
+    if let Some(gap) = fit.usual_gap.filter(|&gap| length < 2.0 * gap) {
+        remarks.push(format!(
+            "Outages last about as long as the {} between timestamps, or less, \
+             so their length is poorly known: a denser log, or finer times, would show it.",
+            duration(gap)
+        ));
+    } else {
+        if outages.cut_off > 0 {
+            remarks.push(format!(
+                "The log starts, ends or falls silent during {}, which may have been longer. \
+                 The share and length count only the time that it shows: \
+                 fit a log that reaches further, if there is one.",
                 counted(outages.cut_off as u64, "outage")
-            )
-        }),
-        ((1..FEW_OUTAGES).contains(&found) && is_faint.is_none()).then(|| {
-            format!(
-                "With only {}, their share and length are rough: try the ends of the intervals too, or fit a longer period.",
+            ));
+        }
+        if (1..FEW_OUTAGES).contains(&found) {
+            remarks.push(format!(
+                "With only {}, their share and length are rough: \
+                 try the ends of the intervals too, or fit a longer period.",
                 counted(found as u64, "outage")
-            )
-        }),
-        is_faint.map(|gap| {
-            format!(
-                "Outages last about as long as the {} between timestamps, or less, so their length is poorly known: \
-                 a denser log, or finer times, would show it.",
-                duration(gap)
-            )
-        }),
-        outages.length_p99.map(|p99| {
-            let shape = if p99 > 4.6 * length { "have a long tail" } else { "are not exponential" };
-            format!("Outage lengths {shape}, so the scenario makes them log-normal, with outage_length_p99 {}.", duration(p99))
-        }),
-    ]
+            ));
+        }
+    }
+
+    if let Some(p99) = outages.length_p99 {
+        // Exponential lengths have their 99th percentile at ln 100 times the mean.
+        let shape = if p99 > 4.6 * length {
+            "have a long tail"
+        } else {
+            "are not exponential"
+        };
+        remarks.push(format!(
+            "Outage lengths {shape}, so the scenario makes them log-normal, \
+             with outage_length_p99 {}.",
+            duration(p99)
+        ));
+    }
+    remarks
 }
 
-fn on_latency(fit: &Fit) -> [Option<String>; 2] {
-    [
-        service::failure_latency(fit).map(|own| {
-            let contrast = if fit.latency.is_some() { ", unlike a success" } else { "" };
-            format!("A failure typically takes {}{contrast}: that is the scenario's failure_latency.", duration(own))
-        }),
-        fit.latency
-            .filter(|[median, _]| median.value == 0.0)
-            .map(|_| "Most successes took less than the log's clock can show, so the scenario has no latency.".into()),
-    ]
+fn on_latency(fit: &Fit) -> Vec<String> {
+    let mut remarks = Vec::new();
+
+    if let Some(latency) = service::failure_latency(fit) {
+        let contrast = if fit.latency.is_some() {
+            ", unlike a success"
+        } else {
+            ""
+        };
+        remarks.push(format!(
+            "A failure typically takes {}{contrast}: that is the scenario's failure_latency.",
+            duration(latency)
+        ));
+    }
+
+    if fit.latency.is_some_and(|[median, _]| median.value == 0.0) {
+        remarks.push(String::from(
+            "Most successes took less than the log's clock can show, \
+             so the scenario has no latency.",
+        ));
+    }
+    remarks
 }
 
 pub fn assumptions(fit: &Fit, confidence: f64) -> Vec<String> {
     let own: &[&str] = match fit.counts {
         Some(_) => &[
-            "A failure is a 429, a 5xx or no response; 2xx and 3xx are successes. failure_rate leaves out outages and other statuses.",
-            "The service is either in outage or not, with one failure rate for each, throughout the log.",
-            "Latency is that of the successes. Each row is one call, so a client's retries count as requests.",
+            "A failure is a 429, a 5xx or no response; 2xx and 3xx are successes. failure_rate \
+             leaves out outages and other statuses.",
+            "The service is either in outage or not, with one failure rate for each, throughout \
+             the log.",
+            "Latency is that of the successes. Each row is one call, so a client's retries count \
+             as requests.",
         ],
         None => &[
-            "The period runs from the first start to the last end, and the list holds every incident in it.",
+            "The period runs from the first start to the last end, and the list holds every \
+             incident in it.",
             "No call fails outside an incident; set failure_rate in the scenario if some do.",
         ],
     };
-    own.iter()
-        .map(|&line| line.into())
-        .chain([format!(
-            "Intervals are at {} confidence.",
-            percent(confidence)
-        )])
-        .collect()
+
+    let mut assumptions: Vec<String> = own.iter().map(|&line| line.into()).collect();
+    let confidence = percent(confidence);
+    assumptions.push(format!("Intervals are at {confidence} confidence."));
+    assumptions
 }
 
 pub fn note_on_unused(UnusedOption { key, reason }: &UnusedOption) -> String {
@@ -255,17 +291,20 @@ pub fn notes_on_groups(parts: &[GroupFit]) -> impl Iterator<Item = String> {
     if parts.iter().any(|part| part.group.name.contains("/:id")) {
         notes.push("Paths that differ only in an id or a query are one group.");
     }
+
     if parts.iter().any(|part| part.group.is_withheld) {
         notes.push(
             "A group whose name may be an address or a token goes by the line on which it first \
              appears.",
         );
     }
+
     if !parts.is_empty() {
         notes.push(
             "The summary and the scenario are of all groups together; --only COLUMN=VALUE gives \
              one group's.",
         );
     }
+
     notes.into_iter().map(String::from)
 }

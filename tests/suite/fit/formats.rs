@@ -1,5 +1,5 @@
-//! The same three requests, as many tools and people write them: 200 in 0.25 s, a failure a second later, and a
-//! 200 in 1.25 s a minute after the first.
+//! The same three requests, as many tools and people write them: 200 in 0.25 s, a failure a second
+//! later, and a 200 in 1.25 s a minute after the first.
 
 use super::{figures, fit};
 
@@ -11,9 +11,11 @@ const NAMES: [&str; 5] = [
     "unreadable_rows",
 ];
 const RIGHT: [f64; 5] = [3.0, 1.0, 60.0, 0.75, 0.0];
-const CSV: &str = "time,status,latency_ms\n2024-03-01T10:00:00Z,200,250\n2024-03-01T10:00:01Z,503,5\n2024-03-01T10:01:00Z,200,1250\n";
+const CSV: &str = "time,status,latency_ms\n2024-03-01T10:00:00Z,200,250\n\
+    2024-03-01T10:00:01Z,503,5\n2024-03-01T10:01:00Z,200,1250\n";
 
-/// `row` with `@` for the seconds since 1970, `#` for the status and `$` for the milliseconds, for each request.
+/// `row` with `@` for the seconds since 1970, `#` for the status and `$` for the milliseconds, for
+/// each request.
 fn rows(header: &str, row: &str, statuses: [&str; 2]) -> String {
     let requests = [
         (60, statuses[0], "1250"),
@@ -26,6 +28,7 @@ fn rows(header: &str, row: &str, statuses: [&str; 2]) -> String {
             .replace('#', status)
             + "\n"
     };
+
     header.to_owned() + &requests.map(fill).concat()
 }
 
@@ -44,9 +47,13 @@ fn assert_read(content: impl AsRef<[u8]>, keys: &str) {
 #[test]
 fn tools_are_known_by_their_columns() {
     let jmeter = "timeStamp,elapsed,label,responseCode,success,Latency\n";
-    let k6_json = r##"{"type":"Point","data":{"time":@,"value":$,"tags":{"status":"#"}},"metric":"http_req_duration"}"##;
+    let k6_json = concat!(
+        r##"{"type":"Point","data":{"time":@,"value":$,"tags":{"status":"#"}},"##,
+        r#""metric":"http_req_duration"}"#
+    );
     let k6_opening =
         "{\"type\":\"Metric\",\"data\":{\"name\":\"x\"},\"metric\":\"http_req_duration\"}\n";
+
     for log in [
         rows(
             jmeter,
@@ -112,6 +119,7 @@ fn json_comes_in_lines_or_an_array() {
     );
     let items = lines.trim().replace('\n', ",");
     let with_chatter = lines.clone() + "{\"ts\":1,\"msg\":\"bye\",\"http\":null}\n";
+
     for log in [
         format!("[{items}]"),
         format!("[\n{items},\n]").replace("\":", "\":\n  "),
@@ -120,6 +128,7 @@ fn json_comes_in_lines_or_an_array() {
     ] {
         assert_read(log, "");
     }
+
     assert_read(
         rows(
             "",
@@ -128,6 +137,7 @@ fn json_comes_in_lines_or_an_array() {
         ),
         "",
     );
+
     // One line of over 1 MiB, whose items are within the limit.
     let many = format!("[{}]", vec![items; 12_000].join(","));
     assert_eq!(
@@ -142,11 +152,13 @@ fn access_logs_may_end_in_a_latency() {
         let starts = [("00:00", 200), ("00:01", 502), ("01:00", 304)];
         let line = |((time, status), end)| {
             format!(
-                "192.0.2.1 - - [01/Mar/2024:10:{time} +0100] \"GET /a\\\" 500 HTTP/1.1\" {status} - \"-\" \"b [c]\" {end}\n"
+                "192.0.2.1 - - [01/Mar/2024:10:{time} +0100] \"GET /a\\\" 500 HTTP/1.1\" \
+                 {status} - \"-\" \"b [c]\" {end}\n"
             )
         };
         starts.into_iter().zip(ends).map(line).collect::<String>()
     };
+
     assert_read(
         log(["91 0.250 0.100", "91 0.005 0.001", "91 1.250 0.100"]),
         "",
@@ -159,6 +171,7 @@ fn access_logs_may_end_in_a_latency() {
         ]),
         "",
     );
+
     let apache = log(["250000", "5000", "1250000"]);
     assert_read(&apache, "latency_column=10 latency_unit=us");
     assert!(fit(apache, "").notes[1].starts_with("If the latency is in column 10"));
@@ -175,24 +188,41 @@ fn tables_are_read_as_spreadsheets_save_them() {
         "\"{}\"",
         CSV.trim().replace(',', "\",\"").replace('\n', "\"\r\n\"")
     );
+
     for log in [
         format!("\u{feff}{CSV}"),
         format!("sep=,\nWeekly report,,\n,,\n{CSV},,\n \n"),
         CSV.replace('\n', "\r"),
         CSV.replace(',', "\t").to_uppercase(),
         CSV.replace(',', ", ").replace("latency_ms", "Latency (ms)"),
-        CSV.replace(',', ";").replace(";250", ";250,0").replace("1250", "1.250"),
+        CSV.replace(',', ";")
+            .replace(";250", ";250,0")
+            .replace("1250", "1.250"),
         CSV.replace("1250", "\"1,250.0\""),
-        CSV.replace("_ms", "").replace(",250", ",0.25 s").replace("1250", "00:00:01.25").replace(",5\n", ",5ms\n"),
+        CSV.replace("_ms", "")
+            .replace(",250", ",0.25 s")
+            .replace("1250", "00:00:01.25")
+            .replace(",5\n", ",5ms\n"),
         CSV.replace("time,", "date,time,").replace('T', ","),
         CSV.replace("time,", "seen,"),
         quoted,
-        rows("ts, note, status, latency_ms\n", "@, \"a, b\", #, $", ["200", "500"]),
-        rows("ts,note,status,latency_ms\n", "@,\"two\nlines, \"\"quoted\"\"\",#,$", ["200", "500"]),
-        "start,end,status\n1709287200,1709287200.25,200\n1709287201,,500\n1709287260,1709287261.25,200".into(),
+        rows(
+            "ts, note, status, latency_ms\n",
+            "@, \"a, b\", #, $",
+            ["200", "500"],
+        ),
+        rows(
+            "ts,note,status,latency_ms\n",
+            "@,\"two\nlines, \"\"quoted\"\"\",#,$",
+            ["200", "500"],
+        ),
+        "start,end,status\n1709287200,1709287200.25,200\n1709287201,,500\n\
+         1709287260,1709287261.25,200"
+            .into(),
     ] {
         assert_read(log, "");
     }
+
     assert_read(
         rows("", "#|@|$", ["200", "500"]),
         "status_column=1 latency_column=3 latency_unit=ms",
@@ -248,6 +278,7 @@ fn one_date_anywhere_settles_the_order_of_day_and_month() {
         [days("13/02/2023", ""), days("01/14/2023", "")],
         [12.0, 12.0]
     );
+
     assert_eq!(
         [
             days("01/03/2023", "date_order=day-first"),
@@ -268,13 +299,16 @@ fn unreadable_rows_are_counted_and_placed() {
         "{:?}",
         found.notes
     );
+
     let lines = rows(
         "starting\n{\"ts\":\n",
         r#"{"ts":@,"status":#,"latency_ms":$}"#,
         ["200", "500"],
     );
     assert_eq!(figures(&fit(lines, ""), NAMES), [3.0, 1.0, 60.0, 0.75, 2.0]);
-    let list = "start,end\n2025-01-01,2025-01-02\n2025-01-04,2025-01-05\n2025-01-09,2025-01-08\n2025-02-01,\n";
+    let list = "start,end\n2025-01-01,2025-01-02\n2025-01-04,2025-01-05\n2025-01-09,2025-01-08\n\
+        2025-02-01,\n";
+
     assert_eq!(
         figures(
             &fit(list, ""),
@@ -286,7 +320,10 @@ fn unreadable_rows_are_counted_and_placed() {
 
 #[test]
 fn null_is_no_error_however_it_is_spelt() {
-    let nulls = r"\N \\N NULL (null) <null> [NULL] None <nil> NaN NaT <NA> #N/A undefined (empty) -- — [] {} ''";
+    let nulls = concat!(
+        r"\N \\N NULL (null) <null> [NULL] None <nil> NaN NaT <NA> #N/A undefined (empty) ",
+        "-- — [] {} ''"
+    );
     for null in nulls.split(' ') {
         assert_read(rows("ts,latency_ms,error\n", "@,$,#", [null, "boom"]), "");
     }
@@ -310,10 +347,12 @@ fn a_row_with_no_status_latency_or_error_is_not_a_request() {
                 fates,
             );
             assert_read(&log, "");
-            let note = "Left out as not requests: 3 rows with no status, latency or error (the first on line 2).";
+            let note = "Left out as not requests: 3 rows with no status, latency or error (the \
+                first on line 2).";
             assert_eq!(fit(log, "").notes[1], note);
         }
     }
+
     // An error shows a request. So does any row, where the file does not time its successes.
     for log in [
         "status,latency_ms,error\n200,5,\n,,timeout\n",

@@ -7,8 +7,9 @@ use retrylab::{Command, Scenario};
 
 #[rustfmt::skip]
 const PIECES: [&str; 30] = [
-    "\"", ",", ";", "\t", "\n", "\r", " ", "{", "}", "[", "]", ":", "\\", ".", "-", "+", "/", "0", "9999999999999999999",
-    "1e308", "NaN", "null", "é", "\u{feff}", "\0", "503", "13", " PM", "1970-01-01", "2199-12-31",
+    "\"", ",", ";", "\t", "\n", "\r", " ", "{", "}", "[", "]", ":", "\\", ".", "-", "+", "/", "0",
+    "9999999999999999999", "1e308", "NaN", "null", "é", "\u{feff}", "\0", "503", "13", " PM",
+    "1970-01-01", "2199-12-31",
 ];
 const KEYS: [&str; 8] = [
     "",
@@ -23,14 +24,26 @@ const KEYS: [&str; 8] = [
 
 fn originals() -> [String; 7] {
     [
-        log(120, |second| if (40..60).contains(&second) { 503 } else { 200 }),
+        log(
+            120,
+            |second| if (40..60).contains(&second) { 503 } else { 200 },
+        ),
         INCIDENTS.into(),
-        "Start;End\n3/13/24 3:04:05 PM;Wed, 14 Mar 2024 15:04:05,5 +01:00\n01/02/2024;02.02.2024 10:00\n".into(),
-        "url;ok;time;Latency (ms)\nhttp://a:b@[::1]/x?y;true;1.7e9;1.250,5\n\"a\"\"\";false;1700000001,5;1m2s\n".into(),
-        "[{\"ts\":\"2024-03-01T10:00:00Z\",\"a\":{\"status\":200},\"took\":\"1s\"},\n{\"ts\":1709287201,\"error\":{}}]"
+        "Start;End\n3/13/24 3:04:05 PM;Wed, 14 Mar 2024 15:04:05,5 +01:00\n01/02/2024;02.02.2024 \
+         10:00\n"
             .into(),
-        "{\"time_s\":0.5,\"status\":\"\\u0032 00\",\"latency_ms\":NaN}\n{\"time_s\":2,\"status\":500}\n".repeat(2),
-        "::1 - u [01/Mar/2024:10:00:00 +0000] \"GET /a/1 HTTP/1.1\" 200 1 \"-\" \"b\\\"\" rt=0.100\n".repeat(3),
+        "url;ok;time;Latency (ms)\nhttp://a:b@[::1]/x?y;true;1.7e9;1.250,5\n\
+         \"a\"\"\";false;1700000001,5;1m2s\n"
+            .into(),
+        "[{\"ts\":\"2024-03-01T10:00:00Z\",\"a\":{\"status\":200},\"took\":\"1s\"},\n\
+         {\"ts\":1709287201,\"error\":{}}]"
+            .into(),
+        "{\"time_s\":0.5,\"status\":\"\\u0032 00\",\"latency_ms\":NaN}\n\
+         {\"time_s\":2,\"status\":500}\n"
+            .repeat(2),
+        "::1 - u [01/Mar/2024:10:00:00 +0000] \"GET /a/1 HTTP/1.1\" 200 1 \"-\" \"b\\\"\" \
+         rt=0.100\n"
+            .repeat(3),
     ]
 }
 
@@ -53,19 +66,19 @@ fn mutated(original: &str, rng: &mut ChaCha8Rng) -> Vec<u8> {
 }
 
 fn check(seeds: std::ops::Range<u64>) {
-    let (originals, mut services) = (originals(), 0);
+    let originals = originals();
+    let mut services = 0;
     for seed in seeds.clone() {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let (content, keys) = (
-            mutated(originals.choose(&mut rng).unwrap(), &mut rng),
-            KEYS.choose(&mut rng).unwrap(),
-        );
+        let content = mutated(originals.choose(&mut rng).unwrap(), &mut rng);
+        let keys = KEYS.choose(&mut rng).unwrap();
         let case = || {
             format!(
                 "seed {seed}, {keys}: {:?}",
                 String::from_utf8_lossy(&content)
             )
         };
+
         let outcome = std::panic::catch_unwind(|| try_fit(&content, keys))
             .unwrap_or_else(|_| panic!("{}", case()));
         let Some(findings) = outcome
@@ -74,6 +87,7 @@ fn check(seeds: std::ops::Range<u64>) {
         else {
             continue;
         };
+
         let scenario = Scenario::from_toml(&toml::to_string(&findings.scenario).unwrap());
         let swept = scenario.and_then(|scenario| {
             Command::Sweep.run(&scenario.with("trials", 1).with("attempts", 1))
@@ -81,6 +95,7 @@ fn check(seeds: std::ops::Range<u64>) {
         assert!(swept.is_ok(), "{}: {:?}", case(), swept.err());
         services += 1;
     }
+
     assert!(
         services * 5 > seeds.count(),
         "only {services} files could still be read"

@@ -40,6 +40,7 @@ fn addresses_and_tokens_stay_apart_but_unnamed() {
         "Bearer abc",
         "sk-made-up-for-a-test",
     ];
+
     assert_eq!(
         names("caller", &callers),
         [2, 4, 5, 6, 7].map(|line| format!("(as on line {line})"))
@@ -83,10 +84,8 @@ fn no_cell_reaches_a_message_or_a_note() {
 
 #[test]
 fn group_names_stay_text() {
-    let (file, folder) = (
-        saved("status,who\n500,=1+1\n200,<script>x</script>\n"),
-        tempfile::tempdir().unwrap(),
-    );
+    let file = saved("status,who\n500,=1+1\n200,<script>x</script>\n");
+    let folder = tempfile::tempdir().unwrap();
     let command = format!(
         "fit {} --group-by who --format csv --out {}",
         file.path().display(),
@@ -97,6 +96,7 @@ fn group_names_stay_text() {
             .lines()
             .any(|line| line.trim_start_matches('"').starts_with('='))
     );
+
     for name in ["report.html", "groups.svg"] {
         assert!(
             !std::fs::read_to_string(folder.path().join(name))

@@ -28,6 +28,7 @@ fn nothing_ambiguous_is_guessed() {
         "",
         &["`latency_ms` or `duration_ms`", "--latency-column"],
     );
+
     assert_message(
         "status,status_code\n200,500\n",
         "",
@@ -38,6 +39,7 @@ fn nothing_ambiguous_is_guessed() {
         "",
         &["`time`", "--date-order"],
     );
+
     assert_message("time,status\n24/03/01 10:00,200\n", "", &["--date-order"]);
     assert_message(
         "time,status\n13/02/2024,200\n02/13/2024,200\n",
@@ -50,6 +52,7 @@ fn nothing_ambiguous_is_guessed() {
         "",
         &["how long it took", "--latency-column"],
     );
+
     assert_message(
         "status;latency_ms\n200;1,250\n",
         "",
@@ -84,6 +87,7 @@ fn a_missing_column_lists_those_there_are() {
         "group_by=service",
         &["--group-by service", "`title`, `start`, `end` and `impact`"],
     );
+
     assert_message(
         INCIDENTS,
         "exclude=maintenance",
@@ -107,6 +111,7 @@ fn damage_is_not_read_as_data() {
         "",
         &["rounded"],
     );
+
     assert_message("time,status\n10:00:01,200\n", "", &["no date"]);
     assert_message(
         "status,note\n200,\"5 inch\n500,a\n500,b\n",
@@ -118,6 +123,7 @@ fn damage_is_not_read_as_data() {
         "",
         &["line 2", "JSON"],
     );
+
     assert_message(
         r#"{"rows":[{"status":200}]}"#,
         "",
@@ -146,6 +152,7 @@ fn a_row_may_have_one_mebibyte_and_no_more() {
         assert!(try_fit(with_row_of(1 << 20), "").is_ok(), "{start}");
         assert_message(with_row_of((1 << 20) + 2), "", &["line 2", "1 MiB"]);
     }
+
     assert_message("x".repeat(3 << 20), "", &["line 1", "1 MiB"]);
 }
 
