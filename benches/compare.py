@@ -32,10 +32,10 @@ class Case(NamedTuple):
 
 
 CASES = [
-    Case("plain", "", 20),
-    Case("plain", "failure_rate=0.001 attempts=1", 20),
-    Case("plain", "failure_rate=0.37 attempts=50", 20),
-    Case("plain", "failure_rate=0.95 attempts=50 trials=5e6", 20),
+    Case("plain", "", 150),
+    Case("plain", "failure_rate=0.001 attempts=1", 150),
+    Case("plain", "failure_rate=0.37 attempts=50", 150),
+    Case("plain", "failure_rate=0.95 attempts=50 trials=5e6", 150),
     Case("jitter", "", 4),
     Case("jitter", "failure_rate=0.001 attempts=2", 4),
     Case("jitter", "failure_rate=0.37 attempts=50", 4),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 const TRIALS: u64 = 2_000_000;
 const OUTAGES: &str = "outage_share=0.1 outage_length=20";
+const STATUSES: &str = "failure_statuses=429:70%,503:30% retry_on=429";
 
 fn keys(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("per call");
@@ -19,8 +20,9 @@ fn keys(criterion: &mut Criterion) {
         "/configs/requests.csv"
     );
     let everything = format!(
-        "{OUTAGES} outage_length_p99=100 jitter=decorrelated latency=0.8 latency_p99=6 failure_latency=0.1 timeout=10 \
-         deadline=30 hang_share=0.1 retry_after=2 retry_after_share=0.5 permanent_rate=0.01 lost_reply_share=0.1"
+        "{OUTAGES} outage_length_p99=100 jitter=decorrelated latency=0.8 latency_p99=6 \
+         failure_latency=0.1 timeout=10 deadline=30 hang_share=0.1 retry_after=2 \
+         retry_after_share=0.5 permanent_rate=0.01 lost_reply_share=0.1"
     );
     for (name, keys) in [
         ("plain", ""),
@@ -29,6 +31,11 @@ fn keys(criterion: &mut Criterion) {
         ("deadline", "deadline=10"),
         ("deadline and jitter", "deadline=10 jitter=equal"),
         ("permanent_rate", "permanent_rate=0.01"),
+        ("failure_statuses", STATUSES),
+        (
+            "failure_statuses and retry_after",
+            &format!("{STATUSES} retry_after=2"),
+        ),
         ("lost_reply_share", "lost_reply_share=0.1"),
         ("latency_p99", "latency=0.8 latency_p99=6"),
         ("hang_share", "hang_share=0.2 timeout=5"),

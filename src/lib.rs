@@ -1,7 +1,20 @@
 //! Monte Carlo analysis of retries and backoff, beside exact theory.
 //!
-//! Every command is the same three steps: a [`Scenario`] goes to a [`Command`], which returns
-//! [`Findings`], which [`report`] writes in any format.
+//! Build a [`Policy`] and a [`Service`], and a [`Simulation`] tells what becomes of their requests:
+//!
+//! ```
+//! use retrylab::{Policy, Service, Simulation};
+//! use std::time::Duration;
+//!
+//! let policy = Policy::builder().attempts(3).base_delay(Duration::from_millis(500)).build()?;
+//! let service = Service::builder().failure_rate(0.4).build()?;
+//! let row = Simulation::new().requests(&policy, &service)?;
+//! assert_eq!(row.success.best().to_string(), "93.6%");
+//! # Ok::<(), retrylab::Error>(())
+//! ```
+//!
+//! Every command of the binary is three steps: a [`Scenario`] goes to a [`Command`], which returns
+//! [`Findings`], which give typed [`rows`] and which [`report`] writes in any format.
 //!
 //! ```
 //! use retrylab::{Command, Scenario};
@@ -17,9 +30,10 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
-// Help texts and the like are declared beside what they describe, and only the command line reads them.
+// Help texts are declared beside what they describe, and only the command line reads them.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
+mod api;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -40,11 +54,37 @@ mod study;
 mod text;
 
 pub use error::{Error, ErrorKind, Result};
+pub use exact::bounds::WorstCase;
 pub use findings::Findings;
+pub use model::backoff::{CapOrder, Growth, Jitter};
+pub use model::builder::{PolicyBuilder, ServiceBuilder, TaskBuilder};
+pub use model::deadline::DeadlineRule;
+pub use model::hints::{HintRule, LongHint};
+pub use model::policy::Policy;
+pub use model::service::Service;
+pub use model::status::Status;
+pub use model::task::Task;
+pub use model::units::{Seconds, Share};
 pub use progress::Progress;
 pub use scenario::Scenario;
 pub use scenario::value::Value;
 pub use study::Command;
+pub use study::simulation::Simulation;
+pub use study::success::Standing;
+
+/// The rows of each command, as structs. [`Findings::rows`] gives them.
+pub mod rows {
+    pub use crate::findings::typed::{Count, TypedRow};
+    pub use crate::study::capacity::*;
+    pub use crate::study::contention::ContentionRow;
+    pub use crate::study::recommend::{PolicyRole, RecommendRow};
+    pub use crate::study::replay::{NextStep, ReplayRow};
+    pub use crate::study::schedule::{AttemptRow, MeanSource};
+    pub use crate::study::success::{Percentiles, Success};
+    pub use crate::study::sweep::RequestRow;
+    pub use crate::study::task::TaskRow;
+    pub use crate::study::textbook::TextbookRow;
+}
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]

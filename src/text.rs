@@ -67,6 +67,12 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// The next number, at or above this one, that has one significant digit: for advice.
+pub fn rounded_up(value: f64) -> f64 {
+    let unit = libm::exp10(libm::log10(value).floor());
+    (value / unit).ceil() * unit
+}
+
 /// A count with its thousands marked: `1,000,000`.
 pub fn count(value: u64) -> String {
     match value {
@@ -79,6 +85,13 @@ pub fn count(value: u64) -> String {
 pub fn counted(value: u64, noun: &str) -> String {
     let plural = if value == 1 { "" } else { "s" };
     format!("{} {noun}{plural}", count(value))
+}
+
+/// `3 attempts`, or `unlimited attempts` for none.
+pub fn attempts(count: Option<u32>) -> String {
+    count.map_or("unlimited attempts".into(), |count| {
+        counted(count.into(), "attempt")
+    })
 }
 
 /// `a, b and c`, with the given last joining word.

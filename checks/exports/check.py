@@ -61,8 +61,9 @@ RESPONSES = [
     "409,200",
     "429:30,503:1,200",
     "429:0,429:100000,200",
-    "timeout,connection-error,200",
+    "413:5,503,200",
 ]
+NO_ANSWERS = ["timeout,connection-error,200", "connection-error,503,timeout,200"]
 REPLAYED = {
     "tenacity": [
         "--attempts 4",
@@ -72,6 +73,15 @@ REPLAYED = {
         "--preset openai --jitter none",
         "--preset openai-legacy --jitter none",
         "--max-retry-after 10",
+        "--attempts 4 --retry-on-timeout=false",
+        "--preset tenacity-exponential",
+        "--preset tenacity-exponential --retry-on-timeout=false",
+    ],
+    "p-retry": [
+        "--preset p-retry",
+        "--preset p-retry --retry-on-timeout=false",
+        "--preset p-retry --retry-on 429,5xx",
+        "--preset p-retry --retry-on 429,5xx --retry-on-timeout=false",
     ],
     "urllib3": [
         "--preset urllib3 --base-delay 2",
@@ -81,6 +91,11 @@ REPLAYED = {
     ],
     "botocore": ["--preset botocore --attempts 4"],
 }
+# A library, a policy, and a further flag that its export says it cannot honour.
+UNHONOURED = [
+    ("urllib3", "--preset urllib3 --retry-on 5xx", "--retry-on-timeout=false"),
+    ("tenacity", "--retry-on 500", "--retry-on-hint 413,429"),
+]
 CLIENTS: dict[str, Callable[[str], drivers.Client]] = {
     "tenacity": drivers.tenacity_client,
     "urllib3": drivers.urllib3_client,
@@ -146,17 +161,30 @@ def check_schedules(library: str, cases: list[str], samples: int) -> Iterator[Ou
         yield f"export {library} {flags}", list(found)
 
 
-def check_decisions(library: str, flags: str) -> Outcome:
-    client = CLIENTS[library](retrylab(f"export {library} {flags}"))
+def replayed(library: str, source: str, responses: str) -> list[Waits]:
+    """The waits of one request, in each of the ways that the library is driven."""
+    if library == "p-retry":
+        return drivers.p_retry_waits([source], 1, Path(sys.argv[2]), responses)[0]
+    clients = [CLIENTS[library](source)]
+    if library == "tenacity":
+        clients.append(drivers.tenacity_client(source, wraps_errors=True))
+    return [drivers.waits_of(client, iter(responses.split(","))) for client in clients]
+
+
+def check_decisions(library: str, flags: str, unhonoured: str = "") -> Outcome:
+    source = retrylab(f"export {library} {flags} {unhonoured}")
     found = []
-    for responses in RESPONSES[:-1] if library == "botocore" else RESPONSES:
-        real = drivers.waits_of(client, iter(responses.split(",")))
+    if unhonoured and source == retrylab(f"export {library} {flags}"):
+        found.append("it differs in silence")
+
+    for responses in RESPONSES if library == "botocore" else RESPONSES + NO_ANSWERS:
         told = result(f"replay {flags} --statuses {responses}")["summary"]["delays_s"]
-        # botocore always jitters, so only its count can be compared.
-        gaps = [abs(a - b) for a, b in zip(real, told, strict=False)]
-        if len(real) != len(told) or library != "botocore" and sum(gaps) > 1e-6:
-            found.append(f"{responses} waits {real}, not {told}")
-    return f"replay {library} {flags}", found
+        for real in replayed(library, source, responses):
+            # botocore always jitters, so only its count can be compared.
+            gaps = [abs(a - b) for a, b in zip(real, told, strict=False)]
+            if len(real) != len(told) or library != "botocore" and sum(gaps) > 1e-6:
+                found.append(f"{responses} waits {real}, not {told}")
+    return f"replay {library} {flags} {unhonoured}", found
 
 
 def check_post(flags: str, retries: int) -> Outcome:
@@ -173,6 +201,7 @@ def outcomes() -> Iterator[Outcome]:
     yield from check_schedules("botocore", BOTOCORE_POLICIES, 60)
     for library, cases in REPLAYED.items():
         yield from (check_decisions(library, flags) for flags in cases)
+    yield from itertools.starmap(check_decisions, UNHONOURED)
     yield check_post("--attempts 3", 0)
     yield check_post("--attempts 3 --idempotent", 2)
 
@@ -181,9 +210,11 @@ def main() -> int:
     random.seed(7)
     passed = failed = 0
     for name, found in outcomes():
-        passed, failed = passed + (not found), failed + bool(found)
         if found:
+            failed += 1
             print(f"FAILED {name}: {'; '.join(found[:3])}")
+        else:
+            passed += 1
     print(f"{passed} passed, {failed} failed")
     return int(failed > 0)
 

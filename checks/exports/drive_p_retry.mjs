@@ -1,5 +1,5 @@
-// Usage: node drive_p_retry.mjs SAMPLES MODULE...
-// Prints, for each module, the waits of requests whose calls all fail.
+// Usage: node drive_p_retry.mjs SAMPLES RESPONSES MODULE...
+// Prints, for each module, the waits of requests that get these responses. The last repeats.
 import { pathToFileURL } from "node:url";
 import pRetry from "p-retry";
 
@@ -12,12 +12,22 @@ globalThis.setTimeout = (wake, milliseconds) => {
   queueMicrotask(wake);
 };
 
-async function waits(policy, status) {
+// What fetch throws, or an error with the status.
+function failureFor(response) {
+  if (response === "timeout") return new DOMException("timed out", "TimeoutError");
+  if (response === "connection-error") return new TypeError("fetch failed");
+  return Object.assign(new Error("failed"), { status: parseInt(response) });
+}
+
+async function waits(policy, responses) {
   const starts = [];
+  let failure;
   now = 0;
-  const failure = Object.assign(new Error("failed"), { status });
   await pRetry(() => {
+    const response = responses[starts.length] ?? responses.at(-1);
     starts.push(now);
+    if (response === "200") return;
+    failure = failureFor(response);
     throw failure;
   }, policy).catch((error) => {
     if (error !== failure) throw error;
@@ -25,10 +35,10 @@ async function waits(policy, status) {
   return starts.slice(1).map((start, index) => (start - starts[index]) / 1000);
 }
 
-const [samples, ...modules] = process.argv.slice(2);
+const [samples, responses, ...modules] = process.argv.slice(2);
 for (const path of modules) {
   const { policy } = await import(pathToFileURL(path));
   const requests = [];
-  while (requests.length < samples) requests.push(await waits(policy, 503));
+  while (requests.length < samples) requests.push(await waits(policy, responses.split(",")));
   console.log(JSON.stringify(requests));
 }

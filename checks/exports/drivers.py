@@ -31,23 +31,32 @@ class StatusError(Exception):
         self.response = SimpleNamespace(status_code=status, headers=headers)
 
 
+class ClientError(Exception):
+    """As HTTP clients wrap what the socket raises."""
+
+
 def load(source: str) -> Any:
     module: dict[str, Any] = {}
     exec(source, module)  # noqa: S102
     return module["policy"]
 
 
-def tenacity_client(source: str) -> Client:
+def tenacity_client(source: str, wraps_errors: bool = False) -> Client:
     policy = load(source)
     assert isinstance(policy, tenacity.Retrying)
 
     def request(answer: Callable[[], Reply]) -> None:
         def call() -> None:
-            status, headers = answer()
+            try:
+                status, headers = answer()
+            except OSError as error:
+                if wraps_errors:
+                    raise ClientError from error
+                raise
             if status != 200:
                 raise StatusError(status, headers)
 
-        with contextlib.suppress(StatusError, TimeoutError, ConnectionError):
+        with contextlib.suppress(StatusError, ClientError, TimeoutError, ConnectionError):
             policy(call)
 
     return request
@@ -87,7 +96,9 @@ def botocore_client(source: str) -> Client:
             return botocore.awsrequest.AWSResponse("", status, headers, body)
 
         # A new client has a full token bucket.
-        client = session.create_client("sqs", "us-east-1", endpoint_url="http://localhost", config=config)
+        client = session.create_client(
+            "sqs", "us-east-1", endpoint_url="http://localhost", config=config
+        )
         client.meta.events.register("before-send", send)
         with contextlib.suppress(botocore.exceptions.ClientError):
             client.list_queues()
@@ -122,12 +133,15 @@ def printed_waits(command: list[str], work: Path) -> list[list[Waits]]:
     return [json.loads(line) for line in lines]
 
 
-def p_retry_waits(sources: list[str], samples: int, work: Path) -> list[list[Waits]]:
+def p_retry_waits(
+    sources: list[str], samples: int, work: Path, responses: str = "503"
+) -> list[list[Waits]]:
     modules = [f"policy{index}.mjs" for index in range(len(sources))]
     for module, source in zip(modules, sources, strict=True):
         (work / module).write_text(source)
     shutil.copy(HERE / "drive_p_retry.mjs", work)
-    return printed_waits(["node", "drive_p_retry.mjs", str(samples), *modules], work)
+    command = ["node", "drive_p_retry.mjs", str(samples), responses, *modules]
+    return printed_waits(command, work)
 
 
 def backon_waits(sources: list[str], samples: int, work: Path) -> list[list[Waits]]:

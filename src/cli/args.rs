@@ -15,6 +15,7 @@ use std::path::PathBuf;
 pub const SCENARIO: &str = "scenario";
 pub const OUT: &str = "out";
 const NAME: &str = "retrylab";
+/// The last is only for `fit`.
 const FORMATS: [(&str, Format); 5] = [
     ("table", Format::Table),
     ("csv", Format::Csv),
@@ -22,27 +23,28 @@ const FORMATS: [(&str, Format); 5] = [
     ("markdown", Format::Markdown),
     ("toml", Format::Toml),
 ];
-const VALUES: &str = "Service, policy, task and fleet values may be lists (1,3,5) or ranges (1..8, 0.1..0.9:0.1): each \
-    combination is a row. Durations: 500ms, 1m30s, 2h. Shares: 0.4 or 40%. Counts: 1e6 or 1M.";
-const EXIT_STATUS: &str = "Exit status: 0 done; 1 `recommend` found the goal not met, or could not tell; 2 bad input or a failure.";
+const VALUES: &str = "Service, policy, task and fleet values may be lists (1,3,5) or ranges (1..8, \
+    0.1..0.9:0.1): each combination is a row. Durations: 500ms, 1m30s, 2h. Shares: 0.4 or 40%. \
+    Counts: 1e6 or 1M.";
+const EXIT_STATUS: &str = "Exit status: 0 done; 1 `recommend` found the goal not met, or could not \
+    tell; 2 bad input or a failure.";
 
-/// The chosen command and its arguments. Exits after help, or after a message on arguments that make no sense.
+/// The chosen command and its arguments. Exits after help, or after a message on arguments that
+/// make no sense.
 pub fn parse() -> Result<(String, ArgMatches)> {
-    let words: Vec<String> = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into())
-        .collect();
-    let uses = words
-        .first()
-        .and_then(|name| Command::named(name))
-        .map(|command| &command.study().uses);
-    uses.map(|uses| key_flags::check_values(uses, &words))
-        .transpose()?;
+    let words = std::env::args_os().skip(1);
+    let words: Vec<String> = words.map(|word| word.to_string_lossy().into()).collect();
+    let command = words.first().and_then(|name| Command::named(name));
+    if let Some(command) = command {
+        key_flags::check_values(&command.study().uses, &words)?;
+    }
+
     match program().try_get_matches() {
         Ok(mut matches) => Ok(matches.remove_subcommand().expect("a command is required")),
-        Err(error) => Err(uses
-            .and_then(|uses| key_flags::explain(&error, uses, &words))
-            .unwrap_or_else(|| error.exit())),
+        Err(error) => {
+            let explained = command.and_then(|command| key_flags::explain(&error, command, &words));
+            Err(explained.unwrap_or_else(|| error.exit()))
+        }
     }
 }
 
@@ -70,7 +72,7 @@ fn program() -> clap::Command {
         .after_help(format!(
             "`retrylab COMMAND --help` gives a command's examples and flags.\n{EXIT_STATUS}"
         ))
-        .subcommands(Command::ALL.map(question))
+        .subcommands(Command::all().map(question))
         .subcommands(tools())
 }
 
@@ -81,9 +83,11 @@ fn described(name: &'static str, about: &'static str, examples: &[&str]) -> clap
         .iter()
         .map(|example| format!("\n  {example}"))
         .collect();
+
     // As part of the template they are never wrapped, and so can be pasted.
     let template = format!(
-        "{{about}}\n\n{header}Examples:{header:#}{lines}\n\n{{usage-heading}} {{usage}}\n\n{{all-args}}{{after-help}}"
+        "{{about}}\n\n{header}Examples:{header:#}{lines}\n\n{{usage-heading}} {{usage}}\n\n\
+         {{all-args}}{{after-help}}"
     );
     clap::Command::new(name)
         .about(about)
@@ -96,6 +100,7 @@ fn question(command: Command) -> clap::Command {
     let is_fit = command == Command::Fit;
     let scenario = path(SCENARIO, "SCENARIO").help("A TOML file of keys. A flag beats the file");
     let spans_grid = !is_fit && study.uses.slots().iter().any(|slot| slot.key.takes_list());
+
     described(study.uses.command, study.question, study.examples)
         .args(outputs(if is_fit { &FORMATS } else { &FORMATS[..4] }))
         .args(key_flags::declare(&study.uses))
@@ -199,10 +204,12 @@ pub fn write_manual(out: &mut dyn Write) -> io::Result<()> {
         .disable_help_subcommand(true)
         .after_help(None::<&str>);
     program.build();
+
     let page = Man::new(program.clone());
     page.render_title(out)?;
     page.render_name_section(out)?;
     page.render_synopsis_section(out)?;
+
     let mut roff = Roff::new();
     roff.control("SH", ["DESCRIPTION"])
         .text([roman(VALUES)])
@@ -212,7 +219,9 @@ pub fn write_manual(out: &mut dyn Write) -> io::Result<()> {
         let help = command.clone().term_width(72).render_help().to_string();
         roff.control("SH", [command.get_name().to_uppercase().as_str()])
             .control("nf", []);
-        help.lines().for_each(|line| _ = roff.text([roman(line)]));
+        for line in help.lines() {
+            roff.text([roman(line)]);
+        }
         roff.control("fi", []);
     }
     roff.to_writer(out)

@@ -1,115 +1,127 @@
 //! A flag for each key that a command uses.
 
-use crate::Scenario;
 use crate::error::{Error, Result, bail};
-use crate::scenario::key::{Kind, REQUIRED, Scope, Slot, Uses, plain_name};
-use crate::scenario::{keys, units};
+use crate::scenario::key::{REQUIRED, Scope, Slot, plain_name};
+use crate::scenario::kind::Kind;
+use crate::scenario::uses::Uses;
+use crate::scenario::{keys, parse};
+use crate::{Command, Scenario};
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgMatches, ValueHint};
 use std::ffi::OsStr;
 
 pub fn declare(uses: &Uses) -> impl Iterator<Item = Arg> {
-    uses.slots().into_iter().map(|slot| {
-        let arg = Arg::new(slot.name())
-            .value_name(value_name(slot.key.kind))
-            .help(help(slot, uses));
-        let arg = match slot.key.kind {
-            Kind::Path => arg.value_hint(ValueHint::FilePath),
-            Kind::Choice(_) | Kind::Preset => arg.value_parser(Suggesting(slot.key.kind.choices())),
-            _ => arg,
-        };
-        if uses.operand == Some(slot.key) {
-            return arg.value_name(slot.name().to_uppercase()).required(true);
-        }
-        let arg = arg
-            .long(slot.flag())
-            .help_heading(format!("[{}]", slot.table()));
-        let arg = if slot.name() == slot.flag() {
-            arg
-        } else {
-            arg.alias(slot.name())
-        };
-        let arg = arg.hide_possible_values(slot.key.kind == Kind::Preset);
-        match slot.key.kind {
-            Kind::Flag => arg
-                .num_args(0..=1)
-                .require_equals(true)
-                .default_missing_value("true"),
-            // So that `-1s` gets the key's own message.
-            _ => arg.allow_hyphen_values(true),
-        }
-    })
+    uses.slots().into_iter().map(|slot| argument(slot, uses))
+}
+
+fn argument(slot: Slot, uses: &Uses) -> Arg {
+    let kind = slot.key.kind;
+    let mut arg = Arg::new(slot.name())
+        .value_name(value_name(kind))
+        .help(help(slot, uses));
+    if kind == Kind::Path {
+        arg = arg.value_hint(ValueHint::FilePath);
+    }
+    if !kind.choices().is_empty() {
+        arg = arg.value_parser(Suggesting(kind.choices()));
+    }
+    if uses.operand == Some(slot.key) {
+        return arg.value_name(slot.name().to_uppercase()).required(true);
+    }
+
+    arg = arg
+        .long(slot.flag())
+        .help_heading(format!("[{}]", slot.table()))
+        .hide_possible_values(kind == Kind::Preset);
+    if slot.name() != slot.flag() {
+        arg = arg.alias(slot.name());
+    }
+
+    if kind == Kind::Flag {
+        arg.num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+    } else {
+        // So that `-1s` gets the key's own message.
+        arg.allow_hyphen_values(true)
+    }
 }
 
 /// The keys that were given on the command line, with their values.
 pub fn given(uses: &Uses, matches: &ArgMatches) -> Vec<(String, String)> {
+    let with_value = |name: String| {
+        let value = matches.get_one::<String>(&name)?.clone();
+        Some((name, value))
+    };
     uses.slots()
         .iter()
-        .filter_map(|slot| {
-            Some((
-                slot.name(),
-                matches.get_one::<String>(&slot.name())?.clone(),
-            ))
-        })
+        .map(Slot::name)
+        .filter_map(with_value)
         .collect()
 }
 
-/// Refuses what the parser would misread: the next flag as a missing value, or a boolean's value as a scenario file.
+/// Refuses what the parser would misread: the next flag as a missing value, or a boolean's value as
+/// a scenario file.
 pub fn check_values(uses: &Uses, words: &[String]) -> Result<()> {
     let slots = uses.slots();
     for (flag, next) in words.iter().zip(words.iter().skip(1)) {
         let name = flag.strip_prefix("--").map(plain_name);
-        match slots
-            .iter()
-            .find(|slot| Some(slot.name()) == name)
-            .map(|slot| slot.key.kind == Kind::Flag)
-        {
-            Some(true) if units::flag(next).is_ok() => bail!("write {flag}={next}, with no space"),
-            Some(false) if next.starts_with("--") => bail!("{flag} needs a value"),
-            _ => {}
+        let Some(slot) = slots.iter().find(|slot| Some(slot.name()) == name) else {
+            continue;
+        };
+
+        let is_boolean = slot.key.kind == Kind::Flag;
+        if is_boolean && parse::flag(next).is_ok() {
+            bail!("write {flag}={next}, with no space");
+        }
+        if !is_boolean && next.starts_with("--") {
+            bail!("{flag} needs a value");
         }
     }
     Ok(())
 }
 
-/// The library's message for a flag that it knows better than the parser does: `--retries`, or another command's key.
-pub fn explain(error: &clap::Error, uses: &'static Uses, words: &[String]) -> Option<Error> {
-    let unknown = error
-        .get(ContextKind::InvalidArg)
-        .filter(|_| error.kind() == ErrorKind::UnknownArgument)?
-        .to_string();
+/// The library's message for a flag that it knows better than the parser does: `--retries`, or
+/// another command's key.
+pub fn explain(error: &clap::Error, command: Command, words: &[String]) -> Option<Error> {
+    if error.kind() != ErrorKind::UnknownArgument {
+        return None;
+    }
+    let unknown = error.get(ContextKind::InvalidArg)?.to_string();
     let name = plain_name(unknown.strip_prefix("--")?);
-    let value = words
-        .iter()
-        .flat_map(|word| word.split('='))
-        .skip_while(|word| *word != unknown)
-        .nth(1);
+
     let is_about_attempts = name.ends_with("tries") || name == "max_attempts";
-    let is_key = keys::all().any(|key| key.name == name)
-        && uses.slots().iter().all(|slot| slot.name() != name);
-    (is_about_attempts || is_key).then(|| {
-        Scenario::new()
-            .with(&name, value.unwrap_or_default())
-            .grid(uses)
-            .err()
-    })?
+    let is_taken = command
+        .study()
+        .uses
+        .slots()
+        .iter()
+        .any(|slot| slot.name() == name);
+    let is_anothers = keys::named(&name).next().is_some() && !is_taken;
+    if !is_about_attempts && !is_anothers {
+        return None;
+    }
+
+    let parts = words.iter().flat_map(|word| word.split('='));
+    let value = parts
+        .skip_while(|word| *word != unknown)
+        .nth(1)
+        .unwrap_or_default();
+    command.grid(&Scenario::new().with(&name, value)).err()
 }
 
 fn help(slot: Slot, uses: &Uses) -> String {
-    match (slot.scope, uses.default_of(slot.key)) {
-        (Scope::Fallback, _) => format!(
-            "As --{}, for the fallback",
-            Slot {
-                scope: Scope::Main,
-                ..slot
-            }
-            .flag()
-        ),
-        _ if uses.operand == Some(slot.key) => slot.key.help().into(),
-        (_, "none") => slot.key.help().into(),
-        (_, REQUIRED) => format!("{} [required]", slot.key.help()),
-        (_, default) => format!("{} [default: {default}]", slot.key.help()),
+    if slot.scope == Scope::Fallback {
+        return format!("As --{}, for the fallback", Slot::main(slot.key).flag());
+    }
+
+    let help = slot.key.help();
+    match uses.default_of(slot.key) {
+        _ if uses.operand == Some(slot.key) => help.into(),
+        "none" => help.into(),
+        REQUIRED => format!("{help} [required]"),
+        default => format!("{help} [default: {default}]"),
     }
 }
 
@@ -123,6 +135,7 @@ pub fn value_name(kind: Kind) -> &'static str {
         Kind::Choice(_) | Kind::Preset => "NAME",
         Kind::Jitter => "JITTER",
         Kind::Statuses => "STATUSES",
+        Kind::StatusMix => "MIX",
         Kind::TimeOfDay => "TIME",
         Kind::Hours => "HOURS",
         Kind::Shard => "I/N",
@@ -131,7 +144,8 @@ pub fn value_name(kind: Kind) -> &'static str {
     }
 }
 
-/// Offers words to help and completions, but takes any text: the key itself checks it, and reads lists.
+/// Offers words to help and completions, but takes any text: the key itself checks it, and reads
+/// lists.
 #[derive(Clone)]
 struct Suggesting(Vec<&'static str>);
 

@@ -8,10 +8,12 @@ mod reference;
 mod schema;
 mod starter;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::files::Files;
 use crate::report::{self, Format};
 use crate::scenario::keys::run;
-use crate::{Command, Findings, Scenario, study};
+use crate::study::merge::merge;
+use crate::{Command, Findings, Scenario};
 use clap::ArgMatches;
 use output::Output;
 use rayon::prelude::*;
@@ -33,6 +35,7 @@ fn dispatch(name: &str, matches: &ArgMatches) -> Result<ExitCode> {
     if let Some(command) = Command::named(name) {
         return answer(command, matches);
     }
+
     let format = || args::format(matches);
     match name {
         "report" => redraw(matches),
@@ -52,26 +55,27 @@ fn dispatch(name: &str, matches: &ArgMatches) -> Result<ExitCode> {
 }
 
 fn answer(command: Command, matches: &ArgMatches) -> Result<ExitCode> {
+    // `fit` takes no scenario file.
     let file = matches
         .try_get_one::<PathBuf>(args::SCENARIO)
         .ok()
         .flatten();
     let flags = key_flags::given(&command.study().uses, matches);
-    let scenario = file
+    let mut scenario = file
         .map(Scenario::from_file)
         .transpose()?
         .unwrap_or_default();
-    let scenario = flags
-        .iter()
-        .fold(scenario, |scenario, (key, value)| scenario.with(key, value));
+    for (key, value) in &flags {
+        scenario = scenario.with(key, value);
+    }
+
     let is_whole_input = flags.iter().all(|(key, _)| key == run::THREADS.name);
     let output = Output::prepare(matches, file.filter(|_| is_whole_input))?;
     let findings = progress::watched(|progress| command.run_watched(&scenario, progress))?;
+
     limit_threads(matches);
-    output.deliver(
-        &findings,
-        command == Command::Export && args::format(matches) == Format::Table,
-    )?;
+    let is_source_code = command == Command::Export && args::format(matches) == Format::Table;
+    output.deliver(&findings, is_source_code)?;
     Ok(ExitCode::from(u8::from(findings.goal_missed)))
 }
 
@@ -97,10 +101,9 @@ fn redraw(matches: &ArgMatches) -> Result<()> {
         .flatten()
         .collect();
     let saved: Vec<_> = files.par_iter().map(|file| load(file)).collect();
-    output.deliver(
-        &study::merge(saved.into_iter().collect::<Result<_>>()?)?,
-        false,
-    )
+
+    let findings = merge(saved.into_iter().collect::<Result<_>>()?)?;
+    output.deliver(&findings, false)
 }
 
 /// A saved result, and what to call it.
@@ -110,10 +113,10 @@ fn load(path: &Path) -> Result<(String, Findings)> {
     } else {
         path.into()
     };
-    let file =
-        std::fs::File::open(&path).map_err(|error| Error::new(format!("cannot read it: {error}")));
-    let findings = file
-        .and_then(report::read)
-        .map_err(|error| error.at(path.display()))?;
-    Ok((path.display().to_string(), findings))
+    let name = path.display().to_string();
+
+    let findings = Files::default()
+        .open(&path)
+        .and_then(|stream| report::read(stream.bytes));
+    Ok((name.clone(), findings.map_err(|error| error.at(name))?))
 }

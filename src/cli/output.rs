@@ -1,8 +1,8 @@
 //! Where findings go: standard output, standard error and the report folder.
 
 use super::args;
-use crate::Findings;
 use crate::error::{Error, Result, bail};
+use crate::findings::{Findings, Listing};
 use crate::report::view::{printable, printable_lines};
 use crate::report::{self, Folder, Format, Screen};
 use anstream::{AutoStream, ColorChoice};
@@ -21,71 +21,76 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// Refuses a folder that cannot take the report. `sole_input` is a scenario file that no flag overrides.
+    /// Refuses a folder that cannot take the report. `sole_input` is a scenario file that no flag
+    /// overrides.
     pub fn prepare(matches: &'a ArgMatches, sole_input: Option<&PathBuf>) -> Result<Self> {
+        let real = |path: &PathBuf| path.canonicalize().ok();
         let folder = matches.get_one::<PathBuf>(args::OUT).map(|path| {
-            let real = |path: &PathBuf| path.canonicalize().ok();
-            let keeps_scenario = sole_input
-                .is_some_and(|input| real(input) == real(&path.join(report::SCENARIO_FILE)));
+            let saved = path.join(report::SCENARIO_FILE);
+            let keeps_scenario = sole_input.is_some_and(|input| real(input) == real(&saved));
             Folder {
                 path,
                 keeps_scenario,
             }
         });
-        folder.as_ref().map(Folder::check).transpose()?;
+
+        if let Some(folder) = &folder {
+            folder.check()?;
+        }
         Ok(Self {
             format: args::format(matches),
             folder,
         })
     }
 
-    /// With `listing_alone`, standard output can be saved as source code, and the words go to standard error.
+    /// With `listing_alone`, standard output can be saved as source code, and the words go to
+    /// standard error.
     pub fn deliver(&self, findings: &Findings, listing_alone: bool) -> Result<()> {
-        // The folder comes last, so that a failure there does not lose the result of a long run.
-        match (&findings.listing, self.format) {
-            (Some(listing), _) if listing_alone => {
-                print(|out| out.write_all(printable_lines(&listing.text).as_bytes()))?;
-                let screen = Screen {
-                    styled: is_styled(&io::stderr()),
-                    ..screen()
-                };
-                tell(|out| {
-                    writeln!(out)
-                        .and(screen.write_headline(findings, out))
-                        .and(screen.write_remarks(findings, out))
-                });
-            }
-            (_, Format::Toml) if findings.scenario.is_empty() => {
-                bail!(
-                    "{}",
-                    findings
-                        .notes
-                        .last()
-                        .map_or("there is no scenario to write", String::as_str)
-                )
-            }
-            (_, Format::Table) => print(|out| screen().write(findings, out))?,
-            (_, format) => print(|out| report::write(findings, format, out))?,
+        match &findings.listing {
+            Some(listing) if listing_alone => print_source(findings, listing)?,
+            Some(_) | None => self.print_whole(findings)?,
         }
-        tell(|out| {
-            findings
-                .notes
-                .iter()
-                .try_for_each(|note| writeln!(out, "note: {}", printable(note)))
-        });
+        for note in &findings.notes {
+            tell(|out| writeln!(out, "note: {}", printable(note)));
+        }
+
+        // The folder comes last, so that a failure there does not lose the result of a long run.
         if let Some(folder) = &self.folder {
             deferring_signals(|stop| folder.write(findings, stop))?;
-            let page = folder.path.join(report::PAGE_FILE);
-            tell(|out| {
-                writeln!(
-                    out,
-                    "Wrote {} and the files beside it.",
-                    printable(&page.display().to_string())
-                )
-            });
+            let page = folder.path.join(report::PAGE_FILE).display().to_string();
+            tell(|out| writeln!(out, "Wrote {} and the files beside it.", printable(&page)));
         }
         Ok(())
     }
+
+    fn print_whole(&self, findings: &Findings) -> Result<()> {
+        if self.format == Format::Toml && findings.scenario.is_empty() {
+            // `fit` gives its reason as the last note.
+            let reason = findings.notes.last().map(String::as_str);
+            bail!("{}", reason.unwrap_or("there is no scenario to write"));
+        }
+
+        if self.format == Format::Table {
+            print(|out| screen().write(findings, out))
+        } else {
+            print(|out| report::write(findings, self.format, out))
+        }
+    }
+}
+
+fn print_source(findings: &Findings, listing: &Listing) -> Result<()> {
+    print(|out| out.write_all(printable_lines(&listing.text).as_bytes()))?;
+
+    let screen = Screen {
+        styled: is_styled(&io::stderr()),
+        ..screen()
+    };
+    tell(|out| {
+        writeln!(out)?;
+        screen.write_headline(findings, out)?;
+        screen.write_remarks(findings, out)
+    });
+    Ok(())
 }
 
 /// Standard output as a table should fit it.
@@ -112,7 +117,7 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            bail!("cannot write to standard output: {error}")
+            bail!(Io, "cannot write to standard output: {error}")
         }
         _ => Ok(()),
     }
@@ -127,17 +132,17 @@ pub fn complain(error: &Error) {
     tell(|out| writeln!(out, "error: {}", printable_lines(&error.to_string())));
 }
 
-/// Turns Ctrl-C into a request to stop, so that `work` can clean up; then ends as the signal would have.
+/// Turns Ctrl-C into a request to stop, so that `work` can clean up; then ends as the signal would
+/// have.
 fn deferring_signals(work: impl FnOnce(&AtomicBool) -> Result<()>) -> Result<()> {
-    let (stop, caught) = (
-        Arc::new(AtomicBool::new(false)),
-        Arc::new(AtomicUsize::new(0)),
-    );
+    let stop = Arc::new(AtomicBool::new(false));
+    let caught = Arc::new(AtomicUsize::new(0));
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)
             .and_then(|_| signal_hook::flag::register(signal, stop.clone()))
             .map_err(|error| Error::new(format!("cannot watch for Ctrl-C: {error}")))?;
     }
+
     let result = work(&stop);
     if stop.load(Relaxed) {
         let _ = signal_hook::low_level::emulate_default_handler(caught.load(Relaxed) as i32);

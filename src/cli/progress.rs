@@ -16,6 +16,7 @@ pub fn watched<T>(work: impl FnOnce(&Progress) -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work(progress);
     }
+
     std::thread::scope(|scope| {
         // Dropping the sender, on return or panic, ends the bar.
         let (_running, ended) = mpsc::channel();
@@ -28,6 +29,7 @@ fn show(progress: &Progress, ended: &Receiver<()>) {
     if ended.recv_timeout(PATIENCE) != Err(Timeout) {
         return;
     }
+
     let position = || (progress.share_done() * STEPS as f64) as u64;
     let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left")
         .expect("a valid template");
@@ -37,6 +39,7 @@ fn show(progress: &Progress, ended: &Receiver<()>) {
     // What was done before the bar appeared took no time, as far as it knows.
     bar.tick();
     bar.reset_eta();
+
     while ended.recv_timeout(REFRESH) == Err(Timeout) {
         bar.set_position(position());
     }

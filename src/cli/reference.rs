@@ -5,13 +5,15 @@ use crate::Command;
 use crate::findings::table::{Role, Table, Unit};
 use crate::libraries::presets::{PRESETS, Preset};
 use crate::report::{self, Format};
-use crate::scenario::key::{Key, Kind};
+use crate::scenario::key::{AnyKey, any_keys};
 use crate::scenario::keys::{self, policy};
+use crate::scenario::kind::Kind;
 use crate::text;
 use std::io::{self, Write};
 
 const ABOUT_KEYS: &str = "\
-A scenario is a TOML file with these sections. Each key is also a flag: `base_delay` is `--base-delay`.
+A scenario is a TOML file with these sections. Each key is also a flag: \
+`base_delay` is `--base-delay`.
 
 A flag beats the file, the file beats a preset, and a preset beats the default.
 
@@ -36,6 +38,7 @@ pub fn write_keys(format: Format, out: &mut dyn Write) -> io::Result<()> {
             .lines()
             .try_for_each(|line| output::screen().write_paragraph(line, out))?;
     }
+
     let all: Vec<_> = keys::all().collect();
     let sections = all.chunk_by(|a, b| a.section == b.section);
     sections
@@ -43,18 +46,17 @@ pub fn write_keys(format: Format, out: &mut dyn Write) -> io::Result<()> {
         .try_for_each(|table| write_table(&table, format, out))
 }
 
-fn section_table(keys: &[&'static Key]) -> Table {
-    let users = Command::ALL
-        .map(|command| &command.study().uses)
-        .into_iter();
+fn section_table(keys: &[&'static AnyKey]) -> Table {
+    let users = Command::all().map(|command| &command.study().uses);
     let users = users.filter(|uses| uses.slots().iter().any(|slot| keys.contains(&slot.key)));
     let title = format!(
         "`[{}]`, for {}",
-        keys[0].section.name(),
+        keys[0].section,
         text::list(users.map(|uses| uses.command), "and")
     );
+
     let mut table = Table::new(title, keys.len());
-    let mut add = |label, cell: fn(&'static Key) -> String| {
+    let mut add = |label, cell: fn(&'static AnyKey) -> String| {
         table.add(
             label,
             label,
@@ -72,7 +74,7 @@ fn section_table(keys: &[&'static Key]) -> Table {
     table
 }
 
-fn meaning(key: &Key) -> String {
+fn meaning(key: &AnyKey) -> String {
     let mut meaning = key.help().to_owned();
     if let Kind::Choice(choices) = key.kind
         && !choices
@@ -84,7 +86,8 @@ fn meaning(key: &Key) -> String {
             text::list(choices.iter().map(|choice| format!("`{choice}`")), "or")
         );
     }
-    for uses in Command::ALL.map(|command| &command.study().uses) {
+
+    for uses in Command::all().map(|command| &command.study().uses) {
         if uses.default_of(key) != key.default {
             meaning += &format!(" Default for `{}`: {}.", uses.command, uses.default_of(key));
         }
@@ -93,51 +96,38 @@ fn meaning(key: &Key) -> String {
 }
 
 pub fn write_presets(format: Format, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = Table::new(
-        "Presets: `retrylab schedule --preset NAME` shows all that one sets",
-        PRESETS.len(),
-    );
-    table.add(
-        "preset",
-        "preset",
-        Unit::Plain,
-        Role::Main,
-        PRESETS.iter().map(|preset| preset.name),
-    );
-    for key in [
-        &policy::ATTEMPTS,
-        &policy::BASE_DELAY,
-        &policy::MAX_DELAY,
-        &policy::JITTER,
-    ] {
-        let value = |preset: &Preset| {
-            preset
-                .policy
-                .iter()
-                .find(|(name, _)| *name == key.name)
-                .map_or(key.default, |set| set.1)
-        };
+    let title = "Presets: `retrylab schedule --preset NAME` shows all that one sets";
+    let mut table = Table::new(title, PRESETS.len());
+    let mut add = |name: &str, label: &str, cell: &dyn Fn(&Preset) -> &'static str| {
         table.add(
-            key.name,
-            &key.name.replace('_', " "),
+            name,
+            label,
             Unit::Plain,
             Role::Main,
-            PRESETS.iter().map(value),
+            PRESETS.iter().map(cell),
         );
+    };
+
+    add("preset", "preset", &|preset| preset.name);
+    for key in any_keys![
+        policy::ATTEMPTS,
+        policy::BASE_DELAY,
+        policy::MAX_DELAY,
+        policy::JITTER
+    ] {
+        let label = key.name.replace('_', " ");
+        add(key.name, &label, &|preset| {
+            preset.setting(key.name).unwrap_or(key.default)
+        });
     }
-    table.add(
-        "version",
-        "describes",
-        Unit::Plain,
-        Role::Main,
-        PRESETS.iter().map(|preset| preset.version),
-    );
+    add("version", "describes", &|preset| preset.version);
     write_table(&table, format, out)
 }
 
 fn write_table(table: &Table, format: Format, out: &mut dyn Write) -> io::Result<()> {
-    match format {
-        Format::Markdown => report::write_markdown_table(table, out),
-        _ => output::screen().write_table(table, out),
+    if format == Format::Markdown {
+        report::write_markdown_table(table, out)
+    } else {
+        output::screen().write_table(table, out)
     }
 }

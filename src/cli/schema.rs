@@ -1,20 +1,22 @@
 //! A JSON Schema of scenario files, from the keys' declarations.
 
-use crate::scenario::key::{Key, Kind, REQUIRED};
+use crate::scenario::key::{AnyKey, REQUIRED};
 use crate::scenario::keys::{self, policy, service};
+use crate::scenario::kind::Kind;
 use serde_json::{Map, Value as Json, json};
 
 pub fn schema() -> Json {
     let all: Vec<_> = keys::all().collect();
     let sections = all.chunk_by(|a, b| a.section == b.section);
     let mut tables: Map<_, _> = sections
-        .map(|keys| (keys[0].section.name(), table(keys)))
+        .map(|keys| (keys[0].section.to_string(), table(keys)))
         .collect();
     tables.insert("fallback".into(), table(service::ALL));
     tables.insert(
         "tier".into(),
         json!({ "type": "array", "items": table(policy::ALL) }),
     );
+
     json!({
         // The draft that TOML editors support most widely.
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -25,7 +27,7 @@ pub fn schema() -> Json {
     })
 }
 
-fn table(keys: &[&Key]) -> Json {
+fn table(keys: &[&AnyKey]) -> Json {
     let properties: Map<_, _> = keys
         .iter()
         .map(|key| (key.name.to_owned(), property(key)))
@@ -33,11 +35,12 @@ fn table(keys: &[&Key]) -> Json {
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
-fn property(key: &Key) -> Json {
+fn property(key: &AnyKey) -> Json {
     let mut forms = forms(key);
-    if key.takes_list() || matches!(key.kind, Kind::Statuses | Kind::Text) {
+    if key.takes_list() || key.kind.has_commas() {
         forms.push(json!({ "type": "array", "items": { "anyOf": forms } }));
     }
+
     let mut property = json!({ "description": key.help(), "anyOf": forms });
     if key.default != REQUIRED {
         property["default"] =
@@ -46,11 +49,13 @@ fn property(key: &Key) -> Json {
     property
 }
 
-/// The ways to write one value. A string may hold a unit, a list or a range, which only retrylab can check.
-fn forms(key: &Key) -> Vec<Json> {
+/// The ways to write one value. A string may hold a unit, a list or a range, which only retrylab
+/// can check.
+fn forms(key: &AnyKey) -> Vec<Json> {
     let number =
         |least: Json, most: Json| json!({ "type": "number", "minimum": least, "maximum": most });
     let string = json!({ "type": "string" });
+
     match key.kind {
         Kind::Share | Kind::OpenShare => vec![number(0.into(), 1.into()), string],
         Kind::Duration | Kind::Period | Kind::Cap => {
@@ -83,7 +88,9 @@ fn forms(key: &Key) -> Vec<Json> {
                 string,
             ]
         }
-        Kind::Statuses | Kind::Text => vec![json!({ "type": ["string", "number"] })],
+        Kind::Statuses | Kind::StatusMix | Kind::Text => {
+            vec![json!({ "type": ["string", "number"] })]
+        }
         Kind::TimeOfDay | Kind::Hours | Kind::Shard | Kind::Path => vec![string],
     }
 }

@@ -20,17 +20,11 @@ pub fn create(path: &Path) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             bail!("{name} exists already; name another file, as in `retrylab init other.toml`")
         }
-        Err(error) => bail!("cannot write {name}: {error}"),
+        Err(error) => bail!(Io, "cannot write {name}: {error}"),
     }
+
     let word = shlex::try_quote(&name).unwrap_or_default();
-    output::tell(|out| {
-        writeln!(
-            out,
-            "{}",
-            printable(&format!(
-                "Wrote {name}. Edit it, then run: retrylab sweep {word}"
-            ))
-        )
-    });
+    let advice = format!("Wrote {name}. Edit it, then run: retrylab sweep {word}");
+    output::tell(|out| writeln!(out, "{}", printable(&advice)));
     Ok(())
 }

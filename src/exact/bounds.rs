@@ -1,227 +1,294 @@
 //! The longest that a request can wait, and the longest that it can take.
+//!
+//! No single request is the worst in every way: quick calls and short waits fit the most attempts
+//! before a deadline, and slow ones take longest. So two things are followed, attempt by attempt:
+//! the earliest request, which says whether the attempt can be made at all, and the latest times
+//! at which it can then start.
 
-use crate::model::backoff::Backoff;
-use crate::model::deadline::DeadlineRule::*;
-use crate::model::policy::Policy;
-use crate::model::service::{Hint, Service};
-use crate::stats::tidy;
+use super::decorrelated::longest_within;
+use crate::model::backoff::{Backoff, Wait};
+use crate::model::deadline::DeadlineRule;
+use crate::model::hints::HintRule;
+use crate::model::policy::{Failure, Policy};
+use crate::model::request::{Decision, Request};
+use crate::model::service::Service;
+use crate::model::ties;
+use crate::model::units::Seconds;
 
-/// Least upper bounds, in seconds.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Worst {
-    pub wait: f64,
-    pub time: f64,
+/// Least upper bounds for one request.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct WorstCase {
+    /// On the sum of its waits.
+    pub wait: Seconds,
+    /// On its whole time, calls and waits.
+    pub time: Seconds,
 }
 
-/// What calls can do, before any timeout.
+/// What the calls of a request can do, however unlikely it is.
 #[derive(Debug, Clone, Copy)]
 pub struct Calls {
-    pub quickest_failure: f64,
-    pub slowest_failure: f64,
-    pub slowest_success: f64,
-    pub hint: Option<Hint>,
+    /// The durations of those that are retried, up to the timeout.
+    pub quickest_retried: Seconds,
+    slowest_retried: Seconds,
+    /// The same for any call.
+    slowest: Seconds,
+    /// A call can be retried that brought no hint.
+    is_retried_bare: bool,
+    /// The hint that a call can bring and be retried.
+    retried_hint: Option<Seconds>,
+}
+
+impl Policy {
+    /// The longest that a request can wait and take, if calls may take any time and bring no
+    /// `Retry-After`.
+    pub fn worst_case(&self) -> WorstCase {
+        let any_calls = Calls {
+            quickest_retried: Seconds::ZERO,
+            slowest_retried: self.timeout,
+            slowest: self.timeout,
+            is_retried_bare: true,
+            retried_hint: None,
+        };
+        worst(self, any_calls)
+    }
 }
 
 impl Calls {
-    /// Calls that may take any time at all, and carry no hint.
-    pub const ANY: Self = Self {
-        quickest_failure: 0.0,
-        slowest_failure: f64::INFINITY,
-        slowest_success: f64::INFINITY,
-        hint: None,
-    };
-
     pub fn to(service: &Service, policy: &Policy) -> Self {
-        let latency = service.latency;
-        let answer = if latency.is_constant() {
-            (latency.median, latency.median)
+        let timeout = policy.timeout;
+        let (_, slowest_success) = service.latency.extremes();
+        let (quickest_failure, slowest_failure) = service.latency_of_failures().extremes();
+        let can_hang = service.hang_share.is_some();
+        let longest = if can_hang {
+            Seconds::INFINITE
         } else {
-            (0.0, f64::INFINITY)
+            slowest_success.max(slowest_failure)
         };
-        let (mut quickest, mut slowest) = service
-            .failure_latency
-            .map_or(answer, |seconds| (seconds, seconds));
-        if service.hang_share > 0.0 || answer.1 > policy.timeout {
-            (quickest, slowest) = (quickest.min(policy.timeout), f64::INFINITY);
-        }
-        // A call that times out brings no hint, so then not every failure has one.
-        let hint = service.hint.map(|hint| Hint {
-            share: if slowest > policy.timeout {
-                0.5
-            } else {
-                hint.share
-            },
-            ..hint
-        });
+        let is_timeout_retried = longest.exceeds(timeout) && policy.retry_on_timeout;
+
+        let refusal = service.permanent_rate.is_some().then_some(Failure::REFUSAL);
+        let failures = service
+            .failures()
+            .map(|(failure, _)| failure)
+            .chain(refusal);
+        let can_be_heard = !quickest_failure.exceeds(timeout);
+        let retried = failures.filter(|&failure| can_be_heard && policy.retries(failure));
+        let hints = retried.map(|failure| failure.hint);
+        let is_failure_retried = hints.clone().next().is_some();
+
         Self {
-            quickest_failure: quickest,
-            slowest_failure: slowest,
-            slowest_success: answer.1,
-            hint,
+            quickest_retried: if is_failure_retried {
+                quickest_failure.min(timeout)
+            } else {
+                timeout
+            },
+            slowest_retried: if is_timeout_retried {
+                timeout
+            } else {
+                slowest_failure.min(timeout)
+            },
+            slowest: longest.min(timeout),
+            is_retried_bare: is_timeout_retried || hints.clone().any(|hint| hint.is_none()),
+            retried_hint: hints.flatten().next(),
         }
+    }
+
+    /// The least and the most that a wait from `low` to `high` becomes once hints are obeyed;
+    /// `None` if no call is ever retried.
+    pub fn waits(
+        &self,
+        policy: &Policy,
+        low: Seconds,
+        high: Seconds,
+    ) -> Option<(Seconds, Seconds)> {
+        let hints = policy.hints;
+        let Some(hint) = self.retried_hint.filter(|&hint| !hints.stops(hint)) else {
+            return self.is_retried_bare.then_some((low, high));
+        };
+
+        let least_obeyed = hints.wait(low, hint);
+        let most_obeyed = hints.wait(high, hint);
+        let is_never_early = least_obeyed.reaches(hint);
+        if is_never_early && !self.is_retried_bare {
+            return Some((least_obeyed, most_obeyed));
+        }
+
+        let least = low.min(least_obeyed);
+        let most = high.max(most_obeyed);
+        if is_never_early || !hints.respected {
+            return Some((least, most));
+        }
+
+        // A call can come early and hear the rest of the hint, which may be short enough to be
+        // obeyed, and as short as you like.
+        let longest_rest = hints.wait(high, hints.longest.min(hint));
+        let least = match hints.rule {
+            HintRule::Longer => least,
+            HintRule::Replace => Seconds::ZERO,
+        };
+        Some((least, most.max(longest_rest)))
     }
 }
 
-/// Follows the earliest and the latest time at which each attempt can start.
-pub fn worst(policy: &Policy, calls: Calls) -> Worst {
-    let (deadline, limit) = (policy.deadline, policy.deadline.limit);
-    let quickest = calls.quickest_failure.min(policy.timeout);
-    let slowest = calls.slowest_failure.min(policy.timeout);
-    let last_call = slowest.max(calls.slowest_success.min(policy.timeout));
-    let ending = |start: f64| (start + last_call).min(deadline.cutoff());
+/// The latest that an attempt can start, and the most that can have been waited by then.
+#[derive(Debug, Clone, Copy, Default)]
+struct Latest {
+    start: Seconds,
+    waited: Seconds,
+}
 
-    let (mut earliest, mut latest, mut least_waited, mut most_waited) =
-        (0.0, 0.0_f64, 0.0, 0.0_f64);
-    let mut worst = Worst {
-        wait: 0.0,
-        time: ending(0.0),
+pub fn worst(policy: &Policy, calls: Calls) -> WorstCase {
+    let deadline = policy.deadline;
+    let end_of_call = |start: Seconds| (start + calls.slowest).min(deadline.cutoff());
+    let mut worst = WorstCase {
+        wait: Seconds::ZERO,
+        time: end_of_call(Seconds::ZERO),
     };
+    let mut earliest = Request::default();
+    let mut latest = Latest::default();
+
     for (failures, wait) in (1..policy.last_attempt()).zip(policy.backoff.widest_waits()) {
-        let endless = policy.attempts.is_none()
-            && failures > 1
-            && (!deadline.is_set() || failures + 1 == policy.last_attempt());
-        let room = limit - f64::from(failures) * quickest;
-        let mut longest = wait.greatest();
-        if deadline.rule == AfterFailure && calls.hint.is_none() {
-            let has_no_end = endless && wait.least() + quickest == 0.0;
-            longest = overrun(&policy.backoff, failures, room, longest, has_no_end);
-        }
-        let Some((low, high)) = hinted(policy, calls.hint, wait.least(), longest) else {
+        let retry = Retry::new(policy, &calls, failures);
+        let Some((low, high)) = calls.waits(policy, wait.least(), retry.longest(wait)) else {
             break;
         };
-        let soonest = deadline.next(earliest + quickest, least_waited, low);
-        if !soonest.go_on && soonest.pause == 0.0 {
+
+        let waited_before = earliest.waited;
+        let decision = earliest.fail_and_wait(policy, calls.quickest_retried, low);
+        let goes_on = matches!(decision, Decision::Retry { .. });
+        // An interrupted wait counts, though no attempt follows it.
+        if !goes_on && earliest.waited == waited_before {
             break;
         }
-        if endless {
-            // Nothing but the deadline, if there is one, will end these attempts.
-            most_waited = if high > 0.0 {
-                f64::INFINITY
-            } else {
-                most_waited
-            };
-            latest = if high + slowest > 0.0 {
-                f64::INFINITY
-            } else {
-                latest
-            };
-        }
-        (most_waited, latest) = match deadline.rule {
-            AfterFailure => (
-                most_waited.min(room) + high,
-                (latest + slowest).min(limit) + high,
-            ),
-            TotalWait => {
-                let waited = (most_waited + high).min(limit);
-                let further = if endless {
-                    further_failures(limit - least_waited, low)
-                } else {
-                    0.0
-                };
-                (
-                    waited,
-                    waited
-                        + if slowest > 0.0 {
-                            (f64::from(failures) + further) * slowest
-                        } else {
-                            0.0
-                        },
-                )
-            }
-            _ => (
-                (most_waited + high).min(room),
-                (latest + slowest + high).min(limit),
-            ),
+
+        let further = if retry.stands_for_all {
+            further_waits(deadline.limit - waited_before, low)
+        } else {
+            0.0
         };
-        worst = Worst {
-            wait: worst.wait.max(most_waited),
-            time: worst.time.max(ending(latest)),
-        };
-        let at_the_limit = !matches!(deadline.rule, AfterFailure | TotalWait)
-            && most_waited >= room
-            && latest >= limit;
-        if endless || at_the_limit || !soonest.go_on {
+        latest = retry.after(latest, high, further);
+        worst.wait = worst.wait.max(latest.waited);
+        worst.time = worst.time.max(end_of_call(latest.start));
+        if !goes_on || retry.stands_for_all || retry.has_used_up_the_deadline(latest) {
             break;
         }
-        (earliest, least_waited) = (
-            earliest + quickest + soonest.pause,
-            least_waited + soonest.pause,
-        );
     }
-    Worst {
-        wait: tidy(worst.wait),
-        time: tidy(worst.time),
+    WorstCase {
+        wait: worst.wait.tidy(),
+        time: worst.time.tidy(),
+    }
+}
+
+/// The step from one failure to the next attempt.
+struct Retry<'a> {
+    policy: &'a Policy,
+    calls: &'a Calls,
+    failures: u32,
+    /// The time before the deadline that the calls so far leave for waits, at most.
+    room: Seconds,
+    /// Attempts are unlimited, and nothing but the deadline, if there is one, will end the rest.
+    stands_for_all: bool,
+}
+
+impl<'a> Retry<'a> {
+    fn new(policy: &'a Policy, calls: &'a Calls, failures: u32) -> Self {
+        let is_last_followed = !policy.deadline.is_set() || failures + 1 == policy.last_attempt();
+        Self {
+            policy,
+            calls,
+            failures,
+            room: policy.deadline.limit - calls.quickest_retried * f64::from(failures),
+            // The first wait may be an immediate retry, which says nothing of the others.
+            stands_for_all: policy.attempts.is_none() && failures > 1 && is_last_followed,
+        }
+    }
+
+    /// The policy's longest wait. That is the widest one, unless it may overrun a deadline which is
+    /// looked at only after a failure.
+    fn longest(&self, wait: Wait) -> Seconds {
+        let backoff = &self.policy.backoff;
+        let widest = wait.greatest();
+        if self.policy.deadline.rule != DeadlineRule::AfterFailure
+            || self.calls.retried_hint.is_some()
+        {
+            return widest;
+        }
+
+        if backoff.follows_previous(self.failures) {
+            let previous = longest_within(backoff, self.failures - 1, self.room);
+            return widest.min(backoff.decorrelated(previous).greatest());
+        }
+
+        // If attempts can take no time, any number of them fit, and the waits grow to their cap.
+        let takes_no_time = wait.least() + self.calls.quickest_retried == Seconds::ZERO;
+        let still_grows = backoff.wait(u32::MAX, Seconds::ZERO).greatest() > widest;
+        if self.stands_for_all && takes_no_time && still_grows {
+            let grown = Backoff {
+                base: Seconds::INFINITE,
+                ..*backoff
+            };
+            return grown.wait(self.failures, Seconds::ZERO).greatest();
+        }
+        widest
+    }
+
+    /// The latest times after a slowest call and a wait of `high`, with `further` failures to come
+    /// that only a limit on the sum of waits ends.
+    fn after(&self, mut latest: Latest, high: Seconds, further: f64) -> Latest {
+        let limit = self.policy.deadline.limit;
+        let call = self.calls.slowest_retried;
+        if self.stands_for_all && high > Seconds::ZERO {
+            latest.waited = Seconds::INFINITE;
+        }
+        if self.stands_for_all && high + call > Seconds::ZERO {
+            latest.start = Seconds::INFINITE;
+        }
+
+        match self.policy.deadline.rule {
+            // The failure comes before the deadline, and the whole wait after it.
+            DeadlineRule::AfterFailure => Latest {
+                waited: latest.waited.min(self.room) + high,
+                start: (latest.start + call).min(limit) + high,
+            },
+            DeadlineRule::TotalWait => {
+                let waited = (latest.waited + high).min(limit);
+                let calls = f64::from(self.failures) + further;
+                Latest {
+                    waited,
+                    start: waited + Seconds(calls).times(call.0),
+                }
+            }
+            // The wait ends by the deadline.
+            DeadlineRule::Strict
+            | DeadlineRule::Interrupt
+            | DeadlineRule::BeforeWait
+            | DeadlineRule::Truncate => Latest {
+                waited: (latest.waited + high).min(self.room),
+                start: (latest.start + call + high).min(limit),
+            },
+        }
+    }
+
+    /// Whether later attempts can raise neither bound.
+    fn has_used_up_the_deadline(&self, latest: Latest) -> bool {
+        match self.policy.deadline.rule {
+            DeadlineRule::AfterFailure | DeadlineRule::TotalWait => false,
+            DeadlineRule::Strict
+            | DeadlineRule::Interrupt
+            | DeadlineRule::BeforeWait
+            | DeadlineRule::Truncate => {
+                latest.waited >= self.room && latest.start >= self.policy.deadline.limit
+            }
+        }
     }
 }
 
 /// How many more waits of at least `least` fit in `room`, beside the one under way.
-fn further_failures(room: f64, least: f64) -> f64 {
-    if least > 0.0 && room.is_finite() {
-        (tidy(room / least).floor() - 1.0).max(0.0)
+fn further_waits(room: Seconds, least: Seconds) -> f64 {
+    if least > Seconds::ZERO && room.is_finite() {
+        (ties::floor(room / least) - 1.0).max(0.0)
     } else {
         f64::INFINITY
     }
-}
-
-/// The longest wait that can start before a deadline which is looked at only after a failure.
-fn overrun(backoff: &Backoff, failures: u32, room: f64, widest: f64, has_no_end: bool) -> f64 {
-    if backoff.follows_previous(failures) {
-        widest.min(
-            backoff
-                .decorrelated(longest_within(backoff, failures - 1, room))
-                .greatest(),
-        )
-    } else if has_no_end && backoff.wait(u32::MAX, 0.0).greatest() > widest {
-        Backoff {
-            base: f64::INFINITY,
-            ..*backoff
-        }
-        .wait(failures, 0.0)
-        .greatest()
-    } else {
-        widest
-    }
-}
-
-/// The longest that decorrelated wait number `failures` can be, if it and those before it must fit in `room`:
-/// a long wait needs long ones before it.
-pub fn longest_within(backoff: &Backoff, failures: u32, room: f64) -> f64 {
-    let least = backoff.decorrelated(0.0).least();
-    let chained = failures.saturating_sub(backoff.immediate_first_retry.into());
-    // For a last wait w, the one at hand is at least `share · w + shift`, and with those after it sums to `shares · w + shifts`.
-    let (mut share, mut shift, mut shares, mut shifts, mut longest) = (1.0, 0.0, 0.0, 0.0, room);
-    for earlier in (0..chained).rev().take(40) {
-        (shares, shifts) = (shares + share, shifts + shift);
-        longest = longest.min((room - shifts - f64::from(earlier) * least) / shares);
-        (share, shift) = (share / 3.0, (shift - backoff.jitter_add) / 3.0);
-        if share * longest + shift <= least {
-            break;
-        }
-    }
-    longest
-}
-
-/// The range of a wait once hints are obeyed; `None` if every failure's hint ends the request.
-fn hinted(policy: &Policy, hint: Option<Hint>, low: f64, high: f64) -> Option<(f64, f64)> {
-    let Some(Hint { seconds, share }) = hint else {
-        return Some((low, high));
-    };
-    if policy.hints.stops(seconds) {
-        return (share < 1.0).then_some((low, high));
-    }
-    let obeyed = (
-        policy.hints.wait(low, seconds),
-        policy.hints.wait(high, seconds),
-    );
-    // After an early call the rest of the hint may be short enough to be obeyed.
-    let rest = if obeyed.0 < seconds {
-        policy.hints.wait(high, policy.hints.longest.min(seconds))
-    } else {
-        0.0
-    };
-    Some(match share == 1.0 && obeyed.0 >= seconds {
-        true => obeyed,
-        false if policy.hints.replace_wait && rest > 0.0 => (0.0, high.max(rest)),
-        false => (low.min(obeyed.0), high.max(obeyed.1).max(rest)),
-    })
 }

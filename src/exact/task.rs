@@ -6,9 +6,9 @@ use crate::model::service::Service;
 use crate::model::task::Task;
 use crate::stats::binomial::Chance;
 
-/// How a try at a step ends, other than truly done.
+/// The chances that a try at a step ends other than truly done.
 #[derive(Debug, Clone, Copy, Default)]
-struct Ends {
+struct Undone {
     falsely_done: f64,
     /// On a failure that a kick may cure.
     stalled: f64,
@@ -16,22 +16,35 @@ struct Ends {
     stuck: f64,
 }
 
-/// The chance that the first `steps` steps are all truly done.
-pub fn success(policy: &Policy, service: &Service, task: &Task, steps: u32) -> Option<Chance> {
-    let mut ends = ask(policy, service, task)?;
-    if let Some(fallback) = &task.fallback {
-        let (other, reached) = (ask(policy, fallback, task)?, ends.stalled + ends.stuck);
-        let falsely_done = ends.falsely_done + reached * other.falsely_done;
-        ends = Ends {
-            falsely_done,
-            stalled: reached * other.stalled,
-            stuck: reached * other.stuck,
-        };
+/// The chance that every step is truly done.
+pub fn success(policy: &Policy, service: &Service, task: &Task) -> Option<Chance> {
+    // Every field is named, so that a new one does not compile until it is handled or declined.
+    let Task {
+        steps,
+        fallback,
+        watchdog,
+        // `ask` handles these.
+        reasks: _,
+        verify: _,
+        // `ask` declines any service for which time matters.
+        step_time: _,
+        start_time: _,
+    } = task;
+
+    let mut undone = ask(policy, service, task)?;
+    if let Some(fallback) = fallback {
+        undone = undone.with_fallback(ask(policy, fallback, task)?);
     }
-    let (tries, all_stall) = repeated(ends.stalled, task.watchdog.kicks + 1);
-    let undone = (tries * (ends.falsely_done + ends.stuck) + all_stall).min(1.0);
-    let log_done = f64::from(steps) * libm::log1p(-undone);
-    let least = if undone < 1.0 { f64::MIN_POSITIVE } else { 0.0 };
+
+    let (tries, all_stall) = repeated(undone.stalled, watchdog.kicks + 1);
+    let step_undone = (tries * (undone.falsely_done + undone.stuck) + all_stall).min(1.0);
+    let log_done = f64::from(*steps) * libm::log1p(-step_undone);
+    // However long the task, a possible success must not read as impossible.
+    let least = if step_undone < 1.0 {
+        f64::MIN_POSITIVE
+    } else {
+        0.0
+    };
     Some(Chance {
         yes: libm::exp(log_done).max(least),
         no: -libm::expm1(log_done),
@@ -39,43 +52,57 @@ pub fn success(policy: &Policy, service: &Service, task: &Task, steps: u32) -> O
 }
 
 /// A request to one service, with its re-asks.
-fn ask(policy: &Policy, service: &Service, task: &Task) -> Option<Ends> {
+fn ask(policy: &Policy, service: &Service, task: &Task) -> Option<Undone> {
     // An outage, or a hint that a failed request leaves behind, ties one request to the next.
-    let hint_outlives =
-        service.hint.is_some() && (task.watchdog.kicks > 0 || task.fallback.is_some());
+    let has_kicks = task.watchdog.kicks > 0;
+    let hint_outlives = service.hint.is_some() && (has_kicks || task.fallback.is_some());
     if !service.is_steady() || hint_outlives {
         return None;
     }
+
     let odds = request::odds(policy, service)?;
-    // Without kicks it makes no difference why a request failed.
-    let blocked = if task.watchdog.kicks > 0 {
-        odds.blocked?
-    } else {
-        0.0
+    let (stalled, stuck) = match odds.fates {
+        Some(fates) => (fates.stalled, fates.stuck),
+        // Without kicks it makes no difference why a request failed.
+        None if !has_kicks => (odds.success.no, 0.0),
+        None => return None,
     };
-    let false_success = (1.0 - service.bad_output_rate) * service.false_success_rate;
-    let (bad, unseen) = if task.verify {
-        (service.bad_output_rate + false_success, 0.0)
-    } else {
-        (service.bad_output_rate, false_success)
-    };
-    let (requests, all_bad) = repeated(odds.success.yes * bad, task.reasks + 1);
-    Some(Ends {
+
+    let false_success = (service.bad_output_rate.rest() * service.false_success_rate).0;
+    let unseen = if task.verify { 0.0 } else { false_success };
+    let seen = service.bad_output_rate.0 + if task.verify { false_success } else { 0.0 };
+    let (requests, all_bad) = repeated(odds.success.yes * seen, task.reasks + 1);
+    Some(Undone {
         falsely_done: requests * odds.success.yes * unseen,
-        stalled: requests * (odds.success.no - blocked).max(0.0),
-        stuck: requests * blocked + all_bad,
+        stalled: requests * stalled,
+        stuck: requests * stuck + all_bad,
     })
 }
 
-/// For a try that is repeated with this chance, up to `most` in all: their mean number, and the chance of running out.
+impl Undone {
+    fn with_fallback(self, fallback: Self) -> Self {
+        let reached = self.stalled + self.stuck;
+        Self {
+            falsely_done: self.falsely_done + reached * fallback.falsely_done,
+            stalled: reached * fallback.stalled,
+            stuck: reached * fallback.stuck,
+        }
+    }
+}
+
+/// For a try that is repeated with this chance, up to `most` in all: their mean number, and the
+/// chance of running out.
 fn repeated(chance: f64, most: u32) -> (f64, f64) {
-    let (tries, all) = (0..most).fold((0.0, 1.0), |(tries, reached), _| {
-        (tries + reached, reached * chance)
-    });
+    let mut tries = 0.0;
+    let mut reached = 1.0;
+    for _ in 0..most {
+        tries += reached;
+        reached *= chance;
+    }
     (
         tries,
         if chance > 0.0 {
-            all.max(f64::MIN_POSITIVE)
+            reached.max(f64::MIN_POSITIVE)
         } else {
             0.0
         },

@@ -55,7 +55,8 @@ pub enum Scale {
     Whole,
     /// Logarithmic. Points at 0 are left out; an interval that reaches 0 runs to the edge.
     Log,
-    /// Names for the values 0, 1, 2 and so on. On the vertical axis they run downward, and bars lie flat.
+    /// Names for the values 0, 1, 2 and so on. On the vertical axis they run downward, and bars
+    /// lie flat.
     Categories(Vec<String>),
 }
 
@@ -165,6 +166,11 @@ impl Axis {
             scale,
         }
     }
+
+    /// Names for the values 0, 1, 2 and so on, which need no label.
+    pub(crate) fn categories(names: impl Iterator<Item = String>) -> Self {
+        Self::new("", Unit::Plain, Scale::Categories(names.collect()))
+    }
 }
 
 impl Series {
@@ -206,16 +212,17 @@ impl Point {
 
 /// At most `most` of the items, evenly spaced, with the first and the last.
 pub(crate) fn thinned<T>(items: Vec<T>, most: usize) -> Vec<T> {
-    let (len, mut kept) = (items.len(), 0);
-    let is_kept = |(index, _): &(usize, T)| {
-        let keep = len <= most || *index == kept * (len - 1) / (most - 1).max(1) && kept < most;
-        kept += usize::from(keep);
-        keep
-    };
-    items
+    let len = items.len();
+    if len <= most {
+        return items;
+    }
+
+    let mut wanted = (0..most)
+        .map(|place| place * (len - 1) / (most - 1).max(1))
+        .peekable();
+    let kept = items
         .into_iter()
         .enumerate()
-        .filter(is_kept)
-        .map(|(_, item)| item)
-        .collect()
+        .filter(|(index, _)| wanted.next_if_eq(index).is_some());
+    kept.map(|(_, item)| item).collect()
 }

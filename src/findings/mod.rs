@@ -1,78 +1,14 @@
-//! What a command found, as typed data that knows no output format.
+//! What a command found, as data that knows no output format.
+//!
+//! A study works on typed rows. They become a [`table::Table`] of named columns only at the end,
+//! for the formats to write.
 
 pub mod chart;
 pub(crate) mod inputs;
+pub(crate) mod results;
 pub mod table;
+pub(crate) mod typed;
+mod whole;
 
-pub(crate) use inputs::Group;
-
-use crate::scenario::grid::Grid;
-use crate::scenario::value::Value;
-use chart::Chart;
-use serde_json::Map;
-use table::Table;
-
-/// The result of running a command on a scenario.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Findings {
-    /// The release of retrylab that computed them.
-    pub version: String,
-    /// The command's name.
-    pub command: String,
-    /// Every value used, as the tables of a scenario file.
-    pub scenario: Map<String, serde_json::Value>,
-    /// A shell command that gives the same results.
-    pub reproduce: String,
-    /// The answer, in a sentence or two.
-    pub headline: String,
-    /// Further findings in plain words, each with its remedy.
-    pub remarks: Vec<String>,
-    /// Figures about the whole run, by name.
-    pub summary: Map<String, serde_json::Value>,
-    /// The rows.
-    pub table: Table,
-    /// Smaller tables that explain the rows.
-    pub extra_tables: Vec<Table>,
-    /// The most telling first.
-    pub charts: Vec<Chart>,
-    /// Configuration to paste.
-    pub listing: Option<Listing>,
-    /// What the model takes for granted.
-    pub assumptions: Vec<String>,
-    /// About the run rather than its result: what was skipped, guessed or cut short.
-    pub notes: Vec<String>,
-    /// A goal was set, and is not shown to be met.
-    pub goal_missed: bool,
-}
-
-/// Source text in some language.
-#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Listing {
-    /// As Markdown names it: `python`, `yaml`.
-    pub language: String,
-    /// A name to save it under, such as `policy.py`.
-    pub file_name: String,
-    /// The source.
-    pub text: String,
-}
-
-impl Findings {
-    pub(crate) fn new(grid: &Grid, table: Table) -> Self {
-        Self {
-            version: env!("CARGO_PKG_VERSION").into(),
-            command: grid.uses.command.into(),
-            scenario: grid.record(),
-            reproduce: grid.command_line(),
-            notes: grid.notes.clone(),
-            table,
-            ..Self::default()
-        }
-    }
-
-    /// Adds a figure to the summary.
-    pub(crate) fn summarise(&mut self, name: &str, value: impl Into<Value>) {
-        self.summary
-            .insert(name.into(), serde_json::json!(value.into()));
-    }
-}
+pub use typed::TypedRow;
+pub use whole::{Findings, Listing};

@@ -1,5 +1,6 @@
 //! Columns of values, with their units.
 
+use crate::model::ties::without_drift;
 use crate::scenario::value::Value;
 use crate::text;
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,8 @@ pub struct Column {
 pub enum Unit {
     /// From 0 to 1, shown as a percentage.
     Share,
-    /// A share of the trials. That none or all of them did something does not show that it is never or always so.
+    /// A share of the trials. That none or all of them did something does not show that it is
+    /// never or always so.
     Observed,
     /// A duration.
     Seconds,
@@ -54,7 +56,8 @@ pub enum Role {
     Main,
     /// If there is room; earlier columns first.
     Extra,
-    /// The low end of an interval, shown in one cell with the next column, its high end; if there is room.
+    /// The low end of an interval, shown in one cell with the next column, its high end; if there
+    /// is room.
     Interval,
     /// Never.
     Hidden,
@@ -63,19 +66,40 @@ pub enum Role {
 impl Unit {
     /// A value as people read it.
     pub fn show(self, value: &Value) -> String {
-        match (value, self) {
-            (Value::Count(count), _) => text::count(*count),
-            (Value::Number(0.0), Self::Observed) => "none seen".into(),
-            (Value::Number(1.0), Self::Observed) => "all seen".into(),
-            (Value::Number(share), Self::Share | Self::Observed) => text::percent(*share),
-            (Value::Number(seconds), Self::Seconds) => text::duration(*seconds),
-            (Value::Number(number), Self::Plain) => text::number(*number),
-            _ => value.to_string(),
+        let number = match value {
+            Value::Number(number) => *number,
+            Value::Count(count) => return text::count(*count),
+            Value::None | Value::Flag(_) | Value::Text(_) => return value.to_string(),
+        };
+        match self {
+            Self::Observed if number == 0.0 => "none seen".into(),
+            Self::Observed if number == 1.0 => "all seen".into(),
+            Self::Share | Self::Observed => text::percent(number),
+            Self::Seconds => text::duration(number),
+            Self::Plain => text::number(number),
         }
     }
 }
 
 impl Column {
+    /// `cells` has one value for each row, or just one for all. This is not generic, so that it is
+    /// compiled once and not for each of some hundred columns.
+    pub(crate) fn new(
+        name: &str,
+        label: &str,
+        unit: Unit,
+        role: Role,
+        cells: &mut dyn Iterator<Item = Value>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            label: label.into(),
+            unit,
+            role,
+            cells: one_if_alike(cells),
+        }
+    }
+
     /// The value in a row.
     pub fn cell(&self, row: usize) -> &Value {
         &self.cells[if self.cells.len() == 1 { 0 } else { row }]
@@ -88,22 +112,48 @@ impl Column {
 
     /// The value in a row, as people read it.
     pub fn show(&self, row: usize) -> String {
-        match self.cell(row) {
-            Value::None if self.is_input() => "none".into(),
-            Value::Number(f64::INFINITY) if self.is_input() => "unlimited".into(),
-            // An input that someone typed is shown in full, so that rows with nearly the same one stay apart.
-            Value::Number(share)
-                if self.is_input() && self.unit == Unit::Share && share.to_string().len() < 12 =>
-            {
-                format!("{}%", crate::scenario::units::without_drift(share * 100.0))
+        let value = self.cell(row);
+        if !self.is_input() {
+            return self.unit.show(value);
+        }
+
+        match value {
+            Value::None => "none".into(),
+            Value::Number(f64::INFINITY) => "unlimited".into(),
+            // A share that someone typed is shown in full, so that rows with nearly the same one
+            // stay apart.
+            Value::Number(share) if self.unit == Unit::Share && share.to_string().len() < 12 => {
+                format!("{}%", without_drift(share * 100.0))
             }
-            value => self.unit.show(value),
+            Value::Number(_) | Value::Count(_) | Value::Flag(_) | Value::Text(_) => {
+                self.unit.show(value)
+            }
         }
     }
 
     /// Whether it holds a key's values.
     pub fn is_input(&self) -> bool {
         matches!(self.role, Role::Input | Role::QuietInput)
+    }
+}
+
+/// The cells, or just the first if all are equal: most columns of a large grid never change.
+fn one_if_alike(mut cells: &mut dyn Iterator<Item = Value>) -> Vec<Value> {
+    let Some(first) = cells.next() else {
+        return Vec::new();
+    };
+
+    let mut alike = 1;
+    let other = (&mut cells).find(|cell| {
+        alike += usize::from(*cell == first);
+        *cell != first
+    });
+    match other {
+        Some(other) => std::iter::repeat_n(first, alike)
+            .chain([other])
+            .chain(cells)
+            .collect(),
+        None => vec![first],
     }
 }
 
@@ -125,78 +175,17 @@ impl Table {
         role: Role,
         cells: impl IntoIterator<Item = impl Into<Value>>,
     ) {
-        self.add_values(
-            name,
-            label,
-            unit,
-            role,
-            &mut cells.into_iter().map(Into::into),
-        );
+        let mut cells = cells.into_iter().map(Into::into);
+        self.push(Column::new(name, label, unit, role, &mut cells));
     }
 
-    /// Not generic, so that it is compiled once and not for each of some hundred columns.
-    fn add_values(
-        &mut self,
-        name: &str,
-        label: &str,
-        unit: Unit,
-        role: Role,
-        mut rest: &mut dyn Iterator<Item = Value>,
-    ) {
-        let (mut cells, mut alike) = (Vec::from_iter(rest.next()), 1);
-        if let Some(other) = (&mut rest).find(|cell| {
-            alike += 1;
-            *cell != cells[0]
-        }) {
-            cells.reserve_exact(self.len.saturating_sub(1));
-            cells.resize(alike - 1, cells[0].clone());
-            cells.extend(std::iter::once(other).chain(rest));
-        }
+    pub(crate) fn push(&mut self, column: Column) {
         debug_assert!(
-            cells.len() == 1 || cells.len() == self.len,
-            "{name} has {} of {} rows",
-            cells.len(),
-            self.len
+            [1, self.len].contains(&column.cells.len()),
+            "{}",
+            column.name
         );
-        self.columns.push(Column {
-            name: name.into(),
-            label: label.into(),
-            unit,
-            role,
-            cells,
-        });
-    }
-
-    pub(crate) fn set_role(&mut self, names: &[&str], role: Role) {
-        self.columns
-            .iter_mut()
-            .filter(|column| names.contains(&column.name.as_str()))
-            .for_each(|column| column.role = role);
-    }
-
-    /// The same columns, with only some of the rows.
-    pub(crate) fn filtered(&self, keep: impl Fn(usize) -> bool) -> Self {
-        let rows: Vec<_> = (0..self.len).filter(|&row| keep(row)).collect();
-        let mut table = Self::new(&self.title, rows.len());
-        for column in &self.columns {
-            let cells = rows
-                .iter()
-                .take(if column.varies() { usize::MAX } else { 1 })
-                .map(|&row| column.cell(row).clone());
-            table.add(&column.name, &column.label, column.unit, column.role, cells);
-        }
-        table
-    }
-
-    /// The first row with the greatest score, if that is above 0.
-    pub(crate) fn greatest(&self, score: impl Fn(usize) -> f64) -> Option<usize> {
-        let scored = (0..self.len)
-            .rev()
-            .map(|row| (score(row), row))
-            .filter(|(score, _)| *score > 0.0);
-        scored
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, row)| row)
+        self.columns.push(column);
     }
 
     /// The number of rows.

@@ -1,6 +1,6 @@
 //! The token buckets that libraries keep, as values of `[fleet]` keys.
 
-use super::presets::Settings;
+use super::settings::Settings;
 
 /// botocore's standard mode from 1.44, for transient errors.
 pub const AWS_TRANSIENT: Settings = &[("token_bucket", "aws")];

@@ -1,5 +1,6 @@
 //! Real retry libraries: their behaviour as presets, and configuration for them.
 
-pub mod buckets;
+mod buckets;
 pub mod export;
 pub mod presets;
+mod settings;

@@ -337,6 +337,7 @@ impl Chooser<'_> {
         if let Some(mark) = self
             .options
             .decimal_mark
+            .map(|mark| mark.byte())
             .or_else(|| number::decimal_mark(sample))
         {
             return Some(mark);

@@ -19,7 +19,7 @@ mod tools;
 pub use cells::clock::{DateOrder, SECOND};
 pub use cells::status::Fate;
 pub use groups::RowGroup;
-pub use options::{ColumnChoice, Options, UnusedOption};
+pub use options::{ColumnChoice, DecimalMark, Options, UnusedOption};
 pub use read::read;
 pub use records::{Log, LoggedRequest, Records};
 pub use timeline::seconds;

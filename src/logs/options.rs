@@ -14,7 +14,7 @@ pub struct Options<'a> {
     pub time_unit: Option<&'a str>,
     pub latency_unit: Option<&'a str>,
     pub date_order: Option<DateOrder>,
-    pub decimal_mark: Option<u8>,
+    pub decimal_mark: Option<DecimalMark>,
     pub group_by: Option<&'a str>,
     pub only: Option<&'a str>,
     pub exclude: Option<&'a str>,
@@ -67,6 +67,22 @@ impl UnusedOption {
         Self {
             key,
             reason: "this is an incident list, not a request log",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl DecimalMark {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Point => b'.',
+            Self::Comma => b',',
         }
     }
 }

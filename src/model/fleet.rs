@@ -2,6 +2,9 @@
 
 use super::policy::Policy;
 use super::service::Service;
+use super::ties;
+use super::units::{Seconds, Share};
+use strum::{EnumString, VariantNames};
 
 pub const MOST_WORKERS: u32 = 1_000_000;
 pub const LONGEST_QUEUE: u32 = 10_000_000;
@@ -14,12 +17,12 @@ pub const LONGEST_WINDOW: u32 = u128::BITS;
 pub struct Fleet {
     /// New requests per second.
     pub rate: f64,
-    pub duration: f64,
+    pub duration: Seconds,
     /// Outermost first; never empty.
     pub tiers: Vec<Tier>,
     /// The holders of defences in each tier.
     pub clients: u32,
-    pub network_delay: f64,
+    pub network_delay: Seconds,
     pub service: Service,
     pub server: Server,
     pub incident: Option<Incident>,
@@ -39,24 +42,24 @@ pub struct Server {
     pub workers: Option<u32>,
     /// `None` is unlimited.
     pub queue: Option<u32>,
-    pub max_queue_wait: Option<f64>,
+    pub max_queue_wait: Option<Seconds>,
     pub drops_abandoned: bool,
     /// Added to a call's duration for each call in service.
-    pub slowdown: f64,
+    pub slowdown: Seconds,
     pub exponential_latency: bool,
 }
 
 /// A stretch of a run.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Span {
-    pub from: f64,
-    pub until: f64,
+    pub from: Seconds,
+    pub until: Seconds,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Incident {
     pub span: Span,
-    pub failure_rate: f64,
+    pub failure_rate: Share,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -76,7 +79,7 @@ pub struct Defences {
 /// Each first attempt earns `share` of a token, and a retry costs one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Budget {
-    pub share: f64,
+    pub share: Share,
     pub size: f64,
 }
 
@@ -90,11 +93,14 @@ pub struct Bucket {
     pub timeout_cost: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum BucketRule {
-    /// A retry pays. A first attempt that succeeds earns the refill, and a retry that does gets its cost back.
+    /// A retry pays. A first attempt that succeeds earns the refill, and a retry that does gets its
+    /// cost back.
     Aws,
-    /// Every failure pays and every success earns the refill. Retries need more than half of the bucket.
+    /// Every retryable failure pays and every success earns the refill. Retries need more than half
+    /// of the bucket.
     Grpc,
 }
 
@@ -105,7 +111,15 @@ pub struct Breaker {
     /// The failures among them that open it.
     pub failures: u32,
     /// The pause before each trial call; `None` if it stops only retries.
-    pub cooldown: Option<f64>,
+    pub cooldown: Option<Seconds>,
+}
+
+/// What an open breaker stops.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub enum BreakerStops {
+    Calls,
+    Retries,
 }
 
 /// Clients that each need one optimistic write to the same record.
@@ -113,8 +127,8 @@ pub struct Breaker {
 pub struct Contention {
     pub clients: u32,
     pub policy: Policy,
-    pub message_delay: f64,
-    pub message_delay_sd: f64,
+    pub message_delay: Seconds,
+    pub message_delay_sd: Seconds,
 }
 
 impl Fleet {
@@ -123,14 +137,15 @@ impl Fleet {
         &self.tiers[self.tiers.len() - 1].policy
     }
 
+    pub fn has_defences(&self) -> bool {
+        self.tiers.iter().any(|tier| tier.defences.any())
+    }
+
     /// From the start of the first scripted event to the end of the last.
     pub fn trouble(&self) -> Option<Span> {
-        let spans = self
-            .incident
-            .map(|incident| incident.span)
-            .into_iter()
-            .chain(self.spike.map(|spike| spike.span));
-        spans.reduce(|a, b| Span {
+        let incident = self.incident.map(|incident| incident.span);
+        let spike = self.spike.map(|spike| spike.span);
+        incident.into_iter().chain(spike).reduce(|a, b| Span {
             from: a.from.min(b.from),
             until: a.until.max(b.until),
         })
@@ -158,26 +173,27 @@ impl Fleet {
     }
 
     pub fn with_workers(&self, workers: Option<u32>) -> Self {
+        let server = Server {
+            workers,
+            ..self.server
+        };
         Self {
-            server: Server {
-                workers,
-                ..self.server
-            },
+            server,
             ..self.clone()
         }
     }
 
     /// The mean number of requests in a run.
     pub fn requests(&self) -> f64 {
-        let extra = self.spike.map_or(0.0, |spike| {
-            (spike.factor - 1.0) * spike.span.length_before(self.duration)
+        let extra = self.spike.map_or(Seconds::ZERO, |spike| {
+            spike.span.length_before(self.duration) * (spike.factor - 1.0)
         });
-        self.rate * (self.duration + extra)
+        self.rate * (self.duration + extra).0
     }
 
     /// The workers that the requests would keep busy if each made one call, by Little's law.
     pub fn first_attempt_load(&self) -> f64 {
-        self.rate * self.service.latency.mean()
+        self.rate * self.service.latency.mean().0
     }
 }
 
@@ -190,12 +206,12 @@ impl Server {
 
 impl Span {
     #[inline(always)]
-    pub fn holds(&self, time: f64) -> bool {
+    pub fn holds(&self, time: Seconds) -> bool {
         (self.from <= time) & (time < self.until)
     }
 
-    pub fn length_before(&self, end: f64) -> f64 {
-        (self.until.min(end) - self.from).max(0.0)
+    pub fn length_before(&self, end: Seconds) -> Seconds {
+        (self.until.min(end) - self.from).max(Seconds::ZERO)
     }
 }
 
@@ -205,31 +221,32 @@ impl Defences {
     }
 }
 
-impl Bucket {
-    /// botocore's, from 1.44, for transient errors.
-    pub const AWS: Self = Self {
-        rule: BucketRule::Aws,
-        size: 500.0,
-        refill: 1.0,
-        cost: 14.0,
-        timeout_cost: 14.0,
-    };
-    /// The example in gRFC A6.
-    pub const GRPC: Self = Self {
-        rule: BucketRule::Grpc,
-        size: 10.0,
-        refill: 0.1,
-        cost: 1.0,
-        timeout_cost: 1.0,
-    };
+impl BucketRule {
+    /// The bucket that the library itself has.
+    pub fn usual_bucket(self) -> Bucket {
+        let (size, refill, cost) = match self {
+            // botocore's, from 1.44, for transient errors.
+            Self::Aws => (500.0, 1.0, 14.0),
+            // The example in gRFC A6.
+            Self::Grpc => (10.0, 0.1, 1.0),
+        };
+        Bucket {
+            rule: self,
+            size,
+            refill,
+            cost,
+            timeout_cost: cost,
+        }
+    }
 }
 
 impl Breaker {
     /// Opens when `threshold` of the last `window` calls have failed, and at least one.
-    pub fn new(threshold: f64, window: u32, cooldown: Option<f64>) -> Self {
+    pub fn new(threshold: Share, window: u32, cooldown: Option<Seconds>) -> Self {
+        let failures = ties::ceil(threshold.0 * f64::from(window)).max(1.0) as u32;
         Self {
             window,
-            failures: (threshold * f64::from(window) - 1e-9).ceil().max(1.0) as u32,
+            failures,
             cooldown,
         }
     }

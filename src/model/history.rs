@@ -1,12 +1,14 @@
 //! A recorded timeline of outages.
 
-/// When a service was down. The record repeats, so that a trial may run past its end.
+/// When a service was down. The record repeats, so that a trial may run past its end. Its times are
+/// plain seconds, as in the kernels that search it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct History {
     /// Seconds from the start of the record at which outages start and end, in turn.
     edges: Vec<f64>,
     span: f64,
-    /// For each of many equal slices of the span, the edges in earlier slices. It narrows a search to a few edges.
+    /// For each of many equal slices of the span, the edges in earlier slices. It narrows a search
+    /// to a few edges.
     guide: Vec<u32>,
     slices_per_second: f64,
 }
@@ -16,6 +18,7 @@ impl History {
     pub fn new(outages: impl IntoIterator<Item = (f64, f64)>, span: f64) -> Self {
         let lasting = outages.into_iter().filter(|(start, end)| end > start);
         let edges: Vec<f64> = lasting.flat_map(|(start, end)| [start, end]).collect();
+
         let slices = (edges.len() * 64).clamp(64, 1 << 20);
         let mut history = Self {
             guide: vec![0; slices + 2],
@@ -23,6 +26,7 @@ impl History {
             edges,
             span,
         };
+
         for slice in 0..history.guide.len() {
             history.guide[slice] = history
                 .edges
@@ -54,7 +58,9 @@ impl History {
             time % self.span
         };
         let slice = self.slice_of(time);
-        let (first, end) = (self.guide[slice] as usize, self.guide[slice + 1] as usize);
+        let first = self.guide[slice] as usize;
+        let end = self.guide[slice + 1] as usize;
+
         let passed = first + self.edges[first..end].partition_point(|&edge| edge <= time);
         (
             passed % 2 == 1,

@@ -1,23 +1,20 @@
-//! Policies, services and jobs as validated values. Durations are seconds, infinite when unbounded.
+//! Policies, services and jobs as validated values, and the life of one request.
+//!
+//! Start with [`request`]: it alone knows the order of events in a request. [`backoff`], [`hints`]
+//! and [`deadline`] hold the arithmetic of a wait, without branches, so that the vector kernels
+//! share it too.
 
 pub mod backoff;
+pub mod builder;
 pub mod deadline;
 pub mod fleet;
 pub mod hints;
 pub mod history;
 pub mod policy;
+pub mod ranges;
+pub mod request;
 pub mod service;
-pub mod statuses;
+pub mod status;
 pub mod task;
-
-/// The lesser of two numbers. Unlike `f64::min` it ignores NaN, and so is one vector instruction.
-#[inline(always)]
-pub fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-/// The greater of two numbers; see [`lesser`].
-#[inline(always)]
-pub fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
+pub mod ties;
+pub mod units;

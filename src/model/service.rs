@@ -1,27 +1,30 @@
 //! How a service fails, and how long it takes.
 
 use super::history::History;
+use super::policy::{Failure, Policy};
+use super::status::{Status, StatusMix};
+use super::units::{Seconds, Share};
 use crate::stats::normal::{self, Z99};
 use libm::{exp, log};
 use std::sync::Arc;
 
-pub const DAY: f64 = 86_400.0;
-
+/// How the calls to a service fail, and how long they take. [`Service::builder`] makes one.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Service {
-    pub failure_rate: f64,
-    pub permanent_rate: f64,
-    pub outages: Option<Outages>,
-    pub outage_failure_rate: f64,
-    pub latency: LogNormal,
+    pub(crate) failure_rate: Share,
+    pub(crate) failure_statuses: StatusMix,
+    pub(crate) permanent_rate: Share,
+    pub(crate) outages: Option<Outages>,
+    pub(crate) outage_failure_rate: Share,
+    pub(crate) latency: LogNormal,
     /// The duration of a failed call, where it differs from `latency`.
-    pub failure_latency: Option<f64>,
-    pub hang_share: f64,
-    pub hint: Option<Hint>,
-    pub lost_reply_share: f64,
-    pub busy: Option<BusyHours>,
-    pub bad_output_rate: f64,
-    pub false_success_rate: f64,
+    pub(crate) failure_latency: Option<Seconds>,
+    pub(crate) hang_share: Share,
+    pub(crate) hint: Option<Hint>,
+    pub(crate) lost_reply_share: Share,
+    pub(crate) busy: Option<BusyHours>,
+    pub(crate) bad_output_rate: Share,
+    pub(crate) false_success_rate: Share,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,8 +35,8 @@ pub enum Outages {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RandomOutages {
-    pub share: f64,
-    pub mean_length: f64,
+    pub share: Share,
+    pub mean_length: Seconds,
     /// The lengths, where they are not exponential.
     pub long_tail: Option<LogNormal>,
 }
@@ -41,99 +44,193 @@ pub struct RandomOutages {
 /// The `Retry-After` that a share of the failures carries.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Hint {
-    pub seconds: f64,
-    pub share: f64,
+    pub length: Seconds,
+    pub share: Share,
 }
 
-/// A daily window, in seconds after midnight, with its own failure rate.
+/// A daily window with its own failure rate.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct BusyHours {
-    pub from: f64,
-    pub length: f64,
-    pub failure_rate: f64,
+    pub window: DailyWindow,
+    pub failure_rate: Share,
 }
 
-/// `median · exp(sigma · Z)`: a constant if `sigma` is 0.
+/// The same hours of every day. It may run past midnight.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct DailyWindow {
+    /// After midnight.
+    pub from: Seconds,
+    pub length: Seconds,
+}
+
+/// Durations of `median · exp(sigma · Z)`: a constant if `sigma` is 0.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct LogNormal {
-    pub median: f64,
+    pub median: Seconds,
     pub sigma: f64,
 }
 
 impl Service {
-    /// The long-run share of time in outage.
-    pub fn outage_share(&self) -> f64 {
-        match &self.outages {
-            None => 0.0,
-            Some(Outages::Random(outages)) => outages.share,
-            Some(Outages::Recorded(history)) => history.outage_share(),
+    /// Every answer that a failed call can bring, with its share of those that are answered.
+    pub(crate) fn failures(&self) -> impl Iterator<Item = (Failure, Share)> + Clone + '_ {
+        let both_ways = |(status, share): (Status, Share)| {
+            let hint = self.hint_with(status);
+            let hinted = hint.map_or(Share::NONE, |hint| hint.share);
+            let hint = hint.map(|hint| hint.length);
+            [
+                (Failure { status, hint }, share * hinted),
+                (Failure::plain(status), share * hinted.rest()),
+            ]
+        };
+        let all = self.failure_statuses.iter().flat_map(both_ways);
+        all.filter(|(_, share)| share.is_some())
+    }
+
+    /// The hint that a failure with this status may carry.
+    #[inline(always)]
+    pub(crate) fn hint_with(&self, status: Status) -> Option<Hint> {
+        match status {
+            Status::Http(_) => self.hint,
+            Status::ConnectionError => None,
         }
     }
 
-    /// The long-run chance that a call fails in a retryable way, timeouts aside.
-    pub fn long_run_failure_rate(&self) -> f64 {
-        let mix = |usual: f64, other: f64, share: f64| usual + (other - usual) * share;
+    /// The chance that a call fails at a moment, counted from any midnight.
+    #[inline]
+    pub(crate) fn failure_rate_at(&self, is_down: bool, time_of_day: Seconds) -> Share {
+        match self.busy {
+            _ if is_down => self.outage_failure_rate,
+            Some(busy) if busy.window.holds(time_of_day) => busy.failure_rate,
+            Some(_) | None => self.failure_rate,
+        }
+    }
+
+    /// The long-run share of time in outage.
+    pub(crate) fn outage_share(&self) -> Share {
+        match &self.outages {
+            None => Share::NONE,
+            Some(Outages::Random(outages)) => outages.share,
+            Some(Outages::Recorded(history)) => Share(history.outage_share()),
+        }
+    }
+
+    /// The long-run chance that a call fails, timeouts and permanent errors aside.
+    pub(crate) fn long_run_failure_rate(&self) -> Share {
+        let mix =
+            |usual: Share, other: Share, part: f64| Share(usual.0 + (other.0 - usual.0) * part);
         let calm = self.busy.map_or(self.failure_rate, |busy| {
-            mix(self.failure_rate, busy.failure_rate, busy.length / DAY)
+            mix(
+                self.failure_rate,
+                busy.failure_rate,
+                busy.window.length / Seconds::DAY,
+            )
         });
-        mix(calm, self.outage_failure_rate, self.outage_share())
+        mix(calm, self.outage_failure_rate, self.outage_share().0)
+    }
+
+    /// How long a call takes that fails and does not hang.
+    pub(crate) fn latency_of_failures(&self) -> LogNormal {
+        self.failure_latency
+            .map_or(self.latency, LogNormal::constant)
     }
 
     /// The time that every call takes, if there is just one.
-    pub fn sole_duration(&self) -> Option<f64> {
-        let seconds = self.latency.median;
+    pub(crate) fn sole_duration(&self) -> Option<Seconds> {
         let is_sole = self.latency.is_constant()
-            && self.hang_share == 0.0
-            && self.failure_latency.is_none_or(|other| other == seconds);
-        is_sole.then_some(seconds)
+            && self.latency_of_failures() == self.latency
+            && !self.hang_share.is_some();
+        is_sole.then_some(self.latency.median)
+    }
+
+    /// Whether nothing continuous is drawn into the time of a request under this policy.
+    pub(crate) fn gives_few_times(&self, policy: &Policy) -> bool {
+        self.latency.is_constant() && !policy.backoff.is_random()
     }
 
     /// Whether a call's chance of failing is the same at every moment.
-    pub fn is_steady(&self) -> bool {
+    pub(crate) fn is_steady(&self) -> bool {
         self.outages.is_none() && self.busy.is_none()
+    }
+
+    /// Whether an answer that counts as a success can be wrong.
+    pub(crate) fn can_answer_wrongly(&self) -> bool {
+        self.bad_output_rate.is_some() || self.false_success_rate.is_some()
     }
 }
 
 impl RandomOutages {
-    /// The mean time between the end of one outage and the start of the next.
-    pub fn mean_gap(&self) -> f64 {
-        self.mean_length * (1.0 - self.share) / self.share
+    /// With every outage and every gap so many times as long.
+    pub fn stretched(self, times: f64) -> Self {
+        let stretch = |lengths: LogNormal| LogNormal {
+            median: lengths.median * times,
+            ..lengths
+        };
+        Self {
+            share: self.share,
+            mean_length: self.mean_length * times,
+            long_tail: self.long_tail.map(stretch),
+        }
     }
 
-    /// The rate at which exponential outages forget their state: after `t`, `exp(-rate · t)` of it is left.
+    /// The mean time between the end of one outage and the start of the next.
+    pub fn mean_gap(&self) -> Seconds {
+        self.mean_length * self.share.rest().0 / self.share.0
+    }
+
+    /// The rate a second at which exponential outages forget their state: after `t`,
+    /// `exp(-rate · t)` of it is left.
     pub fn forgetting_rate(&self) -> f64 {
-        1.0 / (self.mean_length * (1.0 - self.share))
+        1.0 / (self.mean_length.0 * self.share.rest().0)
     }
 }
 
-impl BusyHours {
-    /// Whether the window holds a time, given in seconds after any midnight.
+impl DailyWindow {
+    /// From one time of day to another, which is on the next day unless it is later.
+    pub fn between(from: Seconds, until: Seconds) -> Self {
+        let until = if until > from {
+            until
+        } else {
+            until + Seconds::DAY
+        };
+        Self {
+            from,
+            length: until - from,
+        }
+    }
+
+    /// Whether it holds a time, counted from any midnight.
     #[inline(always)]
-    pub fn holds(&self, time: f64) -> bool {
-        let since_opening = time - self.from;
-        since_opening - DAY * (since_opening / DAY).floor() < self.length
+    pub fn holds(&self, time: Seconds) -> bool {
+        self.since_opening(time) < self.length
+    }
+
+    /// How long before `time` it last opened.
+    #[inline(always)]
+    pub fn since_opening(&self, time: Seconds) -> Seconds {
+        let since_first = time - self.from;
+        since_first - Seconds::DAY * (since_first / Seconds::DAY).floor()
     }
 }
 
 impl LogNormal {
+    pub fn constant(median: Seconds) -> Self {
+        Self { median, sigma: 0.0 }
+    }
+
     /// For a 99th percentile at or above a median that is above 0.
-    pub fn from_median(median: f64, p99: f64) -> Self {
-        Self {
-            median,
-            sigma: log(p99 / median) / Z99,
-        }
+    pub fn from_median(median: Seconds, p99: Seconds) -> Self {
+        let sigma = log(p99 / median) / Z99;
+        Self { median, sigma }
     }
 
     /// The narrower of the two with this mean and 99th percentile, if there is any.
-    pub fn from_mean(mean: f64, p99: f64) -> Option<Self> {
+    pub fn from_mean(mean: Seconds, p99: Seconds) -> Option<Self> {
         let sigma = Z99 - (Z99 * Z99 - 2.0 * log(p99 / mean)).sqrt();
-        (sigma >= 0.0).then(|| Self {
-            median: mean * exp(-sigma * sigma / 2.0),
-            sigma,
-        })
+        let median = mean * exp(-sigma * sigma / 2.0);
+        (sigma >= 0.0).then_some(Self { median, sigma })
     }
 
-    pub fn mean(&self) -> f64 {
+    pub fn mean(&self) -> Seconds {
         self.median * exp(self.sigma * self.sigma / 2.0)
     }
 
@@ -141,11 +238,20 @@ impl LogNormal {
         self.sigma == 0.0
     }
 
-    /// The chance of a value above `limit`.
-    pub fn above(&self, limit: f64) -> f64 {
+    /// The least and the greatest that it can be, or come near to.
+    pub fn extremes(&self) -> (Seconds, Seconds) {
         if self.is_constant() {
-            return f64::from(self.median > limit);
+            (self.median, self.median)
+        } else {
+            (Seconds::ZERO, Seconds::INFINITE)
         }
-        normal::above(log(limit / self.median) / self.sigma)
+    }
+
+    /// The chance of a duration above `limit`.
+    pub fn above(&self, limit: Seconds) -> Share {
+        if self.is_constant() {
+            return Share(self.median.exceeds(limit).into());
+        }
+        Share(normal::above(log(limit / self.median) / self.sigma))
     }
 }

@@ -1,19 +1,20 @@
 //! A long job: requests in a row, and the ladder that a failed one climbs.
 
+use super::request::{Ending, Reply};
 use super::service::Service;
+use super::units::Seconds;
 
-pub const MOST_STEPS: u64 = 1_000_000;
-
+/// A long job of requests in a row, and what it does when one fails. [`Task::builder`] makes one.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Task {
-    pub steps: u32,
-    pub step_time: f64,
-    pub reasks: u32,
-    pub verify: bool,
-    pub fallback: Option<Service>,
-    pub watchdog: Watchdog,
-    /// Seconds after midnight; `None` is any time of day.
-    pub start_time: Option<f64>,
+    pub(crate) steps: u32,
+    pub(crate) step_time: Seconds,
+    pub(crate) reasks: u32,
+    pub(crate) verify: bool,
+    pub(crate) fallback: Option<Service>,
+    pub(crate) watchdog: Watchdog,
+    /// After midnight; `None` is any time of day.
+    pub(crate) start_time: Option<Seconds>,
 }
 
 /// Starts a stalled step over, after a pause.
@@ -21,5 +22,15 @@ pub struct Task {
 pub struct Watchdog {
     /// How often in a row.
     pub kicks: u32,
-    pub interval: f64,
+    pub interval: Seconds,
+}
+
+impl Watchdog {
+    /// Whether a request that ended so has stalled: a pause may cure it.
+    pub fn is_stalled(ending: Ending, last_reply: Reply) -> bool {
+        match ending {
+            Ending::Success | Ending::Blocked => false,
+            Ending::Exhausted | Ending::Deadline => !last_reply.is_refusal(),
+        }
+    }
 }

@@ -1,90 +1,98 @@
 //! Checking a scenario against one command, and settling where each key's value comes from.
 
-use super::grid::{Axis, Grid, Source};
-use super::key::{Key, Kind, REQUIRED, Scope, Section, Slot, Uses};
-use super::keys::{policy, run, service};
+use super::dimension::{Dimension, Source};
+use super::given::{Origin, Scenario, Setting};
+use super::grid::Grid;
+use super::key::{AnyKey, REQUIRED, Scope, Section, Slot};
+use super::keys::{self, policy, run, service};
+use super::kind::Kind;
+use super::list;
+use super::typed::KeyType;
+use super::uses::Uses;
 use super::value::Value;
-use super::{Entry, Origin, Scenario, keys, list, units};
-use crate::error::{Error, Result, bail};
-use crate::libraries::presets::{PRESETS, Preset};
-use crate::text;
+use crate::error::{Error, ErrorKind, Result};
+use crate::libraries::presets::Preset;
+use crate::{logs, text};
 use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// What a command takes of a scenario.
+#[derive(Default)]
+struct Taken {
+    given: Vec<Dimension>,
+    /// The tables and keys of the file that it passes over.
+    skipped: BTreeSet<String>,
+}
 
 impl Scenario {
     /// A flag beats the file, the file beats a preset, and a preset beats the default.
     pub(crate) fn grid(&self, uses: &'static Uses) -> Result<Grid> {
-        let (given, mut notes) = self.given(uses)?;
-        let mut axes = Vec::new();
+        let Taken { given, skipped } = self.taken_by(uses)?;
+
+        let mut dimensions = Vec::new();
         for slot in slots_in_play(uses, &given) {
-            match given.iter().rfind(|axis| axis.slot == slot) {
-                Some(axis) => axes.push(axis.clone()),
-                None => axes.extend(implied(slot, uses, &given)?),
+            match given.iter().rfind(|dimension| dimension.slot == slot) {
+                Some(dimension) => dimensions.push(dimension.clone()),
+                None => dimensions.extend(implied(slot, uses, &given)?),
             }
         }
-        let presets = axes
-            .iter()
-            .filter(|axis| axis.slot.key == &policy::PRESET)
-            .flat_map(|axis| &axis.values);
-        let noted = presets
-            .filter_map(preset)
-            .filter(|preset| !preset.note.is_empty());
-        notes.extend(noted.map(|preset| format!("{}: {}", preset.name, preset.note)));
-        Grid::new(uses, axes, notes)
+
+        let mut grid = Grid::new(uses, dimensions)?;
+        if !skipped.is_empty() {
+            let skipped = text::list(&skipped, "or");
+            grid.notes.push(format!(
+                "`{}` does not use {skipped}: skipped.",
+                uses.command
+            ));
+        }
+        grid.notes.extend(notes_on_presets(&grid.dimensions));
+        grid.files = self.files.clone();
+        read_histories(&mut grid)?;
+        Ok(grid)
     }
 
-    /// The values that the user gave, and a note on what was skipped.
-    fn given(&self, uses: &Uses) -> Result<(Vec<Axis>, Vec<String>)> {
-        let (slots, mut given, mut skipped) = (uses.slots(), Vec::new(), BTreeSet::new());
-        for entry in &self.entries {
-            let (slot, place) = match &entry.origin {
-                Origin::Flag => (flag_slot(entry, &slots, uses)?, None),
-                Origin::File {
-                    place,
-                    section,
-                    scope,
-                } => {
-                    let key =
-                        keys::all().find(|key| key.section == *section && key.name == entry.name);
-                    let slot = Slot {
-                        scope: *scope,
-                        key: key.expect("names are checked when the file is read"),
-                    };
-                    let is_tier = matches!(scope, Scope::Tier(_));
-                    if !(slots.contains(&slot) || is_tier && uses.tiers) {
-                        skipped.insert(skip(slot, &slots, uses).map_err(|error| error.at(place))?);
+    fn taken_by(&self, uses: &Uses) -> Result<Taken> {
+        let slots = uses.slots();
+        let mut taken = Taken::default();
+        for setting in &self.settings {
+            let (slot, source) = match &setting.origin {
+                Origin::Flag { name } => (flag_slot(name, setting, &slots, uses)?, Source::Flag),
+                Origin::File { slot, place } => {
+                    if !(slots.contains(slot) || slot.is_of_a_tier() && uses.tiers) {
+                        let name = skip(*slot, &slots, uses).map_err(|error| error.at(place))?;
+                        taken.skipped.insert(name);
                         continue;
                     }
-                    (slot, Some(place.clone()))
+                    (*slot, Source::File(place.clone()))
                 }
             };
-            let mut axis = Axis::new(slot, Vec::new(), Source::Given { place });
-            axis.values = list::read(slot.key, &entry.items)
-                .map_err(|error| axis.blame(&entry.items.join(", "), error))?;
-            if let (Kind::Path, Origin::File { .. }, Some(path)) =
-                (slot.key.kind, &entry.origin, axis.values[0].text())
-            {
-                axis.values = vec![self.folder.join(path).display().to_string().into()];
-            }
-            given.push(axis);
+            taken.given.push(self.read(setting, slot, source)?);
         }
-        let note = format!(
-            "`{}` does not use {}: skipped.",
-            uses.command,
-            text::list(&skipped, "or")
-        );
-        Ok((given, Vec::from_iter((!skipped.is_empty()).then_some(note))))
+        Ok(taken)
+    }
+
+    fn read(&self, setting: &Setting, slot: Slot, source: Source) -> Result<Dimension> {
+        let mut dimension = Dimension::new(slot, Vec::new(), source);
+        dimension.values = list::read(slot.key, &setting.items)
+            .map_err(|error| dimension.blame(&setting.items.join(", "), error))?;
+
+        if slot.key.kind == Kind::Path
+            && dimension.source != Source::Flag
+            && let Some(path) = dimension.values[0].text()
+        {
+            dimension.values = vec![self.folder.join(path).display().to_string().into()];
+        }
+        Ok(dimension)
     }
 }
 
-fn flag_slot(entry: &Entry, slots: &[Slot], uses: &Uses) -> Result<Slot> {
-    match slots.iter().find(|slot| slot.name() == entry.name) {
+fn flag_slot(name: &str, setting: &Setting, slots: &[Slot], uses: &Uses) -> Result<Slot> {
+    match slots.iter().find(|slot| slot.name() == name) {
         Some(slot) => Ok(*slot),
-        None if keys::all().any(|key| key.name == entry.name) => {
-            Err(not_honoured(&entry.name, uses))
-        }
-        None => Err(unknown_key(
-            &entry.name,
-            &entry.items,
+        None if keys::named(name).next().is_some() => Err(not_honoured(name, uses)),
+        None => Err(keys::unknown(
+            name,
+            &setting.items,
             slots.iter().map(Slot::name),
         )),
     }
@@ -93,14 +101,21 @@ fn flag_slot(entry: &Entry, slots: &[Slot], uses: &Uses) -> Result<Slot> {
 /// What to call a part of the file that the command passes over, or why it may not.
 fn skip(slot: Slot, slots: &[Slot], uses: &Uses) -> Result<String> {
     let table = slot.table();
-    if slot.key == &run::SHARD {
+    if slot.is_of_a_tier() {
+        // Passing over the tiers would answer for the default policy, which none of them has.
+        if uses.takes(&policy::ATTEMPTS) {
+            let problem = format!(
+                "`{}` takes one [policy], and cannot honour [[tier]]; put one tier's keys under \
+                 [policy], or use `retrylab capacity`",
+                uses.command
+            );
+            return Err(Error::new(problem).of_kind(ErrorKind::Unsupported));
+        }
+        Ok("[[tier]]".into())
+    } else if slot.key.is(&run::SHARD) {
         Err(not_honoured(slot.key.name, uses))
-    } else if !slots.iter().any(|used| used.table() == table) {
-        Ok(if table == "tier" {
-            "[[tier]]".into()
-        } else {
-            format!("[{table}]")
-        })
+    } else if slots.iter().all(|used| used.table() != table) {
+        Ok(format!("[{table}]"))
     } else if slot.key.section == Section::Run {
         // These set how much is simulated, not what, so leaving one out misleads nobody.
         Ok(slot.name())
@@ -110,52 +125,17 @@ fn skip(slot: Slot, slots: &[Slot], uses: &Uses) -> Result<String> {
 }
 
 fn not_honoured(name: &str, uses: &Uses) -> Error {
-    let about_answers = service::ALL[service::CALLS.len()..]
-        .iter()
-        .any(|key| key.name == name);
-    let instead = if about_answers {
-        ", or use `retrylab task`"
-    } else {
-        ""
-    };
-    Error::new(format!(
-        "`{}` cannot honour {name}; remove it{instead}",
-        uses.command
-    ))
-}
-
-pub(super) fn unknown_key(
-    name: &str,
-    items: &[String],
-    known: impl Iterator<Item = String>,
-) -> Error {
-    Error::new(match (name, text::nearest(name, known)) {
-        ("retries" | "max_retries" | "num_retries", _) => {
-            let retries = items
-                .first()
-                .and_then(|item| units::count(item).ok())
-                .unwrap_or(3);
-            let attempts = retries.saturating_add(1);
-            format!(
-                "there is no key {name}, as attempts counts the first call too: for {retries} retries write attempts = {attempts} (--attempts {attempts})"
-            )
-        }
-        ("max_attempts" | "tries", _) => format!("unknown key {name}; did you mean attempts?"),
-        (_, Some(near)) => format!("unknown key {}; did you mean {near}?", text::excerpt(name)),
-        (_, None) => format!(
-            "unknown key {}; `retrylab keys` lists them",
-            text::excerpt(name)
-        ),
-    })
+    let problem = format!("`{}` cannot honour {name}; remove it", uses.command);
+    Error::new(problem)
+        .of_kind(ErrorKind::Unsupported)
+        .about(name)
 }
 
 /// The command's keys, with those of a fallback and of tiers only if the user gave any.
-fn slots_in_play(uses: &Uses, given: &[Axis]) -> Vec<Slot> {
-    let scopes: BTreeSet<_> = given
-        .iter()
-        .map(|axis| axis.slot.scope)
-        .chain([Scope::Main])
-        .collect();
+fn slots_in_play(uses: &Uses, given: &[Dimension]) -> Vec<Slot> {
+    let mut scopes: BTreeSet<_> = given.iter().map(|dimension| dimension.slot.scope).collect();
+    scopes.insert(Scope::Main);
+
     let mut slots = uses.slots();
     slots.retain(|slot| scopes.contains(&slot.scope));
     for &scope in scopes
@@ -168,76 +148,100 @@ fn slots_in_play(uses: &Uses, given: &[Axis]) -> Vec<Slot> {
 }
 
 /// The values of a key that the user left out. `None` for a tier's key that follows `[policy]`.
-fn implied(slot: Slot, uses: &Uses, given: &[Axis]) -> Result<Option<Axis>> {
-    let find = |key: &Key| {
+pub(super) fn implied(slot: Slot, uses: &Uses, given: &[Dimension]) -> Result<Option<Dimension>> {
+    let find = |key: &'static AnyKey| {
+        let slot = Slot { key, ..slot };
         given
             .iter()
-            .rfind(|axis| axis.slot.scope == slot.scope && axis.slot.key == key)
+            .rfind(|dimension| dimension.slot == slot && dimension.is_given())
     };
-    let presets = find(&policy::PRESET);
-    // A preset leaves out what the general defaults already say, so a command's own must not fill in.
-    let is_preset = presets.is_some_and(|axis| axis.values != [Value::None])
-        && slot.key.section == Section::Policy;
-    let default = match (
-        slot.scope,
-        if is_preset {
-            slot.key.default
-        } else {
-            uses.default_of(slot.key)
-        },
-    ) {
-        (Scope::Tier(_), _) if presets.is_none() => return Ok(None),
-        (_, REQUIRED) if slot.key == &service::FAILURE_RATE => {
-            match find(&service::OUTAGE_SHARE).or(find(&service::HISTORY)) {
-                Some(_) => "0",
-                None => bail!(
-                    "{} is required: add --{} 10%, or set it under [{}] in a scenario file",
-                    slot.name(),
-                    slot.flag(),
-                    slot.table()
-                ),
-            }
+    let named_presets = find(&policy::PRESET);
+    if slot.is_of_a_tier() && named_presets.is_none() {
+        return Ok(None);
+    }
+    let presets: Vec<_> = named_presets
+        .iter()
+        .flat_map(|one| &one.values)
+        .map(preset)
+        .collect();
+
+    // A preset leaves out what the general defaults already say, so a command's own must not fill
+    // in.
+    let follows_preset = slot.key.section == Section::Policy && presets.iter().any(Option::is_some);
+    let mut default = if follows_preset {
+        slot.key.default
+    } else {
+        uses.default_of(slot.key)
+    };
+    if default == REQUIRED {
+        let has_outages = find(&service::OUTAGE_SHARE)
+            .or(find(&service::HISTORY))
+            .is_some();
+        if !(slot.key.is(&service::FAILURE_RATE) && has_outages) {
+            return Err(missing(slot));
         }
-        (_, REQUIRED) => bail!(
-            "{} is required: add --{}, or set it under [{}]. {}",
-            slot.name(),
-            slot.flag(),
-            slot.table(),
+        default = "0";
+    }
+
+    let settings = presets
+        .iter()
+        .map(|preset| (*preset)?.setting(slot.key.name));
+    Ok(Some(if settings.clone().any(|setting| setting.is_some()) {
+        let values = settings.map(|setting| slot.key.read(setting.unwrap_or(default)));
+        Dimension::new(slot, values.collect::<Result<_>>()?, Source::Preset)
+    } else {
+        Dimension::new(
+            slot,
+            list::read(slot.key, &[default.into()])?,
+            Source::Default,
+        )
+    }))
+}
+
+fn missing(slot: Slot) -> Error {
+    let name = slot.name();
+    let flag = slot.flag();
+    let table = slot.table();
+    let remedy = if slot.key.is(&service::FAILURE_RATE) {
+        format!("add --{flag} 10%, or set it under [{table}] in a scenario file")
+    } else {
+        format!(
+            "add --{flag}, or set it under [{table}]. {}",
             slot.key.help()
-        ),
-        (_, default) => default,
+        )
     };
-    let from_preset = |name: &Value| {
-        let settings = preset(name)
-            .into_iter()
-            .flat_map(|preset| preset.policy.iter().chain(preset.bucket));
-        settings
-            .filter(|(key, _)| *key == slot.key.name)
-            .map(|(_, value)| *value)
-            .next()
-    };
-    Ok(Some(
-        match presets
-            .map(|axis| &axis.values)
-            .filter(|names| names.iter().any(|name| from_preset(name).is_some()))
-        {
-            Some(names) => {
-                let values = names
-                    .iter()
-                    .map(|name| slot.key.read(from_preset(name).unwrap_or(default)));
-                Axis::new(slot, values.collect::<Result<_>>()?, Source::Preset)
-            }
-            None => Axis::new(
-                slot,
-                list::read(slot.key, &[default.into()])?,
-                Source::Default,
-            ),
-        },
-    ))
+    Error::new(format!("{name} is required: {remedy}"))
+        .of_kind(ErrorKind::MissingKey)
+        .about(name)
 }
 
 fn preset(name: &Value) -> Option<&'static Preset> {
-    PRESETS
+    KeyType::from_value(name)
+}
+
+fn notes_on_presets(dimensions: &[Dimension]) -> Vec<String> {
+    let named = dimensions
         .iter()
-        .find(|preset| Some(preset.name) == name.text())
+        .filter(|dimension| dimension.slot.key.is(&policy::PRESET));
+    let presets = named
+        .flat_map(|dimension| &dimension.values)
+        .filter_map(preset);
+    presets
+        .filter(|preset| !preset.note.is_empty())
+        .map(|preset| format!("{}: {}", preset.name, preset.note))
+        .collect()
+}
+
+fn read_histories(grid: &mut Grid) -> Result<()> {
+    for dimension in &grid.dimensions {
+        if dimension.slot.key.is(&service::HISTORY)
+            && let Some(path) = dimension.values[0].text()
+        {
+            let history = grid.files.open(path.as_ref()).and_then(logs::history);
+            let history = history.map_err(|error| dimension.blame(path, error))?;
+            grid.histories
+                .push((dimension.slot.scope, Arc::new(history)));
+        }
+    }
+    Ok(())
 }

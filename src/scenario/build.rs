@@ -1,248 +1,184 @@
-//! From a row's values to the model, with the checks that involve more than one key.
+//! From a row's values to the model, through its builders.
 
 use super::grid::Row;
-use super::key::{Key, Scope};
-use super::keys::{policy::*, run, service::*, task::*};
-use super::units;
-use crate::error::Result;
-use crate::model::backoff::{Backoff, CapOrder, Growth};
-use crate::model::deadline::{Deadline, DeadlineRule};
-use crate::model::hints::{Hints, LongHint};
+use super::key::{AnyKey, Key, Scope, Section};
+use super::keys::{self, policy::*, service::*, task::*};
+use super::typed::KeyType;
+use super::value::Value;
+use crate::error::{Error, Result};
+use crate::model::backoff::{Growth, GrowthKind};
+use crate::model::builder::{PolicyBuilder, ServiceBuilder, TaskBuilder};
 use crate::model::policy::Policy;
-use crate::model::service::{BusyHours, Hint, LogNormal, Outages, RandomOutages, Service};
+use crate::model::service::Service;
+use crate::model::status::Statuses;
 use crate::model::task::{Task, Watchdog};
+use crate::model::units::Seconds;
 
-impl Row<'_> {
+/// Lets a chain of setters take a key that may be unset.
+trait SetIf: Sized {
+    fn set_if<T>(self, value: Option<T>, setter: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => setter(self, value),
+            None => self,
+        }
+    }
+}
+
+impl<Builder> SetIf for Builder {}
+
+impl<'g> Row<'g> {
     pub fn policy(&self) -> Result<Policy> {
-        let attempts = [self.count(&ATTEMPTS), self.count(&ATTEMPTS_LIMIT)]
-            .into_iter()
-            .flatten()
-            .min();
-        Ok(Policy {
-            attempts: attempts.map(|attempts| attempts as u32),
-            backoff: self.backoff()?,
-            timeout: self.limit(&TIMEOUT),
-            deadline: Deadline {
-                limit: self.limit(&DEADLINE),
-                rule: match self.word(&DEADLINE_RULE) {
-                    "interrupt" => DeadlineRule::Interrupt,
-                    "before-wait" => DeadlineRule::BeforeWait,
-                    "after-failure" => DeadlineRule::AfterFailure,
-                    "truncate" => DeadlineRule::Truncate,
-                    "total-wait" => DeadlineRule::TotalWait,
-                    _ => DeadlineRule::Strict,
-                },
+        let built = self.policy_builder().build();
+        built.map_err(|error| self.locate(Section::Policy, error))
+    }
+
+    pub fn policy_builder(&self) -> PolicyBuilder {
+        let growth = match self.get(&BACKOFF) {
+            GrowthKind::Exponential => Growth::Exponential {
+                factor: self.get(&FACTOR),
             },
-            retry_on: units::statuses(self.word(&RETRY_ON))?,
-            hints: Hints {
-                respected: self.flag(&RESPECT_RETRY_AFTER),
-                replace_wait: self.word(&RETRY_AFTER_RULE) == "replace",
-                longest: self.limit(&MAX_RETRY_AFTER),
-                long_hint: match self.word(&LONG_RETRY_AFTER) {
-                    "ignore" => LongHint::Ignore,
-                    "stop" => LongHint::Stop,
-                    _ => LongHint::Cut,
-                },
-            },
-            idempotent: self.flag(&IDEMPOTENT),
-        })
+            GrowthKind::Linear => Growth::Linear,
+            GrowthKind::Constant => Growth::Constant,
+            GrowthKind::Fibonacci => Growth::Fibonacci,
+        };
+
+        Policy::builder()
+            .attempts(self.get(&ATTEMPTS))
+            .set_if(self.get(&ATTEMPTS_LIMIT), PolicyBuilder::attempts_limit)
+            .base_delay(self.get(&BASE_DELAY))
+            .backoff(growth)
+            .set_if(self.get(&MAX_DELAY), PolicyBuilder::cap)
+            .max_delay_applies(self.get(&MAX_DELAY_APPLIES))
+            .min_delay(self.get(&MIN_DELAY))
+            .jitter(self.get(&JITTER))
+            .jitter_add(self.get(&JITTER_ADD))
+            .immediate_first_retry(self.get(&IMMEDIATE_FIRST_RETRY))
+            .set_if(self.get(&TIMEOUT), PolicyBuilder::timeout)
+            .retry_on_timeout(self.get(&RETRY_ON_TIMEOUT))
+            .set_if(self.get(&DEADLINE), PolicyBuilder::deadline)
+            .deadline_rule(self.get(&DEADLINE_RULE))
+            .statuses(
+                self.get(&RETRY_ON),
+                self.get(&RETRY_ON_HINT).unwrap_or(Statuses::NONE),
+            )
+            .respect_retry_after(self.get(&RESPECT_RETRY_AFTER))
+            .retry_after_rule(self.get(&RETRY_AFTER_RULE))
+            .set_if(self.get(&MAX_RETRY_AFTER), PolicyBuilder::max_retry_after)
+            .long_retry_after(self.get(&LONG_RETRY_AFTER))
+            .idempotent(self.get(&IDEMPOTENT))
     }
 
     /// `max_delay` in seconds, even where it is given as a multiple of the base.
-    pub fn max_delay(&self) -> Option<f64> {
-        match self.text(&MAX_DELAY).and_then(units::multiple) {
-            Some(multiple) => Some(units::without_drift(
-                multiple.ok()? * self.number(&BASE_DELAY),
-            )),
-            None => self.optional(&MAX_DELAY),
-        }
-    }
-
-    fn backoff(&self) -> Result<Backoff> {
-        let (floor, cap) = (
-            self.number(&MIN_DELAY),
-            self.max_delay().unwrap_or(f64::INFINITY),
-        );
-        if floor > cap {
-            return Err(self.error(
-                &MIN_DELAY,
-                "it is above max_delay; lower it, or raise the cap",
-            ));
-        }
-        Ok(Backoff {
-            base: self.number(&BASE_DELAY),
-            growth: match self.word(&BACKOFF) {
-                "linear" => Growth::Linear,
-                "constant" => Growth::Constant,
-                "fibonacci" => Growth::Fibonacci,
-                _ => Growth::Exponential {
-                    factor: self.number(&FACTOR),
-                },
-            },
-            floor,
-            cap,
-            cap_order: match self.word(&MAX_DELAY_APPLIES) {
-                "after-jitter" => CapOrder::AfterJitter,
-                "both" => CapOrder::Both,
-                _ => CapOrder::BeforeJitter,
-            },
-            jitter: units::jitter(self.word(&JITTER))?,
-            jitter_add: self.number(&JITTER_ADD),
-            immediate_first_retry: self.flag(&IMMEDIATE_FIRST_RETRY),
-        })
+    pub fn max_delay(&self) -> Option<Seconds> {
+        let cap = self.get(&MAX_DELAY)?;
+        Some(cap.for_base(self.get(&BASE_DELAY)))
     }
 
     /// The service, checked against the policy that calls it.
-    pub fn service(&self, policy: &Policy) -> Result<Service> {
-        self.needs(&BUSY_HOURS, &BUSY_FAILURE_RATE, "30%")?;
-        self.needs(&BUSY_FAILURE_RATE, &BUSY_HOURS, "09:00-18:00")?;
-        if self.number(&RETRY_AFTER_SHARE) < 1.0 {
-            self.needs(&RETRY_AFTER_SHARE, &RETRY_AFTER, "30s")?;
-        }
-        let hang_share = self.number(&HANG_SHARE);
-        if hang_share > 0.0 && policy.timeout.min(policy.deadline.cutoff()) == f64::INFINITY {
-            return Err(self.error(
-                &HANG_SHARE,
-                "a hanging call would never end; set a timeout, or a deadline that cuts off calls",
-            ));
-        }
-        let hint = Hint {
-            seconds: self.number(&RETRY_AFTER),
-            share: self.number(&RETRY_AFTER_SHARE),
-        };
-        let busy = self
-            .text(&BUSY_HOURS)
-            .map(units::hours)
-            .transpose()?
-            .zip(self.optional(&BUSY_FAILURE_RATE));
-        Ok(Service {
-            failure_rate: self.number(&FAILURE_RATE),
-            permanent_rate: self.number(&PERMANENT_RATE),
-            outages: self.outages()?,
-            outage_failure_rate: self.number(&OUTAGE_FAILURE_RATE),
-            latency: self.latency()?,
-            failure_latency: self.optional(&FAILURE_LATENCY),
-            hang_share,
-            hint: (hint.seconds > 0.0 && hint.share > 0.0).then_some(hint),
-            lost_reply_share: self.number(&LOST_REPLY_SHARE),
-            busy: busy.map(|((from, length), failure_rate)| BusyHours {
-                from,
-                length,
-                failure_rate,
-            }),
-            bad_output_rate: self.number(&BAD_OUTPUT_RATE),
-            false_success_rate: self.number(&FALSE_SUCCESS_RATE),
-        })
+    pub fn service_for(&self, policy: &Policy) -> Result<Service> {
+        let service = self.service()?;
+        service
+            .check_against(policy)
+            .map_err(|error| self.locate(Section::Service, error))?;
+        Ok(service)
     }
 
-    fn latency(&self) -> Result<LogNormal> {
-        match (self.number(&LATENCY), self.optional(&LATENCY_P99)) {
-            (median, None) => Ok(LogNormal { median, sigma: 0.0 }),
-            (0.0, Some(_)) => {
-                Err(self.error(&LATENCY_P99, "it needs latency, the median, to be above 0"))
-            }
-            (median, Some(p99)) if p99 < median => Err(self.error(
-                &LATENCY_P99,
-                format!("it is below latency, the median; write {median}s or more"),
-            )),
-            (median, Some(p99)) if p99 > 1e6 * median => {
-                Err(self.error(&LATENCY_P99, "it may be at most a million times latency"))
-            }
-            (median, Some(p99)) => Ok(LogNormal::from_median(median, p99)),
-        }
+    pub fn service(&self) -> Result<Service> {
+        use ServiceBuilder as B;
+        let history = self
+            .grid
+            .histories
+            .iter()
+            .find(|(scope, _)| *scope == self.scope);
+        let outage_length = self.beside(&OUTAGE_SHARE, &OUTAGE_LENGTH).flatten();
+        let outage_length_p99 = self.beside(&OUTAGE_LENGTH, &OUTAGE_LENGTH_P99).flatten();
+
+        let builder = Service::builder()
+            .failure_rate(self.get(&FAILURE_RATE))
+            .failure_statuses(self.get(&FAILURE_STATUSES).iter())
+            .permanent_rate(self.get(&PERMANENT_RATE))
+            .set_if(self.get(&OUTAGE_SHARE), B::outage_share)
+            .set_if(outage_length, B::outage_length)
+            .set_if(
+                outage_length_p99.filter(|_| !self.is_off(&OUTAGE_SHARE)),
+                B::outage_length_p99,
+            )
+            .set_if(
+                self.beside(&OUTAGE_SHARE, &OUTAGE_FAILURE_RATE),
+                B::outage_failure_rate,
+            )
+            .set_if(history.map(|(_, history)| history.clone()), B::history)
+            .latency(self.get(&LATENCY))
+            .set_if(self.get(&LATENCY_P99), B::latency_p99)
+            .set_if(self.get(&FAILURE_LATENCY), B::failure_latency)
+            .hang_share(self.get(&HANG_SHARE))
+            .set_if(self.get(&RETRY_AFTER), B::retry_after)
+            .set_if(
+                self.beside(&RETRY_AFTER, &RETRY_AFTER_SHARE),
+                B::retry_after_share,
+            )
+            .lost_reply_share(self.get(&LOST_REPLY_SHARE))
+            .set_if(
+                self.beside(&BUSY_FAILURE_RATE, &BUSY_HOURS).flatten(),
+                B::busy_hours,
+            )
+            .set_if(
+                self.beside(&BUSY_HOURS, &BUSY_FAILURE_RATE).flatten(),
+                B::busy_failure_rate,
+            )
+            .bad_output_rate(self.get(&BAD_OUTPUT_RATE))
+            .false_success_rate(self.get(&FALSE_SUCCESS_RATE));
+        builder
+            .build()
+            .map_err(|error| self.locate(Section::Service, error))
     }
 
-    fn outages(&self) -> Result<Option<Outages>> {
-        let share = self.number(&OUTAGE_SHARE);
-        if let Some(history) = self.history() {
-            return match [&OUTAGE_SHARE, &OUTAGE_LENGTH, &OUTAGE_LENGTH_P99]
-                .into_iter()
-                .find(|key| self.optional(key).is_some())
-            {
-                Some(key) => Err(self.error(
-                    key,
-                    "history already says when the service is down; remove one of them",
-                )),
-                None => Ok(Some(Outages::Recorded(history))),
-            };
-        }
-        self.needs(&OUTAGE_LENGTH, &OUTAGE_SHARE, "2%")?;
-        if self.number(&OUTAGE_FAILURE_RATE) < 1.0 {
-            self.needs(&OUTAGE_FAILURE_RATE, &OUTAGE_SHARE, "2%")?;
-        }
-        self.needs(&OUTAGE_LENGTH_P99, &OUTAGE_LENGTH, "20s")?;
-        let mean_length = match (share, self.optional(&OUTAGE_LENGTH)) {
-            (0.0, _) => return Ok(None),
-            (1.0, _) => {
-                return Err(self.error(
-                    &OUTAGE_SHARE,
-                    "it must be below 1; for a service that is always down, set failure_rate = 1",
-                ));
-            }
-            (_, None) => {
-                return Err(self.error(&OUTAGE_SHARE, "it needs outage_length as well, such as 20s"));
-            }
-            (_, Some(length)) => length,
-        };
-        let long_tail = self.optional(&OUTAGE_LENGTH_P99).map(|p99| {
-            let problem =
-                "a log-normal's 99th percentile is from 1 to 14.9 times its mean, outage_length; change one of them";
-            LogNormal::from_mean(mean_length, p99).ok_or_else(|| self.error(&OUTAGE_LENGTH_P99, problem))
-        });
-        Ok(Some(Outages::Random(RandomOutages {
-            share,
-            mean_length,
-            long_tail: long_tail.transpose()?,
-        })))
-    }
-
-    pub fn task(&self, policy: &Policy) -> Result<Task> {
-        Ok(Task {
-            steps: self.number(&STEPS) as u32,
-            step_time: self.number(&STEP_TIME),
-            reasks: self.number(&REASKS) as u32,
-            verify: self.flag(&VERIFY),
-            fallback: self
-                .scoped(Scope::Fallback)
-                .map(|row| row.service(policy))
-                .transpose()?,
-            watchdog: self.watchdog(),
-            start_time: self.text(&START_TIME).map(units::time_of_day).transpose()?,
-        })
+    /// The task, with its fallback checked against the policy.
+    pub fn task_for(&self, policy: &Policy) -> Result<Task> {
+        let fallback = self
+            .scoped(Scope::Fallback)
+            .map(|row| row.service_for(policy));
+        let builder = Task::builder()
+            .steps(self.get(&STEPS))
+            .step_time(self.get(&STEP_TIME))
+            .reasks(self.get(&REASKS))
+            .verify(self.get(&VERIFY))
+            .set_if(fallback.transpose()?, TaskBuilder::fallback)
+            .kicks(self.get(&KICKS))
+            .kick_interval(self.get(&KICK_INTERVAL))
+            .set_if(
+                self.get(&START_TIME).map(|time| time.0),
+                TaskBuilder::start_time,
+            );
+        builder
+            .build()
+            .map_err(|error| self.locate(Section::Task, error))
     }
 
     pub fn watchdog(&self) -> Watchdog {
         Watchdog {
-            kicks: self.number(&KICKS) as u32,
-            interval: self.number(&KICK_INTERVAL),
+            kicks: self.get(&KICKS),
+            interval: self.get(&KICK_INTERVAL),
         }
     }
 
-    pub fn seed(&self) -> u64 {
-        self.count(&run::SEED).unwrap_or_default()
+    /// Whether a list switches the key off in this row. The keys that need it then go with it,
+    /// where otherwise they would be refused.
+    pub(super) fn is_off(&self, key: &AnyKey) -> bool {
+        self.varies(key) && *self.value(key) == Value::None
     }
 
-    pub fn trials(&self) -> u64 {
-        self.count(&run::TRIALS).unwrap_or_default()
+    /// The value of a key that needs another, unless that is off.
+    fn beside<T: KeyType<'g>>(&self, needed: &AnyKey, key: &Key<T>) -> Option<T> {
+        (!self.is_off(needed)).then(|| self.get(key))
     }
 
-    pub fn confidence(&self) -> f64 {
-        self.number(&run::CONFIDENCE)
-    }
-
-    /// Refuses a key that means nothing without another. A list may switch the other off in some rows.
-    pub fn needs(&self, key: &Key, other: &Key, example: &str) -> Result<()> {
-        let is_set = |key| *self.value(key) != super::value::Value::None;
-        if is_set(key) && !is_set(other) && !self.varies(other) {
-            return Err(self.error(
-                key,
-                format!("it needs {} as well, such as {example}", other.name),
-            ));
+    /// A builder's error names only its key. This adds the value, and where it was given.
+    fn locate(&self, section: Section, error: Error) -> Error {
+        let key = keys::named(error.key().unwrap_or_default()).find(|key| key.section == section);
+        match key {
+            Some(key) => self.blame(key, error.unplaced()),
+            None => error,
         }
-        Ok(())
-    }
-
-    fn word(&self, key: &Key) -> &str {
-        self.text(key).unwrap_or_default()
     }
 }

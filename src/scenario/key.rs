@@ -1,28 +1,37 @@
 //! What a key is. Its flag, column, checks, schema and reference entry all follow from this.
 
-use super::units;
+use super::kind::Kind;
 use super::value::Value;
-use crate::error::{Error, Result, bail};
-use crate::libraries::presets::PRESETS;
-use crate::text;
+use crate::error::Result;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use strum::{Display, EnumIter};
 
 /// The default of a key that has none.
 pub const REQUIRED: &str = "required";
 
-/// The declaration of one key.
-#[derive(Debug, PartialEq)]
-pub struct Key {
+/// A key whose values are of type `T`.
+#[derive(Debug)]
+pub struct Key<T> {
+    pub any: AnyKey,
+    pub value_type: PhantomData<fn() -> T>,
+}
+
+/// A key apart from its type, for code that treats all keys alike.
+#[derive(Debug)]
+pub struct AnyKey {
     pub name: &'static str,
     pub section: Section,
     pub kind: Kind,
     /// As a flag would give it. With `none` the key may be unset.
     pub default: &'static str,
-    /// The declaration's doc comment; see [`Key::help`].
+    /// The declaration's doc comment; see [`AnyKey::help`].
     pub doc: &'static str,
 }
 
 /// A table of the scenario file, in the order of the columns.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter)]
+#[strum(serialize_all = "lowercase")]
 pub enum Section {
     Service,
     Policy,
@@ -35,7 +44,8 @@ pub enum Section {
     Run,
 }
 
-/// Whose key it is: `[fallback]` repeats the keys of `[service]`, and each `[[tier]]` those of `[policy]`.
+/// Whose key it is: `[fallback]` repeats the keys of `[service]`, and each `[[tier]]` those of
+/// `[policy]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {
     Main,
@@ -44,125 +54,88 @@ pub enum Scope {
     Tier(usize),
 }
 
-/// A key's unit and range.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// From 0 to 1.
-    Share,
-    /// A share strictly between 0 and 1.
-    OpenShare,
-    Duration,
-    /// A duration above 0.
-    Period,
-    /// A duration, or a multiple of the base such as `100x`.
-    Cap,
-    Number(f64, f64),
-    Count(u64, u64),
-    /// A count, or `unlimited`.
-    Limit(u64, u64),
-    Flag,
-    Choice(&'static [&'static str]),
-    Preset,
-    Jitter,
-    Statuses,
-    TimeOfDay,
-    Hours,
-    Shard,
-    /// A file, relative to the scenario that names it.
-    Path,
-    /// Text that the command reads itself.
-    Text,
-}
-
 /// A key in one scope.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Slot {
     pub scope: Scope,
-    pub key: &'static Key,
+    pub key: &'static AnyKey,
 }
 
-/// What one command takes.
-#[derive(Debug, Clone, Copy)]
-pub struct Uses {
-    pub command: &'static str,
-    pub keys: &'static [&'static [&'static Key]],
-    /// Defaults of the command's own.
-    pub defaults: &'static [(&'static Key, &'static str)],
-    pub fallback: bool,
-    pub tiers: bool,
-    /// The key that the command line takes without a flag, before the scenario file.
-    pub operand: Option<&'static Key>,
-}
-
-/// Declares a section's keys, each as a static, and `ALL`. A doc comment is the key's help.
+/// Declares a section's keys, each as a static, and `ALL`. A doc comment is the key's help. After
+/// the name comes the default, and then the [`Kind`] if it is narrower than that of the type.
 macro_rules! declare_keys {
-    ($section:ident: $($(#[doc = $doc:literal])+ $id:ident = $name:literal, $kind:expr, $default:expr;)*) => {
+    ($section:ident: $(
+        $(#[doc = $doc:literal])+
+        $id:ident: $type:ty = $name:literal, $default:expr $(, $kind:expr)?;
+    )*) => {
         $($(#[doc = $doc])+
-        pub static $id: $crate::scenario::key::Key = $crate::scenario::key::Key {
-            name: $name,
-            section: $crate::scenario::key::Section::$section,
-            kind: $kind,
-            default: $default,
-            doc: concat!($($doc),+),
+        pub static $id: $crate::scenario::key::Key<$type> = $crate::scenario::key::Key {
+            any: $crate::scenario::key::AnyKey {
+                name: $name,
+                section: $crate::scenario::key::Section::$section,
+                kind: [$($kind,)? <$type as $crate::scenario::typed::KeyType>::KIND][0],
+                default: $default,
+                doc: concat!($($doc),+),
+            },
+            value_type: std::marker::PhantomData,
         };)*
-        pub static ALL: &[&$crate::scenario::key::Key] = &[$(&$id),*];
+        pub static ALL: &[&$crate::scenario::key::AnyKey] = &[$(&$id.any),*];
+
+        #[test]
+        fn every_default_reads_as_its_type() {
+            use $crate::scenario::{key::REQUIRED, typed::KeyType};
+            $(if $id.default != REQUIRED {
+                let value = $id.read($id.default).unwrap();
+                // A text key's type borrows for as long as the key lives.
+                let value = Box::leak(Box::new(value));
+                assert!(<$type>::from_value(value).is_some(), "{}", $name);
+                assert_eq!($id.read(&$id.write(value)), Ok(value.clone()), "{}", $name);
+            })*
+        }
     };
 }
 pub(crate) use declare_keys;
+
+/// A list of keys of any types.
+macro_rules! any_keys {
+    ($($key:expr),* $(,)?) => { &[$(&$key.any),*] };
+}
+pub(crate) use any_keys;
 
 /// A key's or section's name however it was typed: `Base-Delay` is `base_delay`.
 pub fn plain_name(name: &str) -> String {
     name.trim().to_lowercase().replace(['-', ' '], "_")
 }
 
-impl Section {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
+impl<T> Deref for Key<T> {
+    type Target = AnyKey;
 
+    fn deref(&self) -> &AnyKey {
+        &self.any
+    }
+}
+
+impl PartialEq for AnyKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address()
+    }
+}
+
+impl Section {
     /// Whether its keys may be lists, and are columns of the results.
     pub fn spans_grid(self) -> bool {
         self <= Self::Fleet
     }
 }
 
-impl Uses {
-    /// A command that takes no key; a base for the others.
-    pub const NOTHING: Self = Self {
-        command: "",
-        keys: &[],
-        defaults: &[],
-        fallback: false,
-        tiers: false,
-        operand: None,
-    };
-
-    /// Every key that has a flag, in the order of the columns.
-    pub fn slots(&self) -> Vec<Slot> {
-        let used = super::keys::all().filter(|key| self.keys.iter().any(|keys| keys.contains(key)));
-        let mut slots: Vec<_> = used
-            .map(|key| Slot {
-                scope: Scope::Main,
-                key,
-            })
-            .collect();
-        let fallback = super::keys::service::ALL.iter().filter(|_| self.fallback);
-        slots.extend(fallback.map(|&key| Slot {
-            scope: Scope::Fallback,
-            key,
-        }));
-        slots
-    }
-
-    pub fn default_of(&self, key: &Key) -> &'static str {
-        self.defaults
-            .iter()
-            .find(|(own, _)| *own == key)
-            .map_or(key.default, |(_, default)| default)
-    }
-}
-
 impl Slot {
+    pub fn main(key: &'static AnyKey) -> Self {
+        Self {
+            scope: Scope::Main,
+            key,
+        }
+    }
+
     /// `failure_rate`, `fallback_failure_rate`, `tier2_attempts`.
     pub fn name(&self) -> String {
         match self.scope {
@@ -189,23 +162,37 @@ impl Slot {
     /// The table of the scenario file that holds it.
     pub fn table(&self) -> String {
         match self.scope {
-            Scope::Main => self.key.section.name(),
+            Scope::Main => self.key.section.to_string(),
             Scope::Fallback => "fallback".into(),
             Scope::Tier(_) => "tier".into(),
         }
     }
+
+    pub fn is_of_a_tier(&self) -> bool {
+        matches!(self.scope, Scope::Tier(_))
+    }
 }
 
-impl Key {
+impl AnyKey {
+    /// Every key is a static, so this tells it from the others.
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    /// As `==`, but it also takes a key that has a type.
+    pub fn is(&self, other: &Self) -> bool {
+        self == other
+    }
+
     pub fn help(&self) -> &'static str {
         self.doc.trim()
     }
 
     pub fn takes_list(&self) -> bool {
-        self.section.spans_grid() && !matches!(self.kind, Kind::Statuses | Kind::Path | Kind::Text)
+        self.section.spans_grid() && !self.kind.has_commas() && self.kind != Kind::Path
     }
 
-    /// Whether `none` is one of its values.
+    /// Whether `none` leaves it unset. For jitter that is a value like any other.
     pub fn is_optional(&self) -> bool {
         matches!(self.default, "none" | "any") && self.kind != Kind::Jitter
     }
@@ -218,94 +205,15 @@ impl Key {
         self.kind.read(text)
     }
 
-    /// A value as [`Key::read`] takes it back.
+    /// A value as [`AnyKey::read`] takes it back.
     pub fn write(&self, value: &Value) -> String {
         match value {
             Value::None => "none".into(),
             Value::Number(f64::INFINITY) => "unlimited".into(),
             Value::Number(_) if self.kind.is_duration() => format!("{value}s"),
-            _ => value.to_string(),
+            Value::Number(_) | Value::Flag(_) | Value::Count(_) | Value::Text(_) => {
+                value.to_string()
+            }
         }
     }
-}
-
-impl Kind {
-    pub fn is_duration(self) -> bool {
-        matches!(self, Self::Duration | Self::Period | Self::Cap)
-    }
-
-    /// The words that it takes, if it takes nothing else.
-    pub fn choices(self) -> Vec<&'static str> {
-        match self {
-            Self::Choice(choices) => choices.to_vec(),
-            Self::Preset => PRESETS.iter().map(|preset| preset.name).collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    fn read(self, text: &str) -> Result<Value> {
-        let word = text.trim().to_lowercase();
-        Ok(match self {
-            Self::Share => units::share(text)?.into(),
-            Self::OpenShare => match units::share(text)? {
-                0.0 | 1.0 => bail!("it must be above 0% and below 100%, such as 95%"),
-                share => share.into(),
-            },
-            Self::Duration => units::duration(text)?.into(),
-            Self::Period => match units::duration(text)? {
-                0.0 => bail!("it must be above 0, such as 30s"),
-                seconds => seconds.into(),
-            },
-            Self::Cap => match units::multiple(text).transpose()? {
-                Some(multiple) => format!("{}x", within(multiple, 0.0, 1e9)?).into(),
-                None => units::duration(text)?.into(),
-            },
-            Self::Number(least, most) => within(units::amount(text)?, least, most)?.into(),
-            Self::Limit(..) if matches!(word.as_str(), "unlimited" | "inf") => f64::INFINITY.into(),
-            Self::Count(least, most) | Self::Limit(least, most) => match units::count(text)? {
-                count if (least..=most).contains(&count) => count.into(),
-                _ => bail!(
-                    "it must be from {} to {}",
-                    text::count(least),
-                    text::count(most)
-                ),
-            },
-            Self::Flag => units::flag(text)?.into(),
-            Self::Choice(_) | Self::Preset => choose(&word, &self.choices())?.into(),
-            Self::Jitter => units::jitter_name(units::jitter(text)?).into(),
-            Self::Statuses => units::statuses(text)
-                .map(|_| word.replace(", ", ","))?
-                .into(),
-            Self::TimeOfDay => units::time_of_day(text).map(|_| word)?.into(),
-            Self::Hours => units::hours(text).map(|_| word)?.into(),
-            Self::Shard => units::shard(text)
-                .map(|(index, of)| format!("{index}/{of}"))?
-                .into(),
-            Self::Path | Self::Text => text.into(),
-        })
-    }
-}
-
-fn within(value: f64, least: f64, most: f64) -> Result<f64> {
-    if !(least..=most).contains(&value) {
-        bail!(
-            "it must be from {} to {}",
-            text::number(least),
-            text::number(most)
-        );
-    }
-    Ok(value)
-}
-
-fn choose(word: &str, choices: &[&'static str]) -> Result<&'static str> {
-    choices
-        .iter()
-        .copied()
-        .find(|choice| plain_name(choice) == plain_name(word))
-        .ok_or_else(|| {
-            let guess = text::nearest(word, choices)
-                .map(|near| format!("did you mean {near}? "))
-                .unwrap_or_default();
-            Error::new(format!("{guess}expected {}", text::list(choices, "or")))
-        })
 }

@@ -1,40 +1,24 @@
 //! Lists and ranges of values.
 
-use super::grid::MOST_ROWS;
-use super::key::{Key, Kind};
-use super::units;
+use super::dimension::MOST_ROWS;
+use super::key::AnyKey;
+use super::kind::Kind;
+use super::parse;
 use super::value::Value;
 use crate::error::{Result, bail};
+use crate::model::ties::{self, without_drift};
 use crate::text;
 
 /// Every value that the texts give a key, in order.
-pub fn read(key: &Key, items: &[String]) -> Result<Vec<Value>> {
-    if matches!(key.kind, Kind::Statuses | Kind::Text) {
-        return Ok(vec![key.read(&items.join(","))?]);
-    }
+pub fn read(key: &AnyKey, items: &[String]) -> Result<Vec<Value>> {
     if !key.takes_list() {
-        return match items {
-            [item] if key.kind == Kind::Path || !(item.contains(',') || item.contains("..")) => {
-                Ok(vec![key.read(item)?])
-            }
-            [item] if matches!(key.kind, Kind::Count(..)) && is_grouped(item) => {
-                Ok(vec![key.read(&item.replace(',', ""))?])
-            }
-            _ => bail!("it takes one value, not a list"),
-        };
+        return Ok(vec![single(key, items)?]);
     }
+
     let mut values = Vec::new();
-    for item in items
-        .iter()
-        .flat_map(|item| item.split(','))
-        .map(str::trim)
-        .filter(|item| !item.is_empty())
-    {
-        if !values.is_empty()
-            && item.starts_with('0')
-            && item[1..].starts_with(|c: char| c.is_ascii_digit())
-            && !item.contains(':')
-        {
+    let items = items.iter().flat_map(|item| item.split(',')).map(str::trim);
+    for item in items.filter(|item| !item.is_empty()) {
+        if !values.is_empty() && is_rest_of_a_number(item) {
             bail!("a comma starts the next value of a list; write numbers as 2000, 2_000 or 0.05");
         }
         match item.split_once("..") {
@@ -42,10 +26,28 @@ pub fn read(key: &Key, items: &[String]) -> Result<Vec<Value>> {
             None => values.push(key.read(item)?),
         }
     }
+
     if values.is_empty() {
         bail!("it has no value; give one, or leave the key out");
     }
     Ok(values)
+}
+
+fn single(key: &AnyKey, items: &[String]) -> Result<Value> {
+    match items {
+        _ if key.kind.has_commas() => key.read(&items.join(",")),
+        [item] if key.kind == Kind::Path => key.read(item),
+        [item] if !item.contains(',') && !item.contains("..") => key.read(item),
+        [item] if matches!(key.kind, Kind::Count(..)) && is_grouped(item) => {
+            key.read(&item.replace(',', ""))
+        }
+        _ => bail!("it takes one value, not a list"),
+    }
+}
+
+/// What follows the comma in `2,000` or `0,05`, but not the time `09:00`.
+fn is_rest_of_a_number(item: &str) -> bool {
+    matches!(item.as_bytes(), [b'0', b'0'..=b'9', ..]) && !item.contains(':')
 }
 
 /// `1,000,000`.
@@ -53,42 +55,57 @@ fn is_grouped(text: &str) -> bool {
     text.contains(',') && text.trim().split(',').skip(1).all(|group| group.len() == 3)
 }
 
-fn range(key: &Key, first: &str, rest: &str, values: &mut Vec<Value>) -> Result<()> {
-    let (last, step) = rest
-        .split_once(':')
-        .map_or((rest, None), |(last, step)| (last, Some(step)));
-    let (first, last) = (key.read(first)?, key.read(last.trim_start_matches('='))?);
-    let (Some(from), Some(to @ ..f64::INFINITY)) = (first.number(), last.number()) else {
+/// Adds the values of `first..rest`, where the rest is the last value and maybe `:step`.
+fn range(key: &AnyKey, first: &str, rest: &str, values: &mut Vec<Value>) -> Result<()> {
+    let (last, written_step) = match rest.split_once(':') {
+        Some((last, step)) => (last, Some(step)),
+        None => (rest, None),
+    };
+    let first = key.read(first)?;
+    let last = key.read(last.trim_start_matches('='))?;
+    let Some((from, to @ ..f64::INFINITY)) = first.number().zip(last.number()) else {
         bail!("a range needs a number at each end; list other values with commas");
     };
-    let step = match (step, key.kind) {
-        (None, Kind::Share | Kind::OpenShare) => {
-            bail!("a range of shares needs a step, as in 0.1..0.9:0.1")
-        }
-        (None, _) => 1.0,
-        (Some(step), Kind::Share | Kind::OpenShare) => units::share(step)?,
-        (Some(step), kind) if kind.is_duration() => units::duration(step)?,
-        (Some(step), Kind::Number(..)) => units::amount(step)?,
-        (Some(step), _) => units::count(step)? as f64,
-    };
+
+    let step = step(key.kind, written_step)?;
     if step == 0.0 || from > to {
         bail!("a range goes upward, by a step above 0, as in 1..8 or 0.1..0.9:0.1");
     }
-    let steps = ((to - from) / step + 1e-9).floor();
-    if steps == 0.0 && from < to && !rest.contains(':') {
+    // A last value that ties with the end is in.
+    let exact = (to - from) / step;
+    let ends_on_a_step = ties::are_tied(from + exact.round() * step, to);
+    let steps = if ends_on_a_step {
+        exact.round()
+    } else {
+        exact.floor()
+    };
+    if steps == 0.0 && from < to && written_step.is_none() {
         bail!("this range needs a step, as in 100ms..500ms:100ms");
     }
     if steps + values.len() as f64 >= MOST_ROWS as f64 {
+        let limit = text::count(MOST_ROWS as u64);
         bail!(
-            "that is more than the limit of {} rows; use a larger step",
-            text::count(MOST_ROWS as u64)
+            TooLarge,
+            "that is more than the limit of {limit} rows; use a larger step"
         );
     }
-    values.extend((0..=steps as u64).map(|index| match first {
-        Value::Count(from) => Value::Count(from + index * step as u64),
-        _ => Value::Number(units::without_drift(from + index as f64 * step).min(to)),
+
+    values.extend((0..=steps as u64).map(|index| match first.count() {
+        Some(from) => Value::Count(from + index * step as u64),
+        None => Value::Number(without_drift(from + index as f64 * step).min(to)),
     }));
     Ok(())
+}
+
+fn step(kind: Kind, written: Option<&str>) -> Result<f64> {
+    Ok(match written {
+        None if kind.is_share() => bail!("a range of shares needs a step, as in 0.1..0.9:0.1"),
+        None => 1.0,
+        Some(step) if kind.is_share() => parse::share(step)?.0,
+        Some(step) if kind.is_duration() => parse::duration(step)?.0,
+        Some(step) if matches!(kind, Kind::Number(..)) => parse::amount(step)?,
+        Some(step) => parse::count(step)? as f64,
+    })
 }
 
 #[cfg(test)]
@@ -96,7 +113,7 @@ mod tests {
     use super::*;
     use crate::scenario::keys::{policy, run, service};
 
-    fn numbers(key: &Key, text: &str) -> Result<Vec<f64>> {
+    fn numbers(key: &AnyKey, text: &str) -> Result<Vec<f64>> {
         Ok(read(key, &[text.into()])?
             .iter()
             .filter_map(Value::number)

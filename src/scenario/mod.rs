@@ -1,70 +1,25 @@
-//! What the user asks about: keys, their units, files and flags, and the grid of rows they span.
+//! What the user asks about: keys and their values, and the grid of rows that they span.
+//!
+//! Text comes in as a [`Scenario`], from flags or a file. [`bind`] checks it against one command
+//! and finds each key by its name, for the last time. From there on a [`grid::Row`] gives each
+//! key's value in the key's own type, and [`build`] makes the model's values from those.
 
 mod bind;
 mod build;
+pub mod dimension;
 mod file;
 mod fleet;
+mod given;
 pub mod grid;
 pub mod key;
 pub mod keys;
+pub mod kind;
 mod list;
+pub mod parse;
 mod record;
-pub mod units;
+pub mod typed;
+mod unused;
+pub mod uses;
 pub mod value;
 
-use std::fmt;
-use std::path::PathBuf;
-
-/// Keys and their values, as given. They are checked when a command runs.
-///
-/// ```
-/// let scenario = retrylab::Scenario::from_toml("[service]\nfailure_rate = 0.4")?.with("attempts", "1..8");
-/// let findings = retrylab::Command::Sweep.run(&scenario)?;
-/// assert_eq!(findings.table.len(), 8);
-/// # Ok::<(), retrylab::Error>(())
-/// ```
-#[derive(Debug, Clone, Default)]
-pub struct Scenario {
-    /// A later entry beats an earlier one.
-    entries: Vec<Entry>,
-    /// What paths in the file are relative to.
-    folder: PathBuf,
-}
-
-#[derive(Debug, Clone)]
-struct Entry {
-    name: String,
-    /// One text, or one for each item of a TOML array.
-    items: Vec<String>,
-    origin: Origin,
-}
-
-#[derive(Debug, Clone)]
-enum Origin {
-    Flag,
-    File {
-        /// The file and line.
-        place: String,
-        section: key::Section,
-        scope: key::Scope,
-    },
-}
-
-impl Scenario {
-    /// A scenario in which every key has its default.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets a key as its flag would, over any earlier value: `"500ms"`, `"1..8"`, `"10%,20%"`, `3`.
-    /// The keys of `[fallback]` start with `fallback_`.
-    #[must_use]
-    pub fn with(mut self, key: &str, value: impl fmt::Display) -> Self {
-        self.entries.push(Entry {
-            name: key::plain_name(key),
-            items: vec![value.to_string()],
-            origin: Origin::Flag,
-        });
-        self
-    }
-}
+pub use given::Scenario;

@@ -1,5 +1,6 @@
 //! The value of a key, or of a cell in a table.
 
+use crate::model::units::{Seconds, Share};
 use serde::{Serialize, Serializer};
 use std::fmt;
 use std::sync::Arc;
@@ -26,7 +27,7 @@ impl Value {
         match *self {
             Self::Number(number) => Some(number),
             Self::Count(count) => Some(count as f64),
-            _ => None,
+            Self::None | Self::Flag(_) | Self::Text(_) => None,
         }
     }
 
@@ -34,7 +35,15 @@ impl Value {
     pub fn count(&self) -> Option<u64> {
         match *self {
             Self::Count(count) => Some(count),
-            _ => None,
+            Self::None | Self::Flag(_) | Self::Number(_) | Self::Text(_) => None,
+        }
+    }
+
+    /// The value of a flag.
+    pub fn flag(&self) -> Option<bool> {
+        match *self {
+            Self::Flag(flag) => Some(flag),
+            Self::None | Self::Count(_) | Self::Number(_) | Self::Text(_) => None,
         }
     }
 
@@ -42,7 +51,7 @@ impl Value {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text),
-            _ => None,
+            Self::None | Self::Flag(_) | Self::Count(_) | Self::Number(_) => None,
         }
     }
 }
@@ -88,6 +97,8 @@ macro_rules! value_from {
 value_from! {
     bool => Self::Flag,
     f64 => Self::Number,
+    Seconds => |seconds: Seconds| Self::Number(seconds.0),
+    Share => |share: Share| Self::Number(share.0),
     u64 => Self::Count,
     u32 => |count| Self::Count(u64::from(count)),
     usize => |count| Self::Count(count as u64),

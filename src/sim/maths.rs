@@ -1,7 +1,7 @@
 //! `exp`, `ln` and a random direction without branches or calls, so that loops over them vectorise.
 //! Each is within 10⁻⁸ of the truth, relatively, and the same on every processor.
 
-use crate::model::{greater, lesser};
+use crate::model::units::{greater, lesser};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E};
 
 /// Adding this rounds to a whole number, and leaves that number in the low bits.
@@ -22,6 +22,8 @@ pub fn exp(x: f64) -> f64 {
     let x = lesser(greater(x, -700.0), 700.0);
     let rounded = x * LOG2_E + ROUNDER;
     let rest = x - (rounded - ROUNDER) * LN_2;
+
+    // e^x is 2^rounded · e^rest, and adding to a float's exponent bits multiplies by a power of 2.
     let series = [
         1.0,
         1.0,
@@ -46,6 +48,8 @@ pub fn ln(x: f64) -> f64 {
     let shifted = x.to_bits() + (1.0_f64.to_bits() - FRAC_1_SQRT_2.to_bits());
     let exponent = f64::from_bits(ROUNDER.to_bits() | shifted >> 52) - (ROUNDER + 1023.0);
     let fraction = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+
+    // The series of 2·artanh, which converges quickly so near 1.
     let ratio = (fraction - 1.0) / (fraction + 1.0);
     exponent * LN_2
         + ratio
@@ -58,11 +62,10 @@ pub fn ln(x: f64) -> f64 {
 /// A uniform point on the unit circle, from the low 20 of these bits.
 #[inline(always)]
 pub fn direction(bits: u64) -> (f64, f64) {
+    // Eighteen bits make a number from −½ to ½, in the middle of its step.
     let fraction = f64::from_bits(1.0_f64.to_bits() | (bits << 46) >> 12 | 1 << 33) - 1.5;
-    let (angle, square) = (
-        fraction * FRAC_PI_2,
-        fraction * fraction * (FRAC_PI_2 * FRAC_PI_2),
-    );
+    let angle = fraction * FRAC_PI_2;
+    let square = fraction * fraction * (FRAC_PI_2 * FRAC_PI_2);
     let sine = angle
         * polynomial(
             square,
@@ -79,6 +82,7 @@ pub fn direction(bits: u64) -> (f64, f64) {
             -1.0 / 3_628_800.0,
         ],
     );
+
     // The angle covers the quarter around the x axis; two more bits mirror it into the others.
     let cosine = f64::from_bits(cosine.to_bits() | (bits >> 18) << 63);
     if bits & 1 << 19 == 0 {

@@ -1,16 +1,22 @@
-//! Seeded engines: random streams, batch kernels and event simulations.
+//! Seeded engines: random streams, the reference simulator, its fast paths and event simulations.
+//!
+//! [`reference`] takes every key, one call at a time. [`counting`] and [`batch`] give the same
+//! results faster, for the scenarios that they accept; [`requests`] and [`tasks`] pick among them.
 
 mod batch;
+mod call;
 mod counting;
-pub mod dice;
-mod draws;
 pub mod events;
 mod maths;
-pub mod outage;
+mod outage;
 pub mod python;
+mod reference;
 pub mod requests;
+pub mod rng;
+pub mod schedule;
 mod simd;
+pub mod tally;
 pub mod tasks;
 pub mod trace;
 pub mod trials;
-pub mod waits;
+mod vector_rng;

@@ -1,109 +1,117 @@
 //! One trial's timeline of outages, drawn as far as it is needed.
 
-use super::dice::Dice;
 use super::maths;
+use super::rng::{Rng, Uniform};
 use crate::model::history::History;
-use crate::model::service::{LogNormal, Outages, RandomOutages};
+use crate::model::service::{LogNormal, Outages, RandomOutages, Service};
+use crate::model::units::{Seconds, Share};
 
 /// A stretch in which the service stays up or down. Times count from the start of the trial.
 #[derive(Debug, Clone, Copy)]
 pub struct Phase {
     pub down: bool,
-    pub until: f64,
+    pub until: Seconds,
     /// Where in a recorded history the trial started.
-    pub origin: f64,
+    pub origin: Seconds,
 }
 
 impl Phase {
-    pub const ALWAYS_UP: Self = Self {
-        down: false,
-        until: f64::INFINITY,
-        origin: 0.0,
-    };
-
     /// The phase at a random moment.
     #[inline(always)]
-    pub fn first(outages: &Outages, dice: &mut Dice) -> Self {
-        match outages {
-            Outages::Random(random) => Self::settled(random, 0.0, dice),
-            Outages::Recorded(history) => {
-                Self::recorded(history, dice.uniform() * history.span(), 0.0)
-            }
+    pub fn first(service: &Service, rng: &mut Rng) -> Self {
+        match &service.outages {
+            None => Self {
+                down: false,
+                until: Seconds::INFINITE,
+                origin: Seconds::ZERO,
+            },
+            Some(Outages::Random(random)) => Self::settled(random, Seconds::ZERO, rng),
+            Some(Outages::Recorded(history)) => Self::recorded(
+                history,
+                Seconds(rng.uniform() * history.span()),
+                Seconds::ZERO,
+            ),
         }
     }
 
-    /// The phase that holds `now`, which is at or after the end of this one.
+    /// The phase that holds `now`: this one, or a later one.
     #[inline(always)]
-    pub fn following(self, now: f64, outages: &Outages, dice: &mut Dice) -> Self {
-        match outages {
-            Outages::Random(random) => self.drawn_up_to(now, random, dice),
-            Outages::Recorded(history) => Self::recorded(history, self.origin, now),
+    pub fn at(self, now: Seconds, service: &Service, rng: &mut Rng) -> Self {
+        match &service.outages {
+            _ if now < self.until => self,
+            None => self,
+            Some(Outages::Random(random)) => self.drawn_up_to(now, random, rng),
+            Some(Outages::Recorded(history)) => Self::recorded(history, self.origin, now),
         }
     }
 
     #[inline(always)]
-    fn recorded(history: &History, origin: f64, now: f64) -> Self {
-        let (down, left) = history.state_at(origin + now);
+    fn recorded(history: &History, origin: Seconds, now: Seconds) -> Self {
+        let (down, left) = history.state_at((origin + now).0);
         Self {
             down,
-            until: now + left,
+            until: now + Seconds(left),
             origin,
         }
     }
 
-    fn drawn_up_to(self, now: f64, random: &RandomOutages, dice: &mut Dice) -> Self {
+    fn drawn_up_to(self, now: Seconds, random: &RandomOutages, rng: &mut Rng) -> Self {
         let mut phase = self;
         for passed in 0_u32.. {
+            // It is NaN if both times are infinite, after waits beyond any float.
             let gap = now - phase.until;
-            if gap < 0.0 {
+            if gap < Seconds::ZERO {
                 break;
             }
-            match random.long_tail {
-                // Exponential phases have no memory, so any number of them can be crossed in one draw.
-                None if passed == 2 || gap.is_nan() => {
-                    let down = dice.chance(chance_down(random, !phase.down, gap));
+
+            phase.until += match random.long_tail {
+                // Exponential phases have no memory, so any number of them can be crossed in one
+                // draw.
+                None if passed == 2 || gap.0.is_nan() => {
+                    let down = rng.chance(chance_down(random, !phase.down, gap));
+                    let until = now + remainder(random, down, rng);
                     return Self {
                         down,
-                        until: now + remainder(random, down, dice),
+                        until,
                         ..self
                     };
                 }
                 Some(lengths) if passed == 16 && !remembers(random, lengths, gap, now) => {
-                    return Self::settled(random, now, dice);
+                    return Self::settled(random, now, rng);
                 }
-                Some(lengths) if !phase.down => phase.until += dice.log_normal(lengths),
-                _ => phase.until += remainder(random, !phase.down, dice),
-            }
+                Some(lengths) if !phase.down => rng.log_normal(lengths),
+                Some(_) | None => remainder(random, !phase.down, rng),
+            };
             phase.down = !phase.down;
         }
         phase
     }
 
     /// A phase that owes nothing to the past.
-    fn settled(outages: &RandomOutages, now: f64, dice: &mut Dice) -> Self {
-        let down = dice.chance(outages.share);
+    fn settled(outages: &RandomOutages, now: Seconds, rng: &mut Rng) -> Self {
+        let down = rng.chance(outages.share);
         Self {
             down,
-            until: now + remainder(outages, down, dice),
-            origin: 0.0,
+            until: now + remainder(outages, down, rng),
+            origin: Seconds::ZERO,
         }
     }
 }
 
 /// The chance that exponential outages have the service down, `gap` after it was seen up or down.
 #[inline(always)]
-pub fn chance_down(outages: &RandomOutages, was_down: bool, gap: f64) -> f64 {
-    outages.share
-        + (f64::from(was_down) - outages.share) * maths::exp(-outages.forgetting_rate() * gap)
+pub fn chance_down(outages: &RandomOutages, was_down: bool, gap: Seconds) -> Share {
+    let remembered = maths::exp(-outages.forgetting_rate() * gap.0);
+    Share(outages.share.0 + (f64::from(was_down) - outages.share.0) * remembered)
 }
 
 /// What is left of a phase that is under way at a random moment.
 #[inline]
-pub fn remainder(outages: &RandomOutages, down: bool, dice: &mut Dice) -> f64 {
+pub fn remainder(outages: &RandomOutages, down: bool, rng: &mut Rng) -> Seconds {
     match outages.long_tail {
-        _ if !down => outages.mean_gap() * dice.exponential(),
-        None => outages.mean_length * dice.exponential(),
-        Some(lengths) => dice.log_normal(length_biased(lengths)) * dice.uniform(),
+        _ if !down => rng.exponential(outages.mean_gap()),
+        None => rng.exponential(outages.mean_length),
+        Some(lengths) => rng.log_normal(length_biased(lengths)) * rng.uniform(),
     }
 }
 
@@ -115,12 +123,16 @@ fn length_biased(lengths: LogNormal) -> LogNormal {
     }
 }
 
-/// Whether the state after `gap` may still depend on the present one by more than one part in a million.
-fn remembers(outages: &RandomOutages, lengths: LogNormal, gap: f64, now: f64) -> bool {
-    // Outages of nearly one length, with short gaps between them, keep their rhythm for many cycles.
+/// Whether the state after `gap` may still depend on the present one by more than one part in a
+/// million.
+fn remembers(outages: &RandomOutages, lengths: LogNormal, gap: Seconds, now: Seconds) -> bool {
+    // Outages of nearly one length, with short gaps between them, keep their rhythm for many
+    // cycles.
     let cycle = outages.mean_length + outages.mean_gap();
-    let cycles = 30.0
-        / ((1.0 - outages.share) * (1.0 - outages.share) + lengths.sigma * lengths.sigma).min(1.0);
-    let can_be_followed = now < 1e12 * cycle;
-    can_be_followed && (gap < cycles * cycle || length_biased(lengths).above(gap) > 1e-6)
+    let up = outages.share.rest().0;
+    let cycles = 30.0 / (up * up + lengths.sigma * lengths.sigma).min(1.0);
+
+    // Later than that, adding a phase no longer moves a float.
+    let can_be_followed = now < cycle * 1e12;
+    can_be_followed && (gap < cycle * cycles || length_biased(lengths).above(gap) > Share(1e-6))
 }

@@ -1,179 +1,159 @@
 //! What a policy and a watchdog do with a given sequence of responses.
 
-use super::dice::{Dice, Seed};
-use crate::model::policy::Policy;
-use crate::model::statuses::Statuses;
+use super::rng::{Rng, Seed, Uniform};
+use crate::model::policy::{Failure, Policy};
+use crate::model::request::{Answer, Decision, Ending, Reply, Request, Stop};
+use crate::model::status::Status;
 use crate::model::task::Watchdog;
+use crate::model::units::Seconds;
+use std::fmt;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Response {
-    Status(u16, Option<RetryAfter>),
+    /// A connection error has no hint.
+    Status(Status, Option<RetryAfter>),
     Timeout,
-    ConnectionError,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum RetryAfter {
-    Seconds(f64),
-    /// A date, as seconds after the first call.
-    Until(f64),
-}
-
-/// Why a request ends.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Ending {
-    Success,
-    Blocked,
-    LastAttempt,
-    HintTooLong,
-    CallCutOff,
-    /// The deadline does not allow this wait, or an attempt after it.
-    NoTimeFor(f64),
-    NoMoreResponses,
+    In(Seconds),
+    /// A date, as the time from the first call to it. It may be negative.
+    Until(Seconds),
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Call {
+pub struct TracedCall {
     pub response: Response,
-    /// In seconds from the answer, if the response is retryable and has one.
-    pub hint: Option<f64>,
+    pub reply: Reply,
+    pub decision: Decision,
     /// Since the first call of all.
-    pub start: f64,
+    pub start: Seconds,
     /// The kicks before it.
     pub kicks: u32,
     /// The wait that the policy drew after it, before any hint or deadline.
-    pub drawn: f64,
-    /// Set if its request ends with it.
-    pub ending: Option<Ending>,
+    pub drawn: Seconds,
     /// The wait or the watchdog's pause before the next call, if there is one.
-    pub pause: Option<f64>,
+    pub pause: Option<Seconds>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Trace {
-    pub calls: Vec<Call>,
-    pub ending: Ending,
-    pub time: f64,
+    pub calls: Vec<TracedCall>,
+    /// `None` if it would go on, but the responses have run out.
+    pub stop: Option<Stop>,
+    pub time: Seconds,
 }
 
-/// The state of one request, which a kick starts over.
-#[derive(Default)]
-struct Request {
-    failures: u32,
-    elapsed: f64,
-    waited: f64,
-    previous: f64,
+impl fmt::Display for Response {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status(status, _) => status.fmt(f),
+            Self::Timeout => f.write_str("timeout"),
+        }
+    }
 }
 
-/// Everything that decides what follows a response.
-#[derive(Debug, Clone)]
-pub struct Client {
-    pub policy: Policy,
-    pub retried_with_a_hint: Statuses,
-    pub watchdog: Watchdog,
+impl TracedCall {
+    /// The hint that came with it, if it is a failure that the policy retries.
+    pub fn hint(&self, policy: &Policy) -> Option<Seconds> {
+        match self.reply {
+            Reply::Failed(failure) if policy.retries(failure) => failure.hint,
+            Reply::Failed(_) | Reply::Success | Reply::TimedOut | Reply::CutOff => None,
+        }
+    }
+
+    /// Whether its client gave up on it, and so cannot know what it did.
+    pub fn was_abandoned(&self) -> bool {
+        self.response == Response::Timeout
+    }
 }
 
-pub fn trace(client: &Client, responses: &[Response], seed: u64) -> Trace {
-    let watchdog = client.watchdog;
-    let mut dice = Dice::new(&mut Seed::new(seed).stream(0));
+impl Trace {
+    pub fn ending(&self) -> Ending {
+        self.stop.map_or(Ending::Exhausted, Stop::ending)
+    }
+}
+
+pub fn trace(policy: &Policy, watchdog: Watchdog, responses: &[Response], seed: u64) -> Trace {
+    let mut rng = Rng::new(&mut Seed::new(seed).stream(0));
     let mut trace = Trace {
         calls: Vec::new(),
-        ending: Ending::NoMoreResponses,
-        time: 0.0,
+        stop: None,
+        time: Seconds::ZERO,
     };
-    let (mut request, mut began, mut kicks) = (Request::default(), 0.0, 0);
+    let mut request = Request::default();
+    let mut request_start = Seconds::ZERO;
+    let mut kicks = 0;
+
     for (index, &response) in responses.iter().enumerate() {
-        let start = began + request.elapsed;
-        let mut call = Call {
+        let start = request_start + request.elapsed;
+        request.start_call();
+        let reply = hear(&mut request, policy, response, start);
+        let replied = request_start + request.elapsed;
+        let decision = request.on_reply(policy, reply, |request| {
+            request.next_wait(policy).at(rng.uniform())
+        });
+        let mut call = TracedCall {
             response,
-            hint: None,
+            reply,
+            decision,
             start,
             kicks,
-            drawn: 0.0,
-            ending: None,
+            drawn: request.last_drawn,
             pause: None,
         };
-        let verdict = request.answer(client, &mut call, &mut dice);
-        call.ending = verdict.err();
-        let is_kicked = kicks < watchdog.kicks
-            && !matches!(verdict, Ok(_) | Err(Ending::Success | Ending::Blocked));
-        let pause = verdict.ok().or(is_kicked.then_some(watchdog.interval));
-        call.pause = pause.filter(|_| index + 1 < responses.len());
+
+        match decision {
+            Decision::Retry { after } => {
+                trace.time = replied;
+                call.pause = Some(after);
+            }
+            Decision::Stop(stop)
+                if kicks < watchdog.kicks && Watchdog::is_stalled(stop.ending(), reply) =>
+            {
+                trace.time = request_start + request.elapsed;
+                call.pause = Some(watchdog.interval);
+                request = Request::default();
+                request_start = trace.time + watchdog.interval;
+                kicks += 1;
+            }
+            Decision::Stop(stop) => {
+                trace.time = request_start + request.elapsed;
+                trace.stop = Some(stop);
+            }
+        }
+
+        // No wait is recorded for an attempt that has no response.
+        call.pause = call.pause.filter(|_| index + 1 < responses.len());
         trace.calls.push(call);
-        trace.time = began + request.elapsed;
-        match (call.pause, verdict) {
-            (Some(pause), Ok(_)) => {
-                (request.elapsed, request.waited) =
-                    (request.elapsed + pause, request.waited + pause)
-            }
-            (Some(pause), Err(_)) => {
-                (request, began, kicks) = (Request::default(), trace.time + pause, kicks + 1)
-            }
-            (None, Err(ending)) if !is_kicked => return Trace { ending, ..trace },
-            (None, _) => break,
+        if trace.stop.is_some() {
+            break;
         }
     }
     trace
 }
 
-impl Request {
-    /// The wait before the request's next attempt, or why there is none.
-    fn answer(&mut self, client: &Client, call: &mut Call, dice: &mut Dice) -> Result<f64, Ending> {
-        let policy = &client.policy;
-        match call.response {
-            Response::Status(status, hint) => {
-                let is_invited = hint.is_some() && client.retried_with_a_hint.contains(status);
-                if !policy.retry_on.contains(status) && !is_invited {
-                    return Err(if (200..300).contains(&status) {
-                        Ending::Success
-                    } else {
-                        Ending::Blocked
-                    });
-                }
-                call.hint = hint.map(|hint| match hint {
-                    RetryAfter::Seconds(seconds) => seconds,
-                    RetryAfter::Until(time) => (time - call.start).max(0.0),
-                });
-            }
-            Response::Timeout if policy.timeout.is_finite() => {
-                self.elapsed += policy.timeout;
-                if policy.deadline.cuts(self.elapsed) {
-                    self.elapsed = policy.deadline.limit;
-                    return Err(Ending::CallCutOff);
-                }
-            }
-            Response::Timeout | Response::ConnectionError => {}
+/// What the client makes of the response to a call that starts at `start`.
+fn hear(request: &mut Request, policy: &Policy, response: Response, start: Seconds) -> Reply {
+    let (status, hint) = match response {
+        Response::Status(status, hint) => (status, hint),
+        Response::Timeout if policy.timeout.is_finite() => {
+            return request.wait_for(policy, Answer::NEVER);
         }
-        self.failures += 1;
-        let hint = call.hint.unwrap_or(0.0);
-        if self.failures == policy.last_attempt() {
-            return Err(Ending::LastAttempt);
-        }
-        if policy.hints.stops(hint) {
-            return Err(Ending::HintTooLong);
-        }
-        call.drawn = policy
-            .backoff
-            .wait(self.failures, self.previous)
-            .at(dice.uniform());
-        self.previous = call.drawn;
-        let wait = policy.hints.wait(call.drawn, hint);
-        let next = policy.deadline.next(self.elapsed, self.waited, wait);
-        if !next.go_on {
-            self.elapsed += next.pause;
-            return Err(Ending::NoTimeFor(wait));
-        }
-        Ok(next.pause)
-    }
-}
+        // Something other than the policy timed it out, after a time that nobody has given.
+        Response::Timeout => return Reply::TimedOut,
+    };
+    let hint = hint.map(|hint| match hint {
+        RetryAfter::In(length) => length,
+        RetryAfter::Until(time) => (time - start).max(Seconds::ZERO),
+    });
 
-impl Ending {
-    pub fn status(self) -> &'static str {
-        match self {
-            Self::Success => "success",
-            Self::Blocked => "blocked",
-            Self::LastAttempt | Self::HintTooLong | Self::NoMoreResponses => "exhausted",
-            Self::CallCutOff | Self::NoTimeFor(_) => "deadline",
-        }
+    // A policy may retry even a 2xx, to poll until a job is done.
+    let failure = Failure { status, hint };
+    if matches!(status, Status::Http(200..300)) && !policy.retries(failure) {
+        Reply::Success
+    } else {
+        Reply::Failed(failure)
     }
 }

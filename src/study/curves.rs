@@ -1,33 +1,41 @@
-//! Choosing which rows of a grid to draw as curves, so that a chart stays legible however many there are.
+//! Choosing which rows of a grid to draw as curves, so that a chart stays legible however many
+//! there are.
 
+use super::success::{HasSuccess, Success};
 use crate::findings::chart::{
     Axis, Chart, MOST_COLOURS, Panel, Point, Scale, Series, Style, thinned,
 };
-use crate::findings::inputs::Group;
-use crate::findings::table::{Column, Table, Unit};
-use crate::study::estimate::{best_success, success_in_words};
+use crate::findings::inputs::{Group, Input};
+use crate::findings::results::{Entry, Results, extremes};
+use crate::findings::table::Unit;
+use crate::scenario::keys::policy::ATTEMPTS;
 use crate::text;
 
-const MOST_POINTS: usize = 40;
+pub const MOST_POINTS: usize = 40;
 /// Rarer failures would flatten the rest of a log axis.
 pub const LEAST_DRAWN: f64 = 1e-13;
 
-/// The columns by which a chart of success tells rows apart.
-pub const SUCCESS: &[&str] = &["successes", "failure_exact"];
+/// Whether two rows differ in what a chart shows.
+pub type Differ<R> = fn(&R, &R) -> bool;
+
+pub fn differ_in_success<R: HasSuccess>(a: &R, b: &R) -> bool {
+    let shown = |success: &Success| (success.successes, success.failure_exact);
+    shown(a.success()) != shown(b.success())
+}
 
 /// Rows in groups that differ only in one input, which is the horizontal axis.
-pub struct Curves<'t> {
-    pub table: &'t Table,
-    pub x: &'t Column,
+pub struct Curves<'r, R> {
+    pub results: &'r Results<'r, R>,
+    pub x: &'r Input,
     pub groups: Vec<Group>,
     /// A sentence on what is left out, with a space in front; or nothing.
     pub omitted: String,
 }
 
-impl<'t> Curves<'t> {
-    /// Curves along `x`. An input that changes none of the columns `shown` gets no curves of its own.
-    pub fn new(table: &'t Table, x: &'t Column, shown: &[&str]) -> Self {
-        let mut curves = Self::whole(table, x, shown);
+impl<'r, R> Curves<'r, R> {
+    /// Curves along `x`. An input that never makes rows differ gets no curves of its own.
+    pub fn new(results: &'r Results<R>, x: &'r Input, differ: Differ<R>) -> Self {
+        let mut curves = Self::whole(results, x, differ);
         for group in &mut curves.groups {
             group.rows = thinned(std::mem::take(&mut group.rows), MOST_POINTS);
         }
@@ -35,85 +43,84 @@ impl<'t> Curves<'t> {
     }
 
     /// The same curves, with every one of their points.
-    pub fn whole(table: &'t Table, x: &'t Column, shown: &[&str]) -> Self {
-        let shown: Vec<_> = shown.iter().filter_map(|name| table.column(name)).collect();
-        let others = table
-            .varying_inputs()
-            .filter(|input| input.name != x.name && !matters(table, input, &shown));
-        let merged: Vec<_> = others.chain([x]).map(|input| input.name.as_str()).collect();
-        let all = table.unnamed_groups(&merged);
-        let omitted = match all.len() {
-            ..=MOST_COLOURS => String::new(),
-            count => {
-                format!(
-                    " {MOST_COLOURS} of {} curves are drawn; the table has them all.",
-                    text::count(count as u64)
-                )
-            }
+    pub fn whole(results: &'r Results<R>, x: &'r Input, differ: Differ<R>) -> Self {
+        let inputs = &results.inputs;
+        let is_merged = |input: &&Input| input.slot == x.slot || !matters(results, input, differ);
+        let merged: Vec<_> = inputs
+            .varying()
+            .filter(is_merged)
+            .map(|input| input.slot)
+            .collect();
+
+        let all = inputs.unnamed_groups(&merged);
+        let omitted = if all.len() > MOST_COLOURS {
+            let count = text::count(all.len() as u64);
+            format!(" {MOST_COLOURS} of {count} curves are drawn; the table has them all.")
+        } else {
+            String::new()
         };
-        let mut groups = table.named_groups(thinned(all, MOST_COLOURS), &merged);
+
+        let mut groups = inputs.named_groups(thinned(all, MOST_COLOURS), &merged);
+        let position = |&row: &usize| x.cell(row).number().unwrap_or(f64::INFINITY);
         for group in &mut groups {
-            let at = |row: &usize| x.cell(*row).number().unwrap_or(f64::INFINITY);
-            group.rows.sort_by(|a, b| at(a).total_cmp(&at(b)));
+            group
+                .rows
+                .sort_by(|a, b| position(a).total_cmp(&position(b)));
             group.rows.dedup_by_key(|row| x.cell(*row));
         }
         Self {
-            table,
+            results,
             x,
             groups,
             omitted,
         }
     }
 
+    /// Every row that is drawn.
+    pub fn rows(&self) -> impl Iterator<Item = Entry<'r, R>> + Clone {
+        let rows = self.groups.iter().flat_map(|group| &group.rows);
+        rows.map(|&row| self.results.get(row))
+    }
+
     pub fn x_axis(&self) -> Axis {
-        let values = self
-            .groups
-            .iter()
-            .flat_map(|group| &group.rows)
-            .map(|&row| self.x.cell(row));
-        let linear = if values.clone().all(|value| value.count().is_some()) {
+        let values = self.rows().map(|row| self.x.cell(row.index));
+        let are_whole = values.clone().all(|value| value.count().is_some());
+        let linear = if are_whole {
             Scale::Whole
         } else {
             Scale::Linear
         };
+
         let scale = scale_for(values.filter_map(|value| value.number()), linear);
         Axis::new(&self.x.label, self.x.unit, scale)
     }
 
     /// One series for each curve, from the point that `point` makes of a row and its x.
-    pub fn series(&self, style: Style, point: impl Fn(usize, f64) -> Option<Point>) -> Vec<Series> {
-        let points = |group: &Group| {
-            group
-                .rows
-                .iter()
-                .filter_map(|&row| point(row, self.x.cell(row).number()?))
-                .collect::<Vec<_>>()
-        };
-        self.groups
-            .iter()
-            .enumerate()
-            .map(|(colour, group)| Series::new(&group.label, colour, style, points(group)))
-            .collect()
-    }
-
-    /// One series for each curve, of the numbers in a column.
-    pub fn column(&self, style: Style, name: &str) -> Vec<Series> {
-        self.series(style, |row, x| {
-            Some(Point::new(x, self.table.number(name, row)?))
-        })
-    }
-
-    /// Simulated success with its interval, on the exact curve where there is one.
-    pub fn success(&self) -> Vec<Series> {
-        let number = |name, row| self.table.number(name, row);
-        let simulated = |row, x| {
-            Some(
-                Point::new(x, number("success_rate", row)?)
-                    .within(number("success_low", row)?, number("success_high", row)?),
+    pub fn series(&self, style: Style, point: impl Fn(&R, f64) -> Option<Point>) -> Vec<Series> {
+        let of_row = |&row: &usize| point(&self.results.get(row), self.x.cell(row).number()?);
+        let of_group = |(colour, group): (usize, &Group)| {
+            Series::new(
+                &group.label,
+                colour,
+                style,
+                group.rows.iter().filter_map(of_row),
             )
         };
+        self.groups.iter().enumerate().map(of_group).collect()
+    }
+}
+
+impl<R: HasSuccess> Curves<'_, R> {
+    /// Simulated success with its interval, on the exact curve where there is one.
+    pub fn success(&self) -> Vec<Series> {
+        let exact = |row: &R, x| Some(Point::new(x, row.success().success_exact?.0));
+        let simulated = |row: &R, x| {
+            let success = row.success();
+            let point = Point::new(x, success.success_rate.0);
+            Some(point.within(success.success_low.0, success.success_high.0))
+        };
         [
-            self.column(Style::Line, "success_exact"),
+            self.series(Style::Line, exact),
             self.series(self.simulated_style(), simulated),
         ]
         .concat()
@@ -121,20 +128,14 @@ impl<'t> Curves<'t> {
 
     /// The same for the share that fails.
     pub fn failure(&self) -> Vec<Series> {
-        let rest = |name, row| Some(1.0 - self.table.number(name, row)?);
-        let simulated = |row, x| {
-            Some(
-                Point::new(x, rest("success_rate", row)?)
-                    .within(rest("success_high", row)?, rest("success_low", row)?),
-            )
+        let exact = |row: &R, x| {
+            let failure = row.success().failure_exact?.0;
+            (failure > LEAST_DRAWN).then_some(Point::new(x, failure))
         };
-        let exact = |row, x| {
-            Some(Point::new(
-                x,
-                self.table
-                    .number("failure_exact", row)
-                    .filter(|&share| share > LEAST_DRAWN)?,
-            ))
+        let simulated = |row: &R, x| {
+            let success = row.success();
+            let point = Point::new(x, success.success_rate.rest().0);
+            Some(point.within(success.success_high.rest().0, success.success_low.rest().0))
         };
         [
             self.series(Style::Line, exact),
@@ -145,7 +146,7 @@ impl<'t> Curves<'t> {
 
     /// How to read [`Self::success`] and [`Self::failure`].
     pub fn key(&self) -> String {
-        let lines = if self.simulated_style() == Style::Points {
+        let lines = if self.are_all_exact() {
             "; lines are exact"
         } else {
             ""
@@ -156,9 +157,56 @@ impl<'t> Curves<'t> {
         )
     }
 
+    /// Success along the curves, titled by the curve that changes most.
+    pub fn success_chart(&self, name: &str, y_label: &str) -> Chart {
+        let y_axis = Axis::new(y_label, Unit::Share, Scale::Linear);
+        let panel = Panel::new(self.x_axis(), y_axis, self.success());
+        Chart::new(
+            name,
+            self.greatest_change().unwrap_or_default(),
+            self.key(),
+            vec![panel],
+        )
+    }
+
+    fn greatest_change(&self) -> Option<String> {
+        let x = self.x;
+        let success = |row| *self.results.get(row).success();
+        let ends = |curve: &Group| {
+            let is_drawn = |row: &&usize| x.cell(**row).number().is_some_and(f64::is_finite);
+            Some((
+                *curve.rows.iter().find(is_drawn)?,
+                *curve.rows.iter().rfind(is_drawn)?,
+            ))
+        };
+        let change = |curve: &Group| {
+            let (first, last) = ends(curve)?;
+            Some((success(last).best().0 - success(first).best().0).abs())
+        };
+
+        let (_, curve) = extremes(self.groups.iter().rev(), change)?;
+        let (first, last) = ends(curve)?;
+        let at = if curve.label.is_empty() {
+            String::new()
+        } else {
+            format!(", at {}", curve.label)
+        };
+        Some(format!(
+            "Raising {} from {} to {} takes success from {} to {}{at}",
+            x.label,
+            x.show(first),
+            x.show(last),
+            self.results.get(first).success_in_words(),
+            self.results.get(last).success_in_words(),
+        ))
+    }
+
+    fn are_all_exact(&self) -> bool {
+        self.rows().all(|row| row.success().success_exact.is_some())
+    }
+
     fn simulated_style(&self) -> Style {
-        let mut rows = self.groups.iter().flat_map(|group| &group.rows);
-        if rows.all(|&row| self.table.number("success_exact", row).is_some()) {
+        if self.are_all_exact() {
             Style::Points
         } else {
             Style::LineAndPoints
@@ -166,54 +214,44 @@ impl<'t> Curves<'t> {
     }
 }
 
-/// Success along the curves, titled by the curve that changes most.
-pub fn success_chart(name: &str, curves: &Curves, y_label: &str) -> Chart {
-    let (table, x) = (curves.table, curves.x);
-    let is_drawn = |row: &&usize| x.cell(**row).number().is_some_and(f64::is_finite);
-    let ends = curves.groups.iter().filter_map(|curve| {
-        Some((
-            curve,
-            *curve.rows.iter().find(is_drawn)?,
-            *curve.rows.iter().rfind(is_drawn)?,
-        ))
-    });
-    let change = |&(_, first, last): &(&Group, usize, usize)| {
-        (best_success(table, last) - best_success(table, first)).abs()
-    };
-    let title = ends
-        .max_by(|a, b| change(a).total_cmp(&change(b)))
-        .map(|(curve, first, last)| {
-            let at = if curve.label.is_empty() {
-                String::new()
-            } else {
-                format!(", at {}", curve.label)
-            };
-            let (from, to) = (
-                success_in_words(table, first),
-                success_in_words(table, last),
-            );
-            format!(
-                "Raising {} from {} to {} takes success from {from} to {to}{at}",
-                x.label,
-                x.show(first),
-                x.show(last)
-            )
-        });
-    let panel = Panel::new(
-        curves.x_axis(),
-        Axis::new(y_label, Unit::Share, Scale::Linear),
-        curves.success(),
-    );
-    Chart::new(name, title.unwrap_or_default(), curves.key(), vec![panel])
+/// Success against one input, in a chart named after it.
+pub fn success_by<R: HasSuccess>(results: &Results<R>, x: &Input, y_label: &str) -> Chart {
+    let name = format!("success-by-{}", x.label.replace(' ', "-"));
+    Curves::new(results, x, differ_in_success).success_chart(&name, y_label)
 }
 
-/// Success against one input, in a chart named after it.
-pub fn success_by(table: &Table, x: &Column, y_label: &str) -> Chart {
-    success_chart(
-        &format!("success-by-{}", x.label.replace(' ', "-")),
-        &Curves::new(table, x, SUCCESS),
-        y_label,
-    )
+/// The inputs that can be a horizontal axis: they take several finite numbers, and change success.
+/// `attempts` comes first.
+pub fn axes<'r, R: HasSuccess>(results: &'r Results<R>) -> Vec<&'r Input> {
+    let is_axis = |input: &&Input| {
+        let (least, greatest) = span((0..results.len()).filter_map(|row| input.cell(row).number()));
+        least < greatest && matters(results, input, differ_in_success)
+    };
+
+    let mut axes: Vec<_> = results.inputs.varying().filter(is_axis).collect();
+    axes.sort_by_key(|input| !input.slot.key.is(&ATTEMPTS));
+    axes
+}
+
+/// Whether rows that differ only in this input ever differ, or there are no such rows to tell by.
+fn matters<R>(results: &Results<R>, input: &Input, differ: Differ<R>) -> bool {
+    // In a grid such rows lie a fixed distance apart: from one change of the input to the next.
+    let mut changes = (1..results.len()).filter(|&row| input.cell(row) != input.cell(row - 1));
+    let first = changes.next().unwrap_or(0);
+    let stride = changes.next().map_or(first, |second| second - first);
+
+    let others: Vec<_> = results
+        .inputs
+        .varying()
+        .filter(|other| other.slot != input.slot)
+        .collect();
+    let is_a_pair = |&row: &usize| {
+        others
+            .iter()
+            .all(|other| other.cell(row) == other.cell(row - stride))
+    };
+    let mut pairs = (stride..results.len()).filter(is_a_pair).peekable();
+    pairs.peek().is_none() || pairs.any(|row| differ(&results.get(row), &results.get(row - stride)))
 }
 
 /// A log scale if the values span decades, else the other.
@@ -226,63 +264,20 @@ pub fn scale_for(values: impl Iterator<Item = f64>, other: Scale) -> Scale {
     }
 }
 
-/// The inputs that take several finite numbers and change success, which can be a horizontal axis; `attempts` first.
-pub fn axes(table: &Table) -> Vec<&Column> {
-    let shown: Vec<_> = SUCCESS
-        .iter()
-        .filter_map(|name| table.column(name))
-        .collect();
-    let is_numeric = |input: &Column| {
-        let (least, greatest) = span((0..table.len()).filter_map(|row| input.cell(row).number()));
-        least < greatest
-    };
-    let mut axes: Vec<_> = table
-        .varying_inputs()
-        .filter(|input| is_numeric(input) && matters(table, input, &shown))
-        .collect();
-    axes.sort_by_key(|input| input.name != "attempts");
-    axes
-}
-
-/// Whether rows that differ only in this input ever differ in one of the columns, or there are no such rows to tell by.
-fn matters(table: &Table, input: &Column, columns: &[&Column]) -> bool {
-    // In a grid such rows lie a fixed distance apart: that from one change of the input to the next.
-    let mut changes = (1..table.len()).filter(|&row| input.cell(row) != input.cell(row - 1));
-    let first = changes.next().unwrap_or(0);
-    let stride = changes.next().map_or(first, |second| second - first);
-    let others: Vec<_> = table
-        .varying_inputs()
-        .filter(|other| other.name != input.name)
-        .collect();
-    let differ = |columns: &[&Column], row: usize| {
-        columns
-            .iter()
-            .any(|column| column.cell(row) != column.cell(row - stride))
-    };
-    let mut pairs = (stride..table.len())
-        .filter(|&row| !differ(&others, row))
-        .peekable();
-    pairs.peek().is_none() || pairs.any(|row| differ(columns, row))
-}
-
-/// The least and the greatest of the finite values.
+/// The least and the greatest of the finite values; the wrong way round if there are none.
 pub fn span(values: impl Iterator<Item = f64>) -> (f64, f64) {
     let finite = values.filter(|value| value.is_finite());
-    finite.fold(
-        (f64::INFINITY, f64::NEG_INFINITY),
-        |(least, greatest), value| (least.min(value), greatest.max(value)),
-    )
+    extremes(finite, Some).unwrap_or((f64::INFINITY, f64::NEG_INFINITY))
 }
 
-/// A few rows, spread over the table, each with a name.
-pub fn named_rows(table: &Table, most: usize) -> Vec<(String, usize)> {
-    let name = |row| {
-        Some(table.describe(row, &[]))
-            .filter(|name| !name.is_empty())
-            .unwrap_or_else(|| "this policy".into())
+/// A few rows, spread over the results, and an axis with their names.
+pub fn named_rows<'r, R>(results: &'r Results<R>, most: usize) -> (Vec<Entry<'r, R>>, Axis) {
+    let rows = thinned(results.iter().collect(), most);
+    let name = |row: &Entry<R>| match row.name() {
+        name if name.is_empty() => "this policy".into(),
+        name => name,
     };
-    thinned((0..table.len()).collect(), most)
-        .into_iter()
-        .map(|row| (name(row), row))
-        .collect()
+
+    let axis = Axis::categories(rows.iter().map(name));
+    (rows, axis)
 }

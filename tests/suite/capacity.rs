@@ -27,7 +27,8 @@ fn figure(findings: &Findings, name: &str) -> f64 {
 
 const ALWAYS_FAILING: &str = "failure_rate=1 rate=20 duration=20s runs=2";
 /// Half-used workers, with clients that time out: a long enough outage tips them over.
-const FRAGILE: &str = "rate=40 latency=250ms latency_p99=600ms timeout=1s workers=20 duration=160s incident_at=20s \
+const FRAGILE: &str = "rate=40 latency=250ms latency_p99=600ms timeout=1s workers=20 \
+    duration=160s incident_at=20s \
                        incident_length=20s jitter=full runs=6";
 
 #[test]
@@ -40,7 +41,8 @@ fn three_tiers_of_three_attempts_make_27_calls() {
 #[test]
 fn twelve_attempts_around_a_client_that_makes_three_are_36_calls() {
     let findings = from_toml(
-        "service.failure_rate = 1\nfleet.rate = 1\nrun.runs = 2\n[[tier]]\nattempts = 12\n[[tier]]\nattempts = 3",
+        "service.failure_rate = 1\nfleet.rate = 1\nrun.runs = 2\n[[tier]]\nattempts = 12\n\
+         [[tier]]\nattempts = 3",
     );
     assert_eq!(
         [figure(&findings, "mean_calls"), figure(&findings, "tiers")],
@@ -109,7 +111,8 @@ fn presets_bring_their_buckets() {
         3.0
     );
     let nested = from_toml(
-        "service.failure_rate = 1\nfleet.rate = 5\nrun.runs = 1\n[[tier]]\nattempts = 2\n[[tier]]\npreset = 'botocore'",
+        "service.failure_rate = 1\nfleet.rate = 5\nrun.runs = 1\n[[tier]]\nattempts = 2\n\
+         [[tier]]\npreset = 'botocore'",
     );
     assert_eq!(
         figure(&nested, "calls"),
@@ -120,7 +123,8 @@ fn presets_bring_their_buckets() {
 #[test]
 fn an_open_breaker_makes_one_call_a_cooldown() {
     let findings = capacity(
-        "failure_rate=1 attempts=1 rate=1000 duration=99s breaker_threshold=50% breaker_cooldown=10s runs=1",
+        "failure_rate=1 attempts=1 rate=1000 duration=99s breaker_threshold=50% \
+         breaker_cooldown=10s runs=1",
     );
     assert_eq!(figure(&findings, "calls"), 20.0 + 9.0);
     let findings =
@@ -163,9 +167,11 @@ fn a_fragile_service_collapses_and_each_defence_saves_it() {
 
 #[test]
 fn recovery_takes_as_long_as_the_backlog_that_has_timed_out() {
-    // The spike leaves 10 · (300 − 150) calls. They drain at 150 − 100 a second, and are late until 150 are left.
+    // The spike leaves 10 · (300 − 150) calls. They drain at 150 − 100 a second, and are late until
+    // 150 are left.
     let findings = capacity(
-        "rate=100 latency=100ms workers=15 timeout=1.1s attempts=1 spike_at=10s spike_length=10s spike_factor=3 duration=80s runs=20",
+        "rate=100 latency=100ms workers=15 timeout=1.1s attempts=1 spike_at=10s spike_length=10s \
+         spike_factor=3 duration=80s runs=20",
     );
     assert_near(figure(&findings, "recovery_s"), 27.0 + 1.1, 2.0);
     assert_near(
@@ -203,7 +209,8 @@ fn neither_noise_nor_the_services_own_outages_pass_for_a_collapse() {
 
 #[test]
 fn a_row_depends_on_neither_the_grid_nor_the_shard_nor_the_threads() {
-    let command = "capacity --rate 30 --duration 40s --latency 0.2 --latency-p99 1 --timeout 1 --failure-rate 0.2 --runs 7";
+    let command = "capacity --rate 30 --duration 40s --latency 0.2 --latency-p99 1 --timeout 1 \
+        --failure-rate 0.2 --runs 7";
     let whole = json(&format!("{command} --workers 8,10,12 --threads 3"));
     assert_eq!(
         whole["rows"][1],

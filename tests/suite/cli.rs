@@ -32,10 +32,8 @@ fn every_help_opens_with_examples_that_work() {
     let commands = commands();
     assert_eq!(commands.len(), 17);
     for command in commands.iter().map(String::as_str).chain([""]) {
-        let (folder, help) = (
-            tempfile::tempdir().unwrap(),
-            stdout(&format!("{command} --help")),
-        );
+        let folder = tempfile::tempdir().unwrap();
+        let help = stdout(&format!("{command} --help"));
         let examples = section(&help, "Examples:");
         assert!(
             !examples.is_empty() && help.find("Examples:") < help.find("Usage:"),
@@ -103,7 +101,8 @@ fn a_mistake_gets_one_message_with_its_remedy() {
 
 #[test]
 fn flags_take_lists_and_booleans_and_the_last_one_wins() {
-    let flags = "--idempotent --respect-retry-after=false --backoff linear,constant --base_delay 2s --attempts 2 --attempts 5";
+    let flags = "--idempotent --respect-retry-after=false --backoff linear,constant --base_delay \
+        2s --attempts 2 --attempts 5";
     let policy =
         &json(&format!("sweep --failure-rate 0.4 --trials 10 {flags}"))["scenario"]["policy"];
     let given = [
@@ -168,7 +167,8 @@ fn the_starter_scenario_runs_as_it_says_and_overwrites_nothing() {
     // With every optional key in force too.
     succeeds(
         folder.path(),
-        r"sed 's/^# \([a-z_0-9]* = \)/\1/' retrylab.toml > all.toml; retrylab sweep all.toml --trials 100",
+        r"sed 's/^# \([a-z_0-9]* = \)/\1/' retrylab.toml > all.toml
+          retrylab sweep all.toml --trials 100",
     );
     for command in suggested {
         succeeds(folder.path(), &command.replace("FILE", "retrylab.toml"));
@@ -183,10 +183,8 @@ fn the_starter_scenario_runs_as_it_says_and_overwrites_nothing() {
 
 #[test]
 fn the_key_reference_is_current() {
-    let (path, reference) = (
-        Path::new(ROOT).join("docs/keys.md"),
-        stdout("keys --format markdown"),
-    );
+    let path = Path::new(ROOT).join("docs/keys.md");
+    let reference = stdout("keys --format markdown");
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(&path, &reference).unwrap();
     }
@@ -221,7 +219,8 @@ fn the_schema_has_every_key_that_a_run_records() {
 fn bash_completes_flags_and_their_values() {
     let complete = |words: &str| {
         let script = format!(
-            "source <(retrylab completions bash); COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+            "source <(retrylab completions bash); COMP_WORDS=({words}); \
+             COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
              _retrylab retrylab ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
         );
         String::from_utf8(shell(Path::new("."), &format!("bash -c '{script}'")).stdout).unwrap()

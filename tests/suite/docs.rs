@@ -1,4 +1,5 @@
-//! The manual and `reports/` say what the product does today. `UPDATE=1 cargo test` rewrites what is generated.
+//! The manual and `reports/` say what the product does today. `UPDATE=1 cargo test` rewrites what
+//! is generated.
 
 use crate::support::*;
 use rayon::prelude::*;
@@ -29,7 +30,8 @@ fn files(folder: &Path, ending: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// Runs shell lines in turn, in a folder that holds a copy of `configs/`, and returns what each prints.
+/// Runs shell lines in turn, in a folder that holds a copy of `configs/`, and returns what each
+/// prints.
 fn run_lines(lines: &[&str]) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("configs")).unwrap();
@@ -81,7 +83,8 @@ fn every_command_in_the_manual_runs_and_prints_what_is_shown() {
     pages.par_iter().for_each(|page| {
         let text = fs::read_to_string(page).unwrap();
         let mut parts: Vec<String> = text.split("```").map(String::from).collect();
-        let (mut lines, mut shown) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut shown = Vec::new();
         for (place, block) in parts.iter().enumerate().skip(1).step_by(2) {
             if let Some(script) = block.strip_prefix("sh\n") {
                 let script = script
@@ -132,10 +135,8 @@ fn every_scenario_runs_with_the_command_in_its_comment() {
 #[test]
 fn the_stored_reports_are_current() {
     REPORTS.par_iter().for_each(|(name, command)| {
-        let (fresh, stored) = (
-            tempfile::tempdir().unwrap(),
-            root().join("reports").join(name),
-        );
+        let fresh = tempfile::tempdir().unwrap();
+        let stored = root().join("reports").join(name);
         let out = if is_updating() { &stored } else { fresh.path() };
         stdout(&format!(
             "{command} configs/{name}.toml --out '{}'",

@@ -5,6 +5,7 @@ use crate::schedule::properties::{policies, seeded};
 use crate::support::{assert_refused, column, json, output, run, scenario, stdout};
 use proptest::prelude::*;
 use retrylab::Command::{Export, Schedule};
+use retrylab::ErrorKind;
 
 const LIBRARIES: [&str; 13] = [
     "tenacity",
@@ -150,10 +151,6 @@ fn every_kind_of_difference_is_named() {
             "Attempts: 4. Asked for: unlimited.",
         ),
         ("tenacity --deadline 10s", "letting a running call go on"),
-        (
-            "tenacity --preset urllib3",
-            "does not retry 413, 429 or 503",
-        ),
         ("openai", "also retries 408, 409"),
         ("botocore", "does not retry 501, 505-599"),
         ("p-retry", "Retry-After: ignored"),
@@ -169,6 +166,73 @@ fn every_kind_of_difference_is_named() {
             differences(arguments)
         );
     }
+}
+
+#[test]
+fn a_timeout_is_left_alone_or_the_export_says_that_it_is_retried() {
+    let able = ["tenacity", "grpc", "polly", "p-retry"];
+    for library in LIBRARIES {
+        let arguments = format!("{library} --preset {library} --retry-on-timeout=false");
+        let said = differences(&arguments);
+        if able.contains(&library) {
+            assert_eq!(said, "[]", "{library}");
+        } else {
+            let difference = "A call that times out: retried. Asked for: not retried.";
+            assert!(said.contains(difference), "{library}: {said}");
+        }
+    }
+
+    let one_attempt = "temporal --attempts 1 --retry-on-timeout=false";
+    assert_eq!(differences(one_attempt), "[]");
+}
+
+#[test]
+fn code_that_leaves_timeouts_alone_is_written_only_on_request() {
+    for (arguments, piece) in [
+        ("tenacity", "or isinstance(error, TimeoutError):"),
+        ("tenacity --retry-on 4xx,5xx", "not is_timeout(error)"),
+        ("p-retry", r#"=== "TimeoutError") return false"#),
+        (
+            "p-retry --retry-on 4xx,5xx",
+            r#""TimeoutError") return false"#,
+        ),
+        ("polly --retry-on 4xx,5xx", "and not Polly.Timeout."),
+    ] {
+        assert_writes(&format!("{arguments} --retry-on-timeout=false"), &[piece]);
+        assert!(!stdout(&format!("export {arguments}")).contains(piece));
+    }
+
+    let handler = "Handle<Polly.Timeout.TimeoutRejectedException>";
+    assert_writes("polly", &[handler]);
+    assert!(!stdout("export polly --retry-on-timeout=false").contains(handler));
+}
+
+#[test]
+fn a_status_that_is_not_retried_even_with_a_hint_is_named() {
+    for (arguments, lost) in [
+        ("tenacity --preset urllib3", "413, 429 or 503"),
+        ("tenacity --retry-on-hint 409,429", "409"),
+        ("urllib3 --preset urllib3 --retry-on-hint 409,413", "409"),
+        ("openai --preset urllib3", "413"),
+    ] {
+        let said = differences(arguments);
+        let difference = format!("Statuses: it does not retry {lost}, even with a Retry-After.");
+        assert!(said.contains(&difference), "{arguments}: {said}");
+    }
+
+    for arguments in [
+        "tenacity --retry-on-hint 429,503",
+        "tenacity --preset urllib3 --respect-retry-after=false",
+    ] {
+        assert_eq!(differences(arguments), "[]", "{arguments}");
+    }
+}
+
+#[test]
+fn what_urllib3_also_retries_with_a_hint_is_a_caution() {
+    let arguments = "urllib3 --preset urllib3 --retry-on 503 --retry-on-hint none";
+    assert_eq!(differences(arguments), "[]");
+    assert_writes(arguments, &["also retries 413, 429 when"]);
 }
 
 #[test]
@@ -221,6 +285,17 @@ fn a_grpc_config_is_plain_json_and_valid_for_one_attempt() {
 }
 
 #[test]
+fn an_unknown_library_is_invalid_and_what_a_known_one_cannot_do_is_unsupported() {
+    let kind = |keys| Export.run(&scenario(keys)).unwrap_err().kind();
+    assert_eq!(kind("library=tenacty"), ErrorKind::InvalidValue);
+    assert_eq!(kind("library=kubernetes"), ErrorKind::Unsupported);
+    assert_eq!(
+        kind("library=botocore attempts=unlimited"),
+        ErrorKind::Unsupported
+    );
+}
+
+#[test]
 fn what_cannot_be_written_is_refused() {
     assert_refused("export kubernetes", &["cannot configure", "schedule"]);
     assert_refused("export tenacty", &["did you mean tenacity"]);
@@ -231,6 +306,15 @@ fn what_cannot_be_written_is_refused() {
     assert_refused("export botocore --attempts unlimited", &["--attempts"]);
 }
 
+/// Whether a number that no library reads got into the code. Python's `float("inf")` is fine.
+fn has_a_stray_infinity(text: &str) -> bool {
+    let is_comment =
+        |line: &str| line.trim_start().starts_with(['#', '/']) || line.contains("\"- ");
+    let code = text.lines().filter(|line| !is_comment(line));
+    code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '"'))
+        .any(|word| word == "inf" || word.starts_with("infs") || word == "NaN")
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -239,17 +323,20 @@ proptest! {
         library in proptest::sample::select(&LIBRARIES[..]),
         keys in policies(&["1", "2", "5", "30"]),
     ) {
-        let export = Export.run(&scenario(&format!("library={library} {keys}"))).unwrap();
+        let export = Export
+            .run(&scenario(&format!("library={library} {keys}")))
+            .unwrap();
         let text = &export.listing.as_ref().unwrap().text;
-        let code = text.lines().filter(|line| !line.trim_start().starts_with(['#', '/']) && !line.contains("\"- "));
-        let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '"'));
-        prop_assert!(!words.into_iter().any(|word| word == "inf" || word.starts_with("infs") || word == "NaN"), "{text}");
-        if !["Waits", "Attempts", "Deadline"].iter().any(|topic| text.contains(&format!("- {topic}"))) {
+        prop_assert!(!has_a_stray_infinity(text), "{text}");
+
+        let topics = ["- Waits", "- Attempts", "- Deadline"];
+        if !topics.iter().any(|topic| text.contains(topic)) {
             let asked = run(Schedule, &keys);
             prop_assert_eq!(asked.table.len(), export.table.len());
             for name in ["wait_min_s", "wait_max_s"] {
-                let mut pairs = column(&asked, name).into_iter().zip(column(&export, name));
-                prop_assert!(pairs.all(|(asked, real)| (asked - real).abs() <= 1e-8 * asked), "{text}");
+                for (asked, real) in column(&asked, name).into_iter().zip(column(&export, name)) {
+                    prop_assert!((asked - real).abs() <= 1e-8 * asked, "{text}");
+                }
             }
         }
     }

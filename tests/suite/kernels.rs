@@ -1,111 +1,320 @@
-//! The fast kernels against the slow oracle and the closed forms, over seeded random scenarios.
+//! The commands against the oracle, the exact values and each other, over seeded random scenarios.
 
-use crate::oracle::{self, End};
-use crate::random::{Comparison, Scenarios};
-use crate::support::run;
+use crate::comparison::{Comparison, Quantity, Sample};
+use crate::oracle::{self, End, Trial};
+use crate::random::{self, Scenarios};
+use crate::support::{assert_no_faults, first_cell, run, value_of};
 use rayon::prelude::*;
-use retrylab::Command::{Sweep, Task};
+use retrylab::Command::{Capacity, Replay, Sweep, Task};
 
-#[test]
-fn sweep_agrees_in_every_column() {
-    let mut scenarios = Scenarios::new(1);
-    let mut all: Vec<_> = (0..200)
-        .map(|_| scenarios.service() + &scenarios.policy())
-        .collect();
-    // The counting kernel needs a plainer service than chance often gives.
-    all.extend(["none", "full", "decorrelated"].map(|jitter| {
-        format!("failure_rate=0.6 attempts=7 latency=0.2 max_delay=9 jitter={jitter}")
-    }));
-    let exact_rows = all.par_iter().filter(|keys| {
-        let (findings, trials) = (
-            run(Sweep, &format!("{keys} trials=100k")),
-            oracle::trials(keys, 20_000),
-        );
-        let row = Comparison {
-            keys,
-            findings: &findings,
-            trials: &trials,
-        };
-        for (name, end) in [
-            ("success_rate", End::Success),
-            ("blocked_rate", End::Blocked),
-            ("exhausted_rate", End::Exhausted),
-            ("deadline_rate", End::Deadline),
-        ] {
-            row.assert_share(name, |trial| trial.end == end);
-        }
-        row.assert_share("gain", |trial| {
-            trial.end == End::Success && trial.calls == row.value("attempts")
-        });
-        row.assert_share("duplicate_rate", |trial| trial.writes > 1);
-        row.assert_mean("mean_calls", |trial| trial.calls);
-        row.assert_mean("mean_wait_s", |trial| trial.waited);
-        row.assert_times();
-        row.assert_exact("success_exact", "success_rate");
-        row.assert_exact("gain_exact", "gain");
-        let [wait, time, calls] =
-            ["worst_wait_s", "worst_time_s", "attempts_max"].map(|name| row.value(name) + 1e-9);
-        assert!(
-            trials
-                .iter()
-                .all(|trial| trial.waited <= wait && trial.time <= time && trial.calls <= calls),
-            "a bound is passed for {keys}"
-        );
-        row.value("success_exact").is_finite()
-    });
-    assert!(exact_rows.count() > 80);
+const SUCCESS: Quantity = |trial| f64::from(trial.end == End::Success);
+const GAIN: Quantity = |trial| f64::from(trial.needed_last_attempt);
+const TRULY_DONE: Quantity = |trial| f64::from(trial.end == End::Success && !trial.is_fooled);
+const CALL_LIMIT: Quantity = |trial| f64::from(trial.met_call_limit);
+
+/// The means that `sweep` and `capacity` both give.
+const REQUEST_MEANS: [(&str, Quantity); 6] = [
+    ("success_rate", SUCCESS),
+    ("blocked_rate", |trial| f64::from(trial.end == End::Blocked)),
+    ("exhausted_rate", |trial| {
+        f64::from(trial.end == End::Exhausted)
+    }),
+    ("deadline_rate", |trial| {
+        f64::from(trial.end == End::Deadline)
+    }),
+    ("duplicate_rate", |trial| f64::from(trial.has_duplicate)),
+    ("mean_calls", |trial| trial.calls),
+];
+
+const TASK_MEANS: [(&str, Quantity); 7] = [
+    ("success_rate", TRULY_DONE),
+    ("wrong_rate", |trial| {
+        f64::from(trial.end == End::Success && trial.is_fooled)
+    }),
+    ("handoff_rate", |trial| f64::from(trial.end != End::Success)),
+    ("call_limit_rate", CALL_LIMIT),
+    ("mean_calls", |trial| trial.calls),
+    ("mean_kicks", |trial| trial.kicks),
+    ("mean_time_s", |trial| trial.time),
+];
+
+/// The third call that is turned away is told 1 s, which ties with `max_retry_after`.
+const HINT_TIE: &str = "failure_rate=0.6 latency=0.1 retry_after=1.3 attempts=8 base_delay=0 \
+    max_retry_after=1 long_retry_after=ignore";
+
+/// What one scenario showed.
+struct Checked {
+    faults: Vec<String>,
+    has_exact_value: bool,
+}
+
+/// Asserts that no scenario shows a fault, and that more than so many have an exact value.
+#[track_caller]
+fn assert_all_agree(all: &[String], check: fn(&str) -> Checked, exact_rows: usize) {
+    let checked: Vec<_> = all.par_iter().map(|keys| check(keys)).collect();
+    let with_exact = checked.iter().filter(|row| row.has_exact_value).count();
+    let faults: Vec<_> = checked.into_iter().flat_map(|row| row.faults).collect();
+
+    assert_no_faults(&faults);
+    assert!(with_exact > exact_rows, "{with_exact} exact values");
+}
+
+/// Checks `success_exact` and its complement, and gives it.
+fn check_exact_success(comparison: &mut Comparison, sample: &Sample, quantity: Quantity) -> f64 {
+    let success = sample.value("success_exact");
+    comparison.check_exact(success, sample, "success_rate", quantity);
+
+    let sum = success + sample.value("failure_exact");
+    let fault = format!("exact success and failure sum to {sum}");
+    comparison.check(success.is_nan() || (sum - 1.0).abs() < 1e-9, fault);
+    success
+}
+
+/// The sample's own figures stay within the bounds of `sweep`. Quantiles may be 0.8% off.
+fn check_within_bounds(comparison: &mut Comparison, sample: &Sample, sweep: &Sample) {
+    for (name, bound, slack) in [
+        ("time_p999_s", "worst_time_s", 1.008),
+        ("mean_calls", "attempts_max", 1.0),
+    ] {
+        let holds = sample.value(name) <= slack * sweep.value(bound) + 1e-9;
+        comparison.check(holds, format!("{name} passes {bound}"));
+    }
+}
+
+fn check_sweep(keys: &str) -> Checked {
+    let sweep = Sample::of_trials(run(Sweep, &format!("{keys} trials=100k")));
+    let mut comparison = Comparison::new(keys, 20_000);
+
+    for (name, quantity) in REQUEST_MEANS {
+        comparison.check_mean(&sweep, name, quantity);
+    }
+    comparison.check_mean(&sweep, "gain", GAIN);
+    comparison.check_mean(&sweep, "call_limit_rate", CALL_LIMIT);
+    comparison.check_mean(&sweep, "mean_wait_s", |trial| trial.waited);
+    comparison.check_times(&sweep);
+
+    let exact = check_exact_success(&mut comparison, &sweep, SUCCESS);
+    comparison.check_exact(sweep.value("gain_exact"), &sweep, "gain", GAIN);
+
+    comparison.check_bound(&sweep, "worst_wait_s", |trial| trial.waited);
+    comparison.check_bound(&sweep, "worst_time_s", |trial| trial.time);
+    comparison.check_bound(&sweep, "attempts_max", |trial| trial.calls);
+    check_within_bounds(&mut comparison, &sweep, &sweep);
+
+    Checked {
+        faults: comparison.faults,
+        has_exact_value: exact.is_finite(),
+    }
 }
 
 #[test]
-fn task_agrees_in_every_column() {
-    let mut scenarios = Scenarios::new(2);
-    let task = [
-        "steps=1|steps=4|steps=12",
-        "|step_time=0.3|step_time=2",
-        "|kicks=1 kick_interval=1|kicks=3 kick_interval=4",
-        "||bad_output_rate=0.2 reasks=2|bad_output_rate=0.05 false_success_rate=0.1|false_success_rate=0.2 verify=true reasks=1",
-        "||fallback_failure_rate=0.5 fallback_latency=0.2 fallback_false_success_rate=0.1\
-         |fallback_failure_rate=0.1 fallback_outage_share=0.3 fallback_outage_length=4 fallback_permanent_rate=0.2 fallback_retry_after=3",
-        "||start_time=09:00",
-    ];
-    let mut all: Vec<_> = (0..100)
-        .map(|_| scenarios.service() + &scenarios.policy() + &scenarios.pick(&task))
-        .collect();
+fn sweep_agrees_with_the_oracle_in_every_column() {
+    let mut all = random::requests(1, 300);
+
+    // Fast paths need plainer scenarios than a draw of every key often gives.
+    let mut scenarios = Scenarios::new(5);
+    all.extend((0..60).map(|_| scenarios.service() + &scenarios.policy()));
+    all.extend(["none", "full", "decorrelated"].map(|jitter| {
+        format!("failure_rate=0.6 attempts=7 latency=0.2 max_delay=9 jitter={jitter}")
+    }));
+    all.push("failure_rate=0.7 attempts=8 base_delay=0.5 max_delay=4x jitter=equal".into());
+    all.push(HINT_TIE.into());
+
+    assert_all_agree(&all, check_sweep, 120);
+}
+
+fn check_task(keys: &str) -> Checked {
+    let task = Sample::of_trials(run(Task, &format!("{keys} trials=20k")));
+    let mut comparison = Comparison::new(keys, 8000);
+
+    for (name, quantity) in TASK_MEANS {
+        comparison.check_mean(&task, name, quantity);
+    }
+    comparison.check_times(&task);
+    let exact = check_exact_success(&mut comparison, &task, TRULY_DONE);
+
+    Checked {
+        faults: comparison.faults,
+        has_exact_value: exact.is_finite(),
+    }
+}
+
+#[test]
+fn task_agrees_with_the_oracle_in_every_column() {
+    let mut all = random::tasks(2, 150);
+
     // Long runs of steps in which nothing happens, which the kernel takes many at a time.
     let quiet = [
         "failure_rate=0|failure_rate=0.003|failure_rate=0.05",
-        "|outage_share=0.03 outage_length=20|outage_share=0.05 outage_length=9 outage_length_p99=40 outage_failure_rate=0.5",
+        "|outage_share=0.03 outage_length=20\
+         |outage_share=0.05 outage_length=9 outage_length_p99=40 outage_failure_rate=0.5",
         "steps=70|steps=150",
         "step_time=3|latency=0.5|step_time=1 latency=1 deadline=5",
         "attempts=1|attempts=3 jitter=full",
         "|kicks=2 kick_interval=10",
         "||retry_after=8 fallback_failure_rate=0.1|false_success_rate=0.002",
     ];
+    let mut scenarios = Scenarios::new(6);
     all.extend((0..30).map(|_| scenarios.pick(&quiet)));
-    all.push("failure_rate=0.01 busy_hours=09:00-10:00 busy_failure_rate=0.3 start_time=08:00 steps=12 step_time=900 deadline=9".into());
-    let exact_rows = all.par_iter().filter(|keys| {
-        let (findings, trials) = (
-            run(Task, &format!("{keys} trials=20k")),
-            oracle::trials(keys, 8000),
-        );
-        let row = Comparison {
-            keys,
-            findings: &findings,
-            trials: &trials,
+    all.push(
+        "failure_rate=0.01 busy_hours=09:00-10:00 busy_failure_rate=0.3 start_time=08:00 \
+         steps=12 step_time=900 deadline=9"
+            .into(),
+    );
+    all.push(format!("{HINT_TIE} steps=4 step_time=0.3"));
+
+    assert_all_agree(&all, check_task, 15);
+}
+
+fn check_capacity(keys: &str) -> Checked {
+    let shares_timeline = ["outage_share", "history", "busy_hours"]
+        .iter()
+        .any(|key| value_of(keys, key).is_some());
+    let fleet = if shares_timeline {
+        "rate=2 duration=1 runs=2000"
+    } else {
+        "rate=100 duration=50 runs=4"
+    };
+    let capacity = Sample::of_runs(run(Capacity, &format!("{keys} {fleet}")), shares_timeline);
+    let sweep = Sample::of_trials(run(Sweep, &format!("{keys} trials=30k")));
+    let mut comparison = Comparison::new(keys, 10_000);
+
+    for (name, quantity) in REQUEST_MEANS {
+        comparison.check_alike([&capacity, &sweep], name, quantity);
+    }
+    comparison.check_mean(&capacity, "mean_time_s", |trial| trial.time);
+    comparison.check_times(&capacity);
+    check_within_bounds(&mut comparison, &capacity, &sweep);
+
+    let exact = sweep.value("success_exact");
+    comparison.check_exact(exact, &capacity, "success_rate", SUCCESS);
+
+    Checked {
+        faults: comparison.faults,
+        has_exact_value: exact.is_finite(),
+    }
+}
+
+#[test]
+fn capacity_with_unlimited_workers_agrees_with_sweep() {
+    let mut all = random::requests(3, 120);
+    all.push(HINT_TIE.into());
+
+    assert_all_agree(&all, check_capacity, 35);
+}
+
+/// A policy without jitter, and a service that gives each call the same reply at once, or none.
+struct Steady {
+    policy: String,
+    service: String,
+}
+
+impl Steady {
+    fn draw(scenarios: &mut Scenarios) -> Self {
+        let policy = scenarios.steady_policy() + &scenarios.steady_quirks();
+        let mut service = scenarios.pick(&[
+            "failure_rate=1",
+            "failure_statuses=503|failure_statuses=503|failure_statuses=429|failure_statuses=429\
+             |failure_statuses=400|failure_statuses=408|failure_statuses=413|failure_statuses=302\
+             |failure_statuses=connection-error",
+            "||retry_after=0.5|retry_after=1|retry_after=2",
+        ]);
+
+        // `replay` has an item for a call that reaches its timeout, but none for a hang as such.
+        if value_of(&policy, "timeout").is_some() {
+            service += &scenarios.pick(&["|hang_share=1"]);
+        }
+
+        Self { policy, service }
+    }
+
+    /// What `replay` makes of the service's replies, and whether that is the oracle's trial.
+    fn check_replay(&self, watchdog: &str, faults: &mut Vec<String>) -> Trial {
+        let keys = format!("{} {} {watchdog}", self.service, self.policy);
+        let trial = oracle::trials(&keys, 1).remove(0);
+
+        // A call that comes early gets the time left as its hint, so the oracle supplies the list.
+        // The spare item shows up a replay that goes on for longer.
+        let replies = oracle::replies(&keys);
+        let items: Vec<_> = replies.iter().map(ToString::to_string).collect();
+        let statuses = items.join(",");
+        let replay_keys = format!("{} {watchdog} statuses={statuses},200", self.policy);
+        let summary = run(Replay, &replay_keys).summary;
+
+        if summary["status"] != ending(&trial) {
+            let status = &summary["status"];
+            faults.push(format!("replay: {status}, not {:?}, for {keys}", trial.end));
+        }
+        for (name, want) in [
+            ("attempts", trial.calls),
+            ("kicks", trial.kicks),
+            ("time_s", trial.time),
+        ] {
+            let got = summary[name].as_f64().expect("a number");
+            if !is_same(got, want) {
+                faults.push(format!("replay: {name} is {got}, not {want}, for {keys}"));
+            }
+        }
+        trial
+    }
+
+    fn faults(&self) -> Vec<String> {
+        const WATCHDOG: &str = "kicks=2 kick_interval=0.5";
+        let mut faults = Vec::new();
+        let request = self.check_replay("", &mut faults);
+        let step = self.check_replay(WATCHDOG, &mut faults);
+
+        let end_rate = format!("{}_rate", ending(&request));
+        let of_request = |time| {
+            [
+                (end_rate.as_str(), 1.0),
+                ("mean_calls", request.calls),
+                (time, request.time),
+            ]
         };
-        row.assert_share("success_rate", |trial| {
-            trial.end == End::Success && !trial.fooled
-        });
-        row.assert_share("wrong_rate", |trial| {
-            trial.end == End::Success && trial.fooled
-        });
-        row.assert_share("handoff_rate", |trial| trial.end != End::Success);
-        row.assert_mean("mean_calls", |trial| trial.calls);
-        row.assert_mean("mean_kicks", |trial| trial.kicks);
-        row.assert_mean("mean_time_s", |trial| trial.time);
-        row.assert_times();
-        row.assert_exact("success_exact", "success_rate");
-        row.value("success_exact").is_finite()
-    });
-    assert!(exact_rows.count() > 15);
+        let of_step = [
+            ("mean_kicks", step.kicks),
+            ("mean_calls", step.calls),
+            ("mean_time_s", step.time),
+        ];
+
+        let task_keys = format!("{WATCHDOG} trials=50");
+        for (command, more_keys, columns) in [
+            (Sweep, "trials=50", of_request("time_p50_s")),
+            (
+                Capacity,
+                "rate=5 duration=4 runs=2",
+                of_request("mean_time_s"),
+            ),
+            (Task, &task_keys, of_step),
+        ] {
+            let keys = format!("{} {} {more_keys}", self.service, self.policy);
+            let findings = run(command, &keys);
+            for (name, want) in columns {
+                let got = first_cell(&findings, name);
+                if !is_same(got, want) {
+                    faults.push(format!("{name} is {got}, not {want}, for {keys}"));
+                }
+            }
+        }
+        faults
+    }
+}
+
+fn ending(trial: &Trial) -> String {
+    format!("{:?}", trial.end).to_lowercase()
+}
+
+/// But for rounding, as in a sum over requests.
+fn is_same(got: f64, want: f64) -> bool {
+    (got - want).abs() <= 1e-6 * want.max(1.0)
+}
+
+#[test]
+fn every_command_follows_replay_where_nothing_is_random() {
+    let mut scenarios = Scenarios::new(7);
+    let all: Vec<_> = (0..500).map(|_| Steady::draw(&mut scenarios)).collect();
+
+    let faults: Vec<_> = all.par_iter().flat_map(Steady::faults).collect();
+    assert_no_faults(&faults);
 }

@@ -1,12 +1,17 @@
 //! Tests through the binary and the public library, in one program so that it links once.
 
+mod api;
 mod capacity;
+mod cases;
 mod cli;
+mod comparison;
 mod contention;
 mod docs;
 mod export;
+mod fast_paths;
 mod fit;
 mod kernels;
+mod keys;
 mod layout;
 mod oracle;
 mod output;

@@ -8,7 +8,8 @@ mod shards;
 use std::path::Path;
 use std::process::Output;
 
-/// A saved result in the first stored format, with names that every format must keep as text. It never changes.
+/// A saved result in the first stored format, with names that every format must keep as text. It
+/// never changes.
 const SAVED: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/data/results-format-1.json"

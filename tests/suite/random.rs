@@ -1,13 +1,52 @@
-//! Seeded random scenarios, and comparing the product's rows with the oracle's trials.
+//! Seeded random scenarios, as `key=value` words, that draw on every key of a request and a task.
+//!
+//! Most times are multiples of 0.5 or of 0.1, so that calls and waits often end just at a timeout,
+//! a deadline or the end of a hint. Tenths also make those ties inexact in binary.
 
-use crate::oracle::Trial;
-use crate::support::column;
+use crate::support::{stdout, value_of};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use retrylab::Findings;
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
 
-/// Standard errors allowed. With 3,000 comparisons, a correct product fails for one seed in 500.
+/// Standard errors allowed. With 10,000 comparisons, a correct product fails for one seed in 170.
 pub const SIGMAS: f64 = 5.0;
+
+/// The path of an incident list that spans a minute. Two of its incidents overlap.
+static HISTORY: LazyLock<String> = LazyLock::new(|| {
+    const INCIDENTS: &str = "start,end\n\
+        1700000000,1700000002\n\
+        1700000010,1700000015\n\
+        1700000013,1700000019\n\
+        1700000030,1700000031\n\
+        1700000057,1700000060\n";
+
+    // Moved into place whole, as another process of the suite may be reading it.
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let path = folder.join("incidents.csv");
+    let draft = tempfile::NamedTempFile::new_in(folder).unwrap();
+    fs::write(&draft, INCIDENTS).unwrap();
+    draft.persist(&path).unwrap();
+
+    // A word can hold no space, which the project's own path may have.
+    let relative = path.strip_prefix(env!("CARGO_MANIFEST_DIR"));
+    relative.unwrap_or(&path).display().to_string()
+});
+
+/// Scenarios for `sweep`, and with a `rate` for `capacity`.
+pub fn requests(seed: u64, count: usize) -> Vec<String> {
+    let mut scenarios = Scenarios::new(seed);
+    (0..count).map(|_| scenarios.request()).collect()
+}
+
+/// Scenarios for `task`.
+pub fn tasks(seed: u64, count: usize) -> Vec<String> {
+    let mut scenarios = Scenarios::new(seed);
+    (0..count).map(|_| scenarios.task()).collect()
+}
 
 pub struct Scenarios(ChaCha8Rng);
 
@@ -18,120 +57,191 @@ impl Scenarios {
 
     /// One choice from each list, whose choices stand between bars and may be empty.
     pub fn pick(&mut self, lists: &[&str]) -> String {
-        let choose = |list: &&str| {
+        let mut keys = String::new();
+        for list in lists {
             let choices: Vec<_> = list.split('|').collect();
-            format!("{} ", choices[self.0.random_range(0..choices.len())])
-        };
-        lists.iter().map(choose).collect()
+            keys += choices[self.0.random_range(0..choices.len())];
+            keys += " ";
+        }
+        keys
     }
 
+    /// A service that suits any policy, and whose failures the default policy retries.
     pub fn service(&mut self) -> String {
-        self.pick(&[
-            "failure_rate=0.01|failure_rate=0.2|failure_rate=0.37|failure_rate=0.9",
-            "|||permanent_rate=0.03",
-            "||outage_share=0.1 outage_length=5|outage_share=0.4 outage_length=0.7 outage_failure_rate=0.8\
-             |outage_share=0.2 outage_length=3 outage_length_p99=15",
-            "|latency=0.1|latency=0.5|latency=0.4 latency_p99=4",
-            "|||failure_latency=0.05",
-            "|||retry_after=2|retry_after=1.3 retry_after_share=0.5",
-            "||lost_reply_share=0.25",
-            "||||||busy_hours=09:00-18:00 busy_failure_rate=0.6",
-        ])
-    }
-
-    pub fn policy(&mut self) -> String {
-        self.pick(&[
-            "attempts=1|attempts=2|attempts=4|attempts=6|attempts=9",
-            "base_delay=0|base_delay=0.1|base_delay=0.5|base_delay=1",
-            "||backoff=linear|backoff=constant|backoff=fibonacci",
-            "|max_delay=1.5",
-            "|||jitter=full|jitter=equal|jitter=20%|jitter=decorrelated",
-            "|timeout=2|timeout=0.8 hang_share=0.3",
-            "|||||deadline=3|deadline=0.8|deadline=3 deadline_rule=interrupt|deadline=2.5 deadline_rule=before-wait\
-             |deadline=2 deadline_rule=after-failure|deadline=2 deadline_rule=truncate|deadline=1.5 deadline_rule=total-wait",
-            "||respect_retry_after=false|retry_after_rule=replace",
-            "||||retry_on=4xx,5xx",
-        ])
-    }
-}
-
-/// One row of the product beside the oracle's trials of the same scenario.
-pub struct Comparison<'a> {
-    pub keys: &'a str,
-    pub findings: &'a Findings,
-    pub trials: &'a [Trial],
-}
-
-impl Comparison<'_> {
-    pub fn value(&self, name: &str) -> f64 {
-        column(self.findings, name)[0]
-    }
-
-    /// The column is the mean of this quantity.
-    #[track_caller]
-    pub fn assert_mean(&self, name: &str, quantity: impl Fn(&Trial) -> f64) {
-        let count = self.trials.len() as f64;
-        let mean = self.trials.iter().map(&quantity).sum::<f64>() / count;
-        let variance = self
-            .trials
-            .iter()
-            .map(|trial| (quantity(trial) - mean).powi(2))
-            .sum::<f64>()
-            / count;
-        // The second term covers an event so rare that the oracle saw it a few times or not at all.
-        let error = (variance * (1.0 / count + 1.0 / self.value("trials"))).sqrt()
-            + 2.0 * mean.max(1.0) / count;
-        assert!(
-            (self.value(name) - mean).abs() <= SIGMAS * error,
-            "{name} is {}, not {mean}, for {}",
-            self.value(name),
-            self.keys
+        let outages = format!(
+            "||||outage_share=0.1 outage_length=5\
+             |outage_share=0.4 outage_length=0.7 outage_failure_rate=0.8\
+             |outage_share=0.2 outage_length=3 outage_length_p99=15\
+             |history={history}|history={history} outage_failure_rate=0.7",
+            history = *HISTORY
         );
+
+        self.pick(&[
+            "failure_rate=0.01|failure_rate=0.2|failure_rate=0.37|failure_rate=0.6\
+             |failure_rate=0.9",
+            "|||permanent_rate=0.03",
+            &outages,
+            "|latency=0.1|latency=0.5|latency=1|latency=0.4 latency_p99=4",
+            "|||||failure_latency=0.05|failure_latency=0.5|failure_latency=1.5",
+            "|||retry_after=2|retry_after=1|retry_after=1.3 retry_after_share=0.5",
+            "||lost_reply_share=0.25",
+            "||||||||||busy_hours=09:00-18:00 busy_failure_rate=0.6\
+             |busy_hours=22:00-09:00 busy_failure_rate=0.05",
+        ])
     }
 
-    #[track_caller]
-    pub fn assert_share(&self, name: &str, holds: impl Fn(&Trial) -> bool) {
-        self.assert_mean(name, |trial| holds(trial).into());
-    }
+    /// The usual keys of a policy, and hangs where it would end them.
+    pub fn policy(&mut self) -> String {
+        let keys = self.pick(&[
+            "jitter=none|jitter=none|jitter=none|jitter=none|jitter=full\
+             |jitter=equal|jitter=20%|jitter=75%-150%|jitter=decorrelated",
+        ]);
+        let keys = keys + &self.steady_policy();
 
-    /// Each quantile is within 1% of the oracle's at a rank within sampling error.
-    pub fn assert_times(&self) {
-        let mut times: Vec<f64> = self.trials.iter().map(|trial| trial.time).collect();
-        times.sort_by(f64::total_cmp);
-        let count = times.len() as f64;
-        for (name, share) in [
-            ("time_p50_s", 0.5),
-            ("time_p99_s", 0.99),
-            ("time_p999_s", 0.999),
-        ] {
-            let error = SIGMAS
-                * (share * (1.0 - share) * (1.0 / count + 1.0 / self.value("trials"))).sqrt();
-            let at = |share: f64| {
-                times
-                    .get((share * count) as usize)
-                    .copied()
-                    .unwrap_or(f64::INFINITY)
-            };
-            let range = 0.99 * at(share - error)..=1.01 * at(share + error);
-            assert!(
-                range.contains(&self.value(name)),
-                "{name} is {}, not in {range:?}, for {}",
-                self.value(name),
-                self.keys
-            );
+        if ends_hangs(&keys) {
+            keys + &self.pick(&["|hang_share=0.3"])
+        } else {
+            keys
         }
     }
 
-    /// The exact value, if there is one, is within sampling error of the product's simulation.
-    pub fn assert_exact(&self, exact: &str, simulated: &str) {
-        let (chance, trials) = (self.value(exact), self.value("trials"));
-        let error = (chance * (1.0 - chance) / trials).sqrt() + 1.0 / trials;
-        let is_near = (self.value(simulated) - chance).abs() <= SIGMAS * error;
-        assert!(
-            chance.is_nan() || is_near,
-            "{simulated} is {}, not {chance}, for {}",
-            self.value(simulated),
-            self.keys
-        );
+    /// The usual keys of a policy, but for jitter.
+    pub fn steady_policy(&mut self) -> String {
+        let mut keys = self.pick(&[
+            "base_delay=0|base_delay=0.1|base_delay=0.5|base_delay=1",
+            "|||factor=1.5|factor=3|backoff=linear|backoff=constant|backoff=fibonacci",
+            "|||max_delay=1.5|max_delay=2",
+            "||timeout=2|timeout=1|timeout=0.5|timeout=0.8",
+            "||||deadline=0.8|deadline=1.5|deadline=2|deadline=3|deadline=5",
+            "|||respect_retry_after=false|retry_after_rule=replace",
+            "|||||retry_on=4xx,5xx|retry_on=4xx,5xx|retry_on=429|retry_on=408,503",
+        ]);
+
+        let has_deadline = value_of(&keys, "deadline").is_some();
+        if has_deadline {
+            keys += &self.pick(&["||deadline_rule=interrupt|deadline_rule=before-wait\
+                 |deadline_rule=after-failure|deadline_rule=truncate|deadline_rule=total-wait"]);
+        }
+
+        // Without a deadline and waits, a request could run to the limit on calls.
+        let must_end = has_deadline && value_of(&keys, "base_delay") != Some("0");
+        if must_end && self.0.random_bool(0.2) {
+            return keys + "attempts=unlimited ";
+        }
+        keys + &self.pick(&["attempts=1|attempts=2|attempts=3|attempts=4|attempts=6|attempts=9"])
     }
+
+    /// The keys that presets set for a library's quirks, but for `jitter_add`.
+    pub fn steady_quirks(&mut self) -> String {
+        self.pick(&[
+            "||||min_delay=0.5|min_delay=0.3",
+            "|||max_delay_applies=after-jitter|max_delay_applies=both",
+            "||||immediate_first_retry=true",
+            "||||max_retry_after=1|max_retry_after=0.5|max_retry_after=1 long_retry_after=ignore\
+             |max_retry_after=1 long_retry_after=stop",
+            "||retry_on_hint=503|retry_on_hint=413,429,503",
+            "||||retry_on_timeout=false",
+            "||||||attempts_limit=3|attempts_limit=5",
+            "|||||idempotent=true",
+        ])
+    }
+
+    fn failure_statuses(&mut self) -> String {
+        self.pick(&[
+            "|||||failure_statuses=429|failure_statuses=connection-error\
+             |failure_statuses=429:70%,503:25%,connection-error:5%\
+             |failure_statuses=503:50%,413:30%,408:20%\
+             |failure_statuses=500:60%,404:10%,409:20%,302:10%",
+        ])
+    }
+
+    /// Calls that come before a hint has passed. Keys drawn apart seldom give many of them.
+    fn early_calls(&mut self) -> String {
+        self.pick(&[
+            "failure_rate=0.3|failure_rate=0.6",
+            "retry_after=2|retry_after=3|retry_after=6 retry_after_share=0.7",
+            "latency=0.5|latency=0.1|latency=1 latency_p99=5 timeout=1\
+             |latency=0.5 latency_p99=4 timeout=0.5 hang_share=0.2",
+            "attempts=4|attempts=8",
+            "base_delay=0|base_delay=0.1|base_delay=0.5 backoff=constant|jitter=full",
+            "max_retry_after=1|max_retry_after=1.5 retry_after_rule=replace\
+             |max_retry_after=1 long_retry_after=ignore|respect_retry_after=false",
+            "|||retry_on=500 retry_on_hint=429,503",
+            "|||deadline=5|deadline=2.5 deadline_rule=truncate",
+        ])
+    }
+
+    fn request(&mut self) -> String {
+        if self.0.random_bool(0.15) {
+            return self.early_calls() + &self.failure_statuses();
+        }
+
+        [
+            self.service(),
+            self.failure_statuses(),
+            self.policy(),
+            self.steady_quirks(),
+            self.pick(&["||||||jitter_add=0.5"]),
+        ]
+        .concat()
+    }
+
+    fn task(&mut self) -> String {
+        let mut keys = self.request() + &self.outputs();
+        keys += &self.pick(&[
+            "steps=1|steps=4|steps=12",
+            "|step_time=0.3|step_time=1|step_time=2",
+            "|reasks=1|reasks=2",
+            "||verify=true",
+            "|kicks=1 kick_interval=1|kicks=3 kick_interval=4|kicks=2",
+            "|||start_time=09:00|start_time=08:59",
+        ]);
+
+        if self.0.random_bool(0.4) {
+            let mut fallback = self.service() + &self.failure_statuses() + &self.outputs();
+            if ends_hangs(&keys) {
+                fallback += &self.pick(&["|hang_share=0.5"]);
+            }
+            for word in fallback.split_whitespace() {
+                keys += &format!("fallback_{word} ");
+            }
+        }
+        keys
+    }
+
+    fn outputs(&mut self) -> String {
+        self.pick(&[
+            "|||bad_output_rate=0.05|bad_output_rate=0.2",
+            "|||false_success_rate=0.1|false_success_rate=0.2",
+        ])
+    }
+}
+
+/// Whether the policy gives up a call that never answers.
+fn ends_hangs(keys: &str) -> bool {
+    let rule = value_of(keys, "deadline_rule").unwrap_or("strict");
+    let cuts_off = value_of(keys, "deadline").is_some() && ["strict", "interrupt"].contains(&rule);
+    cuts_off || value_of(keys, "timeout").is_some()
+}
+
+#[test]
+fn every_key_of_a_request_and_a_task_is_drawn() {
+    let schema: Value = serde_json::from_str(&stdout("schema")).unwrap();
+    let mut never_drawn = BTreeSet::new();
+    for section in ["service", "fallback", "policy", "task"] {
+        let prefix = if section == "fallback" {
+            "fallback_"
+        } else {
+            ""
+        };
+        let keys = schema["properties"][section]["properties"].as_object();
+        never_drawn.extend(keys.unwrap().keys().map(|key| format!("{prefix}{key}")));
+    }
+
+    // A preset only sets other keys.
+    assert!(never_drawn.remove("preset"));
+    for keys in tasks(1, 200) {
+        never_drawn.retain(|key| value_of(&keys, key).is_none());
+    }
+    assert!(never_drawn.is_empty(), "never drawn: {never_drawn:?}");
 }

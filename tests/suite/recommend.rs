@@ -145,8 +145,10 @@ fn an_infeasible_goal_names_what_binds() {
 
 #[test]
 fn a_close_call_is_inconclusive_until_it_gets_the_trials_that_it_asks_for() {
-    // Three attempts with full jitter; the third misses the deadline with chance 1/16, which leaves 93.0%.
-    let keys = "failure_rate=0.4 attempts=3 base_delay=1 max_delay=2 jitter=full deadline=2.5 target=92.8%";
+    // Three attempts with full jitter; the third misses the deadline with chance 1/16, which leaves
+    // 93.0%.
+    let keys = "failure_rate=0.4 attempts=3 base_delay=1 max_delay=2 jitter=full deadline=2.5 \
+        target=92.8%";
     let unsure = summary(&format!("{keys} trials=2000"));
     assert_eq!(unsure["verdict"], "inconclusive");
     assert!(unsure["trials_needed"].as_u64().unwrap() > 2000);
@@ -279,7 +281,8 @@ fn choices_hold_for_the_oracle_and_no_fewer_attempts_would() {
                 .count() as f64
                 / TRIALS as f64
         };
-        let (policy, meets) = (&summary["policy"], summary["verdict"] == "meets");
+        let policy = &summary["policy"];
+        let meets = summary["verdict"] == "meets";
         let attempts = policy["attempts"].as_u64().unwrap_or(13);
         assert!(
             !meets

@@ -6,7 +6,8 @@ use serde_json::json;
 #[track_caller]
 fn assert_outcome(arguments: &str, status: &str, delays: &[f64]) {
     let result = json(&format!("replay {arguments}"));
-    let (summary, attempts) = (&result["summary"], delays.len() + 1);
+    let summary = &result["summary"];
+    let attempts = delays.len() + 1;
     let got = (
         &summary["status"],
         &summary["attempts"],
@@ -182,7 +183,8 @@ fn the_watchdog_kicks_a_stalled_request_but_never_a_blocked_one() {
 
 #[test]
 fn a_kick_restarts_the_backoff_and_the_deadline() {
-    let arguments = "--statuses 500,500,500,500,500,500,200 --attempts 9 --deadline 5 --kicks 1 --kick-interval 10s";
+    let arguments = "--statuses 500,500,500,500,500,500,200 --attempts 9 --deadline 5 --kicks 1 \
+        --kick-interval 10s";
     assert_outcome(arguments, "deadline", &[1.0, 2.0, 10.0, 1.0, 2.0]);
 }
 

@@ -32,8 +32,10 @@ fn a_file_reads_the_same_however_it_is_typed_or_saved() {
             stdout(&format!("sweep {path} --format csv"))
         })
     };
-    let clean = "[service]\nfailure_rate = [0.1, 0.2]\n[policy]\nattempts = [1, 2, 3]\nbase_delay = 0.5\njitter = 'full'\n[run]\ntrials = 1000\n";
-    let typed = "\u{feff}# Mine\r\n\r\n[Service]\r\nFailure-Rate = '10%, 20 %'\r\n[POLICY]\r\nattempts = '1..3'\r\nbase_delay = '500 MS'\r\njitter = 'Full'\r\n[run]\r\ntrials = 1e3";
+    let clean = "[service]\nfailure_rate = [0.1, 0.2]\n[policy]\nattempts = [1, 2, 3]\nbase_delay \
+        = 0.5\njitter = 'full'\n[run]\ntrials = 1000\n";
+    let typed = "\u{feff}# Mine\r\n\r\n[Service]\r\nFailure-Rate = '10%, 20 %'\r\n[POLICY]\r\n\
+        attempts = '1..3'\r\nbase_delay = '500 MS'\r\njitter = 'Full'\r\n[run]\r\ntrials = 1e3";
     let utf16: Vec<u8> = typed.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(rows(typed.as_bytes()), rows(clean.as_bytes()));
     assert_eq!(rows(&utf16), rows(clean.as_bytes()));

@@ -201,17 +201,16 @@ fn decorrelated_means_are_exact_until_the_cap_is_in_reach() {
 
 #[test]
 fn means_under_a_deadline_follow_the_uniform_simplex() {
-    // k waits, each uniform on 0..1, sum to less than 1 with chance 1/k!, and then each has mean 1/(k+1).
+    // k waits, each uniform on 0..1, sum to less than 1 with chance 1/k!, and then each has mean
+    // 1/(k+1).
     let findings = run(
         Schedule,
         "attempts=60 backoff=constant jitter=full deadline=1",
     );
     let [chances, waits, totals] =
         ["chance_made", "wait_mean_s", "total_wait_mean_s"].map(|name| column(&findings, name));
-    let (mut chance, known) = (
-        1.0,
-        chances.iter().take_while(|chance| !chance.is_nan()).count(),
-    );
+    let mut chance = 1.0;
+    let known = chances.iter().take_while(|chance| !chance.is_nan()).count();
     assert!(
         (12..30).contains(&known),
         "{known} attempts have an estimate"

@@ -14,6 +14,13 @@ pub fn scenario(keys: &str) -> Scenario {
     })
 }
 
+/// The value that `key=value` words give a key: the last, as in a scenario.
+pub fn value_of<'a>(keys: &'a str, key: &str) -> Option<&'a str> {
+    keys.split_whitespace()
+        .rev()
+        .find_map(|word| word.strip_prefix(key)?.strip_prefix('='))
+}
+
 /// Runs a command through the library.
 #[track_caller]
 pub fn run(command: Command, keys: &str) -> Findings {
@@ -29,6 +36,12 @@ pub fn column(findings: &Findings, name: &str) -> Vec<f64> {
     (0..findings.table.len())
         .map(|row| findings.table.number(name, row).unwrap_or(f64::NAN))
         .collect()
+}
+
+/// A column's number in the first row.
+#[track_caller]
+pub fn first_cell(findings: &Findings, name: &str) -> f64 {
+    column(findings, name)[0]
 }
 
 /// The binary with these arguments, split as a shell would, set to run in the project's root.
@@ -80,4 +93,11 @@ pub fn assert_near(got: f64, want: f64, tolerance: f64) {
         got == want || (got - want).abs() <= tolerance,
         "{got} is not within {tolerance} of {want}"
     );
+}
+
+/// Fails with every fault, one to a line, so that a run shows them all.
+#[track_caller]
+pub fn assert_no_faults(faults: &[String]) {
+    let count = faults.len();
+    assert!(faults.is_empty(), "{count} faults:\n{}", faults.join("\n"));
 }

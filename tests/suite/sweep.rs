@@ -3,7 +3,8 @@
 use crate::support::*;
 use retrylab::Command::Sweep;
 
-const REALISTIC: &str = "failure_rate=0.1 attempts=6 base_delay=0.5 max_delay=8 jitter=full latency=0.8 latency_p99=6 \
+const REALISTIC: &str = "failure_rate=0.1 attempts=6 base_delay=0.5 max_delay=8 jitter=full \
+    latency=0.8 latency_p99=6 \
                          timeout=10 deadline=30 outage_share=0.02 outage_length=20";
 
 fn value(keys: &str, name: &str) -> f64 {
@@ -46,7 +47,8 @@ fn exact_values_for_real_failures() {
     for (keys, success) in [
         (outages.to_owned(), 0.98142919),
         (format!("{outages} attempts=8 max_delay=30 jitter=full"), 0.99502064),
-        ("failure_rate=0.1 outage_share=0.1 outage_length=5 outage_failure_rate=0.8 latency=0.5 attempts=4 jitter=equal".into(), 0.98651269),
+        ("failure_rate=0.1 outage_share=0.1 outage_length=5 outage_failure_rate=0.8 latency=0.5 \
+            attempts=4 jitter=equal".into(), 0.98651269),
         ("failure_rate=0.1 latency=1 latency_p99=5 timeout=3".into(), 0.99658903),
         ("failure_rate=0.4 permanent_rate=0.05".into(), 0.8892),
         ("failure_rate=0.2 attempts=4".into(), 0.9984),
@@ -58,7 +60,8 @@ fn exact_values_for_real_failures() {
     ] {
         let findings = run(Sweep, &keys);
         assert_near(column(&findings, "success_exact")[0], success, 1e-8);
-        assert_near(column(&findings, "success_rate")[0], success, 4.0 * (success * (1.0 - success) / 1e6_f64).sqrt());
+        let error = (success * (1.0 - success) / 1e6_f64).sqrt();
+        assert_near(column(&findings, "success_rate")[0], success, 4.0 * error);
     }
     assert_near(value(outages, "success_independent"), 0.99997354, 1e-8);
     assert_near(
@@ -122,7 +125,8 @@ fn the_realistic_workload_matches_its_baseline() {
 fn times_of_few_values_are_exact() {
     let findings = run(
         Sweep,
-        "failure_rate=0.3 latency=0.1 base_delay=0.7 timeout=100 hang_share=0.5 outage_share=0.01 outage_length=1",
+        "failure_rate=0.3 latency=0.1 base_delay=0.7 timeout=100 hang_share=0.5 outage_share=0.01 \
+         outage_length=1",
     );
     let times = ["time_p50_s", "time_p99_s", "time_p999_s", "worst_time_s"]
         .map(|name| column(&findings, name)[0]);
@@ -132,7 +136,8 @@ fn times_of_few_values_are_exact() {
 #[test]
 fn a_history_is_replayed_as_recorded() {
     let folder = tempfile::tempdir().unwrap();
-    let incidents = "start,end\n2026-01-01T00:00:00Z,2026-01-01T00:00:10Z\n2026-01-01T00:01:40Z,2026-01-01T00:01:40Z\n";
+    let incidents = "start,end\n2026-01-01T00:00:00Z,2026-01-01T00:00:10Z\n\
+        2026-01-01T00:01:40Z,2026-01-01T00:01:40Z\n";
     std::fs::write(folder.path().join("incidents.csv"), incidents).unwrap();
     std::fs::write(
         folder.path().join("past.toml"),
@@ -142,7 +147,8 @@ fn a_history_is_replayed_as_recorded() {
     let findings = Sweep
         .run(&retrylab::Scenario::from_file(folder.path().join("past.toml")).unwrap())
         .unwrap();
-    // Down for 10 s of 100: a request fails if it starts more than its total wait before the end of that.
+    // Down for 10 s of 100: a request fails if it starts more than its total wait before the end of
+    // that.
     for (got, want) in column(&findings, "success_rate")
         .into_iter()
         .zip([0.9, 0.93, 1.0])
@@ -242,7 +248,8 @@ fn each_attempt_adds_just_its_gain() {
             scenarios.policy()
         );
         let findings = run(Sweep, &keys);
-        let (successes, gains) = (column(&findings, "successes"), column(&findings, "gain"));
+        let successes = column(&findings, "successes");
+        let gains = column(&findings, "gain");
         assert!(
             (1..7).all(|row| successes[row] - successes[row - 1] == (gains[row] * 2e4).round()),
             "{keys}"

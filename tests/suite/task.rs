@@ -32,7 +32,8 @@ fn two_hundred_steps() {
 fn an_outage_is_still_there_for_the_next_step_and_the_kick() {
     let findings = run(
         Task,
-        "steps=200 step_time=10 failure_rate=0.01 outage_share=0.02 outage_length=120 kicks=0,3 trials=100k",
+        "steps=200 step_time=10 failure_rate=0.01 outage_share=0.02 outage_length=120 kicks=0,3 \
+         trials=100k",
     );
     for (got, simulated) in column(&findings, "success_rate")
         .into_iter()
@@ -80,7 +81,8 @@ fn the_watchdog_never_kicks_after_a_refusal() {
 fn each_rung_is_added_to_those_before() {
     let findings = run(
         Task,
-        "steps=2 failure_rate=0.5 attempts=2 bad_output_rate=0.1 reasks=1 fallback_failure_rate=0.5 kicks=1 verify=true trials=1000",
+        "steps=2 failure_rate=0.5 attempts=2 bad_output_rate=0.1 reasks=1 \
+         fallback_failure_rate=0.5 kicks=1 verify=true trials=1000",
     );
     let ladder = findings.summary["ladder"].as_array().unwrap();
     let names: Vec<_> = ladder

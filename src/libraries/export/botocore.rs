@@ -1,25 +1,30 @@
 //! botocore's `Config`, which boto3 also takes. It sets the count and the timeouts, and no wait.
 
-use super::nearest::{Curve, without_deadline, without_hints};
-use super::syntax::{line_if, number};
-use super::{Library, Written};
+use super::curve::Curve;
+use super::library::{Configuration, Library};
+use super::nearest::{basic, without_deadline};
+use super::syntax::{Code, in_seconds};
 use crate::error::{Result, bail};
 use crate::model::backoff::CapOrder;
 use crate::model::policy::Policy;
-use crate::model::statuses::Statuses;
-use crate::text;
+use crate::model::status::Statuses;
+use crate::model::units::Seconds;
 
 const TRANSIENT: Curve = Curve {
-    base: 0.05,
+    base: Seconds(0.05),
     factor: 2.0,
-    cap: 20.0,
+    cap: Seconds(20.0),
     low: 0.0,
     high: 1.0,
 };
 const THROTTLING: Curve = Curve {
-    base: 1.0,
+    base: Seconds(1.0),
     ..TRANSIENT
 };
+const RETRIED: Statuses = Statuses::NONE
+    .with(429..=429)
+    .with(500..=500)
+    .with(502..=504);
 
 pub static LIBRARY: Library = Library {
     name: "botocore",
@@ -39,46 +44,53 @@ pub static LIBRARY: Library = Library {
     write,
 };
 
-fn write(wanted: &Policy) -> Result<Written> {
-    let retry_on = Statuses::from_iter([429..=429, 500..=500, 502..=504]);
+fn write(wanted: &Policy) -> Result<Configuration> {
     let policy = without_deadline(Policy {
-        retry_on,
-        ..without_hints(wanted, TRANSIENT.backoff(CapOrder::BeforeJitter))
+        retry_on: RETRIED,
+        ..basic(wanted, TRANSIENT.backoff(CapOrder::BeforeJitter))
     });
     let Some(attempts) = policy.attempts else {
         bail!(
+            Unsupported,
             "botocore cannot retry without limit; set attempts to a number, such as --attempts 10"
         );
     };
-    let timeouts = format!(
-        "    connect_timeout={0},\n    read_timeout={0},",
-        number(policy.timeout)
-    );
-    let code = format!(
-        "from botocore.config import Config\n\n\
-         # Use as boto3.client(\"s3\", config=policy).\n\
-         policy = Config(\n    \
-         # total_max_attempts counts the first attempt too; max_attempts would not.\n    \
-         retries={{\"mode\": \"standard\", \"total_max_attempts\": {attempts}}},\n{})\n",
-        line_if(policy.timeout.is_finite(), timeouts),
-    );
+    Ok(Configuration {
+        code: code(attempts, policy.timeout),
+        cautions: cautions(attempts),
+        policy,
+    })
+}
+
+fn code(attempts: u32, timeout: Seconds) -> String {
+    let mut code = Code::default();
+    code.line("from botocore.config import Config\n");
+    code.line("# Use as boto3.client(\"s3\", config=policy).");
+    code.line("policy = Config(");
+    code.line("    # total_max_attempts counts the first attempt too; max_attempts would not.");
+    code.line(format!(
+        r#"    retries={{"mode": "standard", "total_max_attempts": {attempts}}},"#
+    ));
+    if timeout.is_finite() {
+        code.line(format!("    connect_timeout={},", in_seconds(timeout)));
+        code.line(format!("    read_timeout={},", in_seconds(timeout)));
+    }
+    code.line(")");
+    code.finish()
+}
+
+fn cautions(attempts: u32) -> Vec<String> {
     let throttled = THROTTLING.backoff(CapOrder::BeforeJitter);
-    let throttled_wait = throttled
-        .widest_waits()
-        .take(attempts as usize - 1)
-        .fold(0.0, |sum, wait| sum + wait.greatest());
-    let cautions = vec![
+    let waits = throttled.widest_waits().take(attempts as usize - 1);
+    let in_all = waits.fold(Seconds::ZERO, |sum, wait| sum + wait.greatest());
+
+    vec![
         format!(
-            "After throttling errors, and after all errors before botocore 1.44, waits start from 1s and sum to at most {}.",
-            text::duration(throttled_wait)
+            "After throttling errors, and after all errors before botocore 1.44, \
+             waits start from 1s and sum to at most {in_all}."
         ),
         "botocore's timeouts, 60s unless set, limit connecting and each read, not the whole call."
             .into(),
         "A client stops retrying when its token bucket is empty.".into(),
-    ];
-    Ok(Written {
-        policy,
-        code,
-        cautions,
-    })
+    ]
 }

@@ -1,14 +1,14 @@
 //! Options for `Retry` in the Go module cenkalti/backoff.
 
-use super::nearest::{
-    Curve, retries_every_error, timeout_left_to_caller, with_rule, without_hints,
-};
-use super::syntax::{condition, in_whole_units, number};
-use super::{Library, Written};
+use super::curve::Curve;
+use super::library::{Configuration, Library};
+use super::nearest::{EVERY_ERROR, basic, deadline_with, timeout_left_to_caller};
+use super::syntax::{Code, condition, in_whole_units, number};
 use crate::error::Result;
 use crate::model::backoff::CapOrder;
 use crate::model::deadline::DeadlineRule;
 use crate::model::policy::Policy;
+use crate::model::units::Seconds;
 
 pub static LIBRARY: Library = Library {
     name: "cenkalti",
@@ -25,60 +25,77 @@ pub static LIBRARY: Library = Library {
     write,
 };
 
-fn write(wanted: &Policy) -> Result<Written> {
+fn write(wanted: &Policy) -> Result<Configuration> {
     let curve = Curve::of(wanted).centred().capped(wanted);
-    let policy = with_rule(
-        without_hints(wanted, curve.backoff(CapOrder::BeforeJitter)),
-        DeadlineRule::BeforeWait,
-    );
-    let mut code = format!(
-        "package policy\n\nimport (\n\t\"time\"\n\n\t\"github.com/cenkalti/backoff/v5\"\n)\n\n\
-         // Options is for one call of backoff.Retry(ctx, operation, Options()...).\n\
-         func Options() []backoff.RetryOption {{\n\treturn []backoff.RetryOption{{\n\
-         \t\tbackoff.WithBackOff(&backoff.ExponentialBackOff{{\n\
-         \t\t\tInitialInterval:     {},\n\t\t\tMultiplier:          {},\n\
-         \t\t\tRandomizationFactor: {},\n\t\t\tMaxInterval:         {},\n\t\t}}),\n\
-         \t\t// Tries include the first. For both limits, 0 is none.\n\
-         \t\tbackoff.WithMaxTries({}),\n\t\tbackoff.WithMaxElapsedTime({}),\n\t}}\n}}\n",
-        duration(curve.base),
-        number(curve.factor),
-        number(curve.high - 1.0),
-        duration(curve.cap),
-        policy.attempts.unwrap_or(0),
-        if policy.deadline.is_set() {
-            duration(policy.deadline.limit)
-        } else {
-            "0".into()
-        },
-    );
+    let policy = Policy {
+        deadline: deadline_with(DeadlineRule::BeforeWait, wanted),
+        ..basic(wanted, curve.backoff(CapOrder::BeforeJitter))
+    };
+
+    let mut code = options(&policy, curve);
     let mut cautions = Vec::from_iter(timeout_left_to_caller(&policy));
-    if !retries_every_error(&policy) {
-        code += &format!(
-            "\n// Retryable reports whether an HTTP status is worth another try.\n\
-             func Retryable(status int) bool {{\n\treturn {}\n}}\n",
-            condition(&policy.retry_on, "==")
-        );
+    if policy.retry_on != EVERY_ERROR {
+        code.line("\n// Retryable reports whether an HTTP status is worth another try.");
+        code.line("func Retryable(status int) bool {");
+        code.line(format!("\treturn {}", condition(&policy.retry_on, "==")));
+        code.line("}");
         cautions.push(
             "Every error is retried: wrap it in backoff.Permanent where Retryable is false.".into(),
         );
     }
-    cautions.extend(
-        wanted
-            .hints
-            .respected
-            .then(|| "To obey a hint, return backoff.RetryAfter(seconds).".into()),
-    );
-    Ok(Written {
+    if wanted.hints.respected {
+        cautions.push("To obey a hint, return backoff.RetryAfter(seconds).".into());
+    }
+    Ok(Configuration {
         policy,
-        code,
+        code: code.finish(),
         cautions,
     })
 }
 
-fn duration(seconds: f64) -> String {
-    let (count, unit) = in_whole_units(seconds);
-    format!(
-        "{count} * time.{}",
-        ["Second", "Millisecond", "Microsecond", "Nanosecond"][unit]
-    )
+fn options(policy: &Policy, curve: Curve) -> Code {
+    let tries = policy.attempts.unwrap_or(0);
+    let elapsed = if policy.deadline.is_set() {
+        duration(policy.deadline.limit)
+    } else {
+        "0".into()
+    };
+
+    let mut code = Code::default();
+    code.line("package policy\n");
+    code.line("import (\n\t\"time\"\n\n\t\"github.com/cenkalti/backoff/v5\"\n)\n");
+    code.line("// Options is for one call of backoff.Retry(ctx, operation, Options()...).");
+    code.line("func Options() []backoff.RetryOption {");
+    code.line("\treturn []backoff.RetryOption{");
+
+    code.line("\t\tbackoff.WithBackOff(&backoff.ExponentialBackOff{");
+    code.line(format!(
+        "\t\t\tInitialInterval:     {},",
+        duration(curve.base)
+    ));
+    code.line(format!(
+        "\t\t\tMultiplier:          {},",
+        number(curve.factor)
+    ));
+    code.line(format!(
+        "\t\t\tRandomizationFactor: {},",
+        number(curve.high - 1.0)
+    ));
+    code.line(format!(
+        "\t\t\tMaxInterval:         {},",
+        duration(curve.cap)
+    ));
+    code.line("\t\t}),");
+
+    code.line("\t\t// Tries include the first. For both limits, 0 is none.");
+    code.line(format!("\t\tbackoff.WithMaxTries({tries}),"));
+    code.line(format!("\t\tbackoff.WithMaxElapsedTime({elapsed}),"));
+    code.line("\t}\n}");
+    code
+}
+
+fn duration(time: Seconds) -> String {
+    let names = ["Second", "Millisecond", "Microsecond", "Nanosecond"];
+    let (count, unit) = in_whole_units(time, names);
+    format!("{count} * time.{unit}")
 }

@@ -1,15 +1,18 @@
 //! The `route` of an Envoy route.
 
-use super::nearest::{Curve, retries, with_rule};
-use super::syntax::{line_if, proto_duration};
-use super::{Library, Written};
+use super::curve::Curve;
+use super::library::{Configuration, Library};
+use super::nearest::{basic, deadline_with, limit_or, retries};
+use super::syntax::{Code, proto_duration};
 use crate::error::Result;
 use crate::model::backoff::CapOrder;
 use crate::model::deadline::DeadlineRule;
-use crate::model::hints::{Hints, LongHint};
+use crate::model::hints::{HintRule, Hints, LongHint};
 use crate::model::policy::Policy;
+use crate::model::status::Statuses;
+use crate::model::units::Seconds;
 
-const DEFAULT_LONGEST_HINT: f64 = 300.0;
+const DEFAULT_LONGEST_HINT: Seconds = Seconds(300.0);
 
 pub static LIBRARY: Library = Library {
     name: "envoy",
@@ -27,86 +30,99 @@ pub static LIBRARY: Library = Library {
     write,
 };
 
-fn write(wanted: &Policy) -> Result<Written> {
-    let curve = Curve::of(wanted)
-        .with_band(0.0, 1.0)
-        .doubling()
-        .in_milliseconds()
-        .capped(wanted);
-    let longest = if wanted.hints.longest.is_finite() {
-        wanted.hints.longest
-    } else {
-        DEFAULT_LONGEST_HINT
-    };
+fn write(wanted: &Policy) -> Result<Configuration> {
+    let doubling = Curve::of(wanted).with_band(0.0, 1.0).doubling();
+    let curve = doubling.in_whole_milliseconds().capped(wanted);
+    // Timeouts stay retried: every condition that covers a reset connection covers them too.
     let policy = Policy {
-        backoff: curve.backoff(CapOrder::BeforeJitter),
+        deadline: deadline_with(DeadlineRule::Interrupt, wanted),
         hints: Hints {
-            replace_wait: true,
-            longest,
+            respected: wanted.hints.respected,
+            rule: HintRule::Replace,
+            longest: limit_or(wanted.hints.longest, DEFAULT_LONGEST_HINT),
             long_hint: LongHint::Ignore,
-            ..wanted.hints
         },
-        ..with_rule(wanted.clone(), DeadlineRule::Interrupt)
+        ..basic(wanted, curve.backoff(CapOrder::BeforeJitter))
     };
-    let all_5xx = (500..600).all(|status| policy.retry_on.contains(status));
-    let listed: Vec<_> = policy
-        .retry_on
-        .iter()
-        .filter(|&status| !all_5xx || status < 500)
-        .collect();
+
+    let mut cautions = vec![
+        "A cluster allows 3 retries at a time, unless its circuit breakers say otherwise.".into(),
+    ];
+    if policy.hints.respected {
+        cautions.push(
+            "Envoy lengthens a Retry-After by up to 50%, and does not read one that is a date."
+                .into(),
+        );
+    }
+    Ok(Configuration {
+        code: code(&policy),
+        policy,
+        cautions,
+    })
+}
+
+fn code(policy: &Policy) -> String {
+    let mut code = Code::default();
+    code.line("route:");
+    if policy.deadline.is_set() {
+        code.line(format!(
+            "  timeout: {}",
+            proto_duration(policy.deadline.limit)
+        ));
+    } else {
+        code.line("  timeout: 0s  # no deadline; left out, it would be 15s");
+    }
+
+    let retries = retries(policy);
+    code.line("  retry_policy:");
+    add_conditions(&mut code, &policy.retry_on);
+    code.line(format!(
+        "    num_retries: {retries}  # the first attempt does not count"
+    ));
+    if policy.timeout.is_finite() {
+        code.line(format!(
+            "    per_try_timeout: {}",
+            proto_duration(policy.timeout)
+        ));
+    }
+
+    code.line("    retry_back_off:");
+    code.line(format!(
+        "      base_interval: {}",
+        proto_duration(policy.backoff.base)
+    ));
+    code.line(format!(
+        "      max_interval: {}",
+        proto_duration(policy.backoff.cap)
+    ));
+
+    if policy.hints.respected {
+        code.line("    rate_limited_retry_back_off:");
+        code.line("      reset_headers:");
+        code.line("        - name: Retry-After");
+        code.line("          format: SECONDS");
+        code.line(format!(
+            "      max_interval: {}",
+            proto_duration(policy.hints.longest)
+        ));
+    }
+    code.finish()
+}
+
+fn add_conditions(code: &mut Code, statuses: &Statuses) {
+    // `5xx` covers calls with no answer as well.
+    let all_5xx = (500..600).all(|status| statuses.contains(status));
     let conditions = if all_5xx {
         "5xx"
     } else {
         "connect-failure,reset,refused-stream"
     };
-    let timeout = match policy.deadline.is_set() {
-        true => proto_duration(policy.deadline.limit),
-        false => "0s  # no deadline; left out, it would be 15s".into(),
-    };
-    let hints = format!(
-        "    rate_limited_retry_back_off:\n      reset_headers:\n        - name: Retry-After\n          \
-         format: SECONDS\n      max_interval: {}",
-        proto_duration(longest)
-    );
-    let code = [
-        format!("route:\n  timeout: {timeout}\n  retry_policy:\n"),
-        format!(
-            "    retry_on: {conditions}{}\n",
-            if listed.is_empty() {
-                ""
-            } else {
-                ",retriable-status-codes"
-            }
-        ),
-        line_if(
-            !listed.is_empty(),
-            format!("    retriable_status_codes: {listed:?}"),
-        ),
-        format!(
-            "    num_retries: {}  # the first attempt does not count\n",
-            retries(&policy)
-        ),
-        line_if(
-            policy.timeout.is_finite(),
-            format!("    per_try_timeout: {}", proto_duration(policy.timeout)),
-        ),
-        format!(
-            "    retry_back_off:\n      base_interval: {}\n",
-            proto_duration(curve.base)
-        ),
-        format!("      max_interval: {}\n", proto_duration(curve.cap)),
-        line_if(policy.hints.respected, hints),
-    ]
-    .concat();
-    let mut cautions = vec![
-        "A cluster allows 3 retries at a time, unless its circuit breakers say otherwise.".into(),
-    ];
-    let jittered_hints =
-        "Envoy lengthens a Retry-After by up to 50%, and does not read one that is a date.";
-    cautions.extend(policy.hints.respected.then(|| jittered_hints.into()));
-    Ok(Written {
-        policy,
-        code,
-        cautions,
-    })
+    let listed = Vec::from_iter(statuses.iter().filter(|&status| !all_5xx || status < 500));
+
+    if listed.is_empty() {
+        code.line(format!("    retry_on: {conditions}"));
+    } else {
+        code.line(format!("    retry_on: {conditions},retriable-status-codes"));
+        code.line(format!("    retriable_status_codes: {listed:?}"));
+    }
 }

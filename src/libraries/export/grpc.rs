@@ -1,19 +1,22 @@
 //! A gRPC service config, as gRFC A6 defines it.
 
-use super::nearest::{Curve, with_rule};
+use super::curve::Curve;
+use super::library::{Configuration, Library};
+use super::nearest::{basic, deadline_with};
 use super::syntax::proto_duration;
-use super::{Library, Written};
 use crate::error::Result;
 use crate::model::backoff::CapOrder;
 use crate::model::deadline::DeadlineRule;
-use crate::model::hints::Hints;
+use crate::model::hints::{HintRule, Hints};
 use crate::model::policy::Policy;
+use crate::model::units::Seconds;
 use serde_json::json;
 
 const MOST_ATTEMPTS: u32 = 5;
 const UNAVAILABLE: u16 = 503;
 
-/// The status that `google.rpc.Code` gives each code that a retry may cure, or that a policy may name.
+/// The status that `google.rpc.Code` gives each code that a retry may cure, or that a policy may
+/// name.
 const CODES: [(u16, &str); 10] = [
     (400, "INVALID_ARGUMENT"),
     (401, "UNAUTHENTICATED"),
@@ -43,66 +46,71 @@ pub static LIBRARY: Library = Library {
     write,
 };
 
-fn write(wanted: &Policy) -> Result<Written> {
-    let attempts = wanted.last_attempt().min(MOST_ATTEMPTS);
+fn write(wanted: &Policy) -> Result<Configuration> {
     let limited = Policy {
-        attempts: Some(attempts),
+        attempts: Some(wanted.last_attempt().min(MOST_ATTEMPTS)),
         ..wanted.clone()
     };
-    let curve = Curve::of(&limited).with_band(0.8, 1.2);
-    let curve = if curve.base > 0.0 {
-        curve
-    } else {
-        curve.in_milliseconds()
-    }
-    .capped(&limited);
+    let curve = curve(&limited);
     let policy = Policy {
-        backoff: curve.backoff(CapOrder::BeforeJitter),
-        timeout: f64::INFINITY,
+        // No single attempt times out, so either setting holds.
+        timeout: Seconds::INFINITE,
+        retry_on_timeout: wanted.retry_on_timeout,
+        deadline: deadline_with(DeadlineRule::Interrupt, wanted),
         // A lost connection is UNAVAILABLE too.
-        retry_on: wanted
-            .retry_on
-            .iter()
-            .chain([UNAVAILABLE])
-            .map(|status| status..=status)
-            .collect(),
+        retry_on: wanted.retry_on.clone().with(UNAVAILABLE..=UNAVAILABLE),
         hints: Hints {
             respected: true,
-            replace_wait: true,
-            longest: f64::INFINITY,
+            rule: HintRule::Replace,
+            longest: Seconds::INFINITE,
             ..wanted.hints
         },
-        ..with_rule(limited, DeadlineRule::Interrupt)
+        ..basic(&limited, curve.backoff(CapOrder::BeforeJitter))
     };
-    let codes: Vec<_> = CODES
-        .iter()
-        .filter(|code| policy.retry_on.contains(code.0))
-        .map(|code| code.1)
-        .collect();
+
+    let mut cautions = vec![
+        "gRPC has codes in place of statuses: check retryableStatusCodes. \
+         The empty name means every method."
+            .into(),
+        "Its Retry-After is grpc-retry-pushback-ms, after which the waits start over.".into(),
+    ];
+    if wanted.last_attempt() > MOST_ATTEMPTS {
+        cautions.push("gRPC allows at most 5 attempts.".into());
+    }
+    Ok(Configuration {
+        code: code(&policy, curve),
+        policy,
+        cautions,
+    })
+}
+
+fn curve(wanted: &Policy) -> Curve {
+    let mut curve = Curve::of(wanted).with_band(0.8, 1.2);
+    // gRPC refuses a wait of 0.
+    if !curve.ever_waits() {
+        curve = curve.in_whole_milliseconds();
+    }
+    curve.capped(wanted)
+}
+
+fn code(policy: &Policy, curve: Curve) -> String {
     let mut method = json!({ "name": [{}] });
     if policy.deadline.is_set() {
         method["timeout"] = proto_duration(policy.deadline.limit).into();
     }
+
     // gRPC refuses a retry policy of one attempt.
-    if attempts > 1 {
+    if policy.last_attempt() > 1 {
+        let retried = CODES
+            .iter()
+            .filter(|(status, _)| policy.retry_on.contains(*status));
         method["retryPolicy"] = json!({
-            "maxAttempts": attempts,
+            "maxAttempts": policy.last_attempt(),
             "initialBackoff": proto_duration(curve.base),
             "maxBackoff": proto_duration(curve.cap),
             "backoffMultiplier": curve.factor,
-            "retryableStatusCodes": codes,
+            "retryableStatusCodes": Vec::from_iter(retried.map(|(_, name)| name)),
         });
     }
-    let mut cautions = vec![
-        "gRPC has codes in place of statuses: check retryableStatusCodes. The empty name means every method.".into(),
-        "Its Retry-After is grpc-retry-pushback-ms, after which the waits start over.".into(),
-    ];
-    cautions.extend(
-        (attempts < wanted.last_attempt()).then(|| "gRPC allows at most 5 attempts.".into()),
-    );
-    Ok(Written {
-        code: format!("{:#}\n", json!({ "methodConfig": [method] })),
-        policy,
-        cautions,
-    })
+    format!("{:#}\n", json!({ "methodConfig": [method] }))
 }

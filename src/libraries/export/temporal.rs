@@ -1,12 +1,14 @@
 //! A Temporal `RetryPolicy` for an activity, in the Python SDK.
 
-use super::nearest::{Curve, every_error, with_rule, without_hints};
-use super::syntax::{line_if, number};
-use super::{Library, Written};
+use super::curve::Curve;
+use super::library::{Configuration, Library};
+use super::nearest::{EVERY_ERROR, basic, deadline_with};
+use super::syntax::{Code, in_seconds, number};
 use crate::error::Result;
 use crate::model::backoff::CapOrder;
 use crate::model::deadline::DeadlineRule;
 use crate::model::policy::Policy;
+use crate::model::units::Seconds;
 
 pub static LIBRARY: Library = Library {
     name: "temporal",
@@ -23,47 +25,64 @@ pub static LIBRARY: Library = Library {
     write,
 };
 
-fn write(wanted: &Policy) -> Result<Written> {
+fn write(wanted: &Policy) -> Result<Configuration> {
     // An interval of 0 would mean the default of 1s.
     let curve = Curve::of(wanted)
-        .with_band(1.0, 1.0)
-        .in_milliseconds()
+        .without_jitter()
+        .in_whole_milliseconds()
         .capped(wanted);
-    let policy = with_rule(
-        without_hints(wanted, curve.backoff(CapOrder::BeforeJitter)),
-        DeadlineRule::Strict,
-    );
     let policy = Policy {
-        retry_on: every_error(),
-        ..policy
+        deadline: deadline_with(DeadlineRule::Strict, wanted),
+        retry_on: EVERY_ERROR,
+        ..basic(wanted, curve.backoff(CapOrder::BeforeJitter))
     };
-    let interval = |seconds| format!("timedelta(seconds={})", number(seconds));
-    let timeout = |name, seconds: f64| {
-        line_if(
-            seconds.is_finite(),
-            format!("{name}_timeout = {}", interval(seconds)),
-        )
-    };
-    let code = [
-        "from datetime import timedelta\n\nfrom temporalio.common import RetryPolicy\n\n".into(),
-        "# Use as workflow.execute_activity(activity, retry_policy=policy, ...).\npolicy = RetryPolicy(\n".into(),
-        format!("    initial_interval={},\n    backoff_coefficient={},\n", interval(curve.base), number(curve.factor)),
-        format!("    maximum_interval={},\n", interval(curve.cap)),
-        format!("    maximum_attempts={},  # the first included; 0 is unlimited\n)\n", policy.attempts.unwrap_or(0)),
-        timeout("start_to_close", policy.timeout),
-        timeout("schedule_to_close", policy.deadline.limit),
-    ]
-    .concat();
-    let timeouts = match policy.timeout.min(policy.deadline.limit).is_finite() {
-        true => "Pass the timeouts below to execute_activity as well.",
-        false => {
-            "Temporal demands a timeout for every activity; add --timeout or --deadline to have it written."
-        }
+
+    let timeouts = if policy.timeout.is_finite() || policy.deadline.is_set() {
+        "Pass the timeouts below to execute_activity as well."
+    } else {
+        "Temporal demands a timeout for every activity; \
+         add --timeout or --deadline to have it written."
     };
     let refusals = "To stop at a refusal, raise ApplicationError(non_retryable=True).";
-    Ok(Written {
+    let cautions = vec![timeouts.into(), refusals.into()];
+    Ok(Configuration {
+        code: code(&policy, curve),
         policy,
-        code,
-        cautions: vec![timeouts.into(), refusals.into()],
+        cautions,
     })
+}
+
+fn code(policy: &Policy, curve: Curve) -> String {
+    let attempts = policy.attempts.unwrap_or(0);
+    let mut code = Code::default();
+    code.line("from datetime import timedelta\n");
+    code.line("from temporalio.common import RetryPolicy\n");
+
+    code.line("# Use as workflow.execute_activity(activity, retry_policy=policy, ...).");
+    code.line("policy = RetryPolicy(");
+    code.line(format!("    initial_interval={},", interval(curve.base)));
+    code.line(format!("    backoff_coefficient={},", number(curve.factor)));
+    code.line(format!("    maximum_interval={},", interval(curve.cap)));
+    code.line(format!(
+        "    maximum_attempts={attempts},  # the first included; 0 is unlimited"
+    ));
+    code.line(")");
+
+    if policy.timeout.is_finite() {
+        code.line(format!(
+            "start_to_close_timeout = {}",
+            interval(policy.timeout)
+        ));
+    }
+    if policy.deadline.is_set() {
+        code.line(format!(
+            "schedule_to_close_timeout = {}",
+            interval(policy.deadline.limit)
+        ));
+    }
+    code.finish()
+}
+
+fn interval(time: Seconds) -> String {
+    format!("timedelta(seconds={})", in_seconds(time))
 }

@@ -1,15 +1,21 @@
 //! urllib3's `Retry`, which `requests` also takes.
 
-use super::nearest::{Curve, without_deadline};
-use super::syntax::{in_prose, line_if, number, python_set};
-use super::{Library, Written};
+use super::curve::Curve;
+use super::library::{Configuration, Library};
+use super::nearest::{basic, limit_or, without_deadline};
+use super::syntax::{Code, in_prose, in_seconds, python_set};
 use crate::error::Result;
 use crate::model::backoff::{Backoff, CapOrder, Jitter};
-use crate::model::hints::{Hints, LongHint};
+use crate::model::hints::{HintRule, Hints, LongHint};
 use crate::model::policy::Policy;
+use crate::model::status::Statuses;
+use crate::model::units::Seconds;
 
-const DEFAULT_LONGEST_HINT: f64 = 21_600.0;
-pub const RETRIED_WITH_A_HINT: [u16; 3] = [413, 429, 503];
+const DEFAULT_LONGEST_HINT: Seconds = Seconds(21_600.0);
+const RETRIED_WITH_A_HINT: Statuses = Statuses::NONE
+    .with(413..=413)
+    .with(429..=429)
+    .with(503..=503);
 
 pub static LIBRARY: Library = Library {
     name: "urllib3",
@@ -26,103 +32,43 @@ pub static LIBRARY: Library = Library {
     version: "urllib3 2.8.1",
     language: "python",
     file_name: "policy.py",
-    waits: "urllib3 makes its first retry immediately, always doubles, and adds jitter of a fixed size before the cap.",
+    waits: "urllib3 makes its first retry immediately, always doubles, and adds jitter of a \
+            fixed size before the cap.",
     write,
 };
 
-fn write(wanted: &Policy) -> Result<Written> {
+fn write(wanted: &Policy) -> Result<Configuration> {
+    // Timeouts stay retried: `read=0` would also give up on a connection that is reset.
     let policy = without_deadline(Policy {
-        backoff: backoff(wanted),
+        retry_on_hint: RETRIED_WITH_A_HINT,
         hints: Hints {
-            replace_wait: true,
-            longest: if wanted.hints.longest.is_finite() {
-                wanted.hints.longest.ceil()
-            } else {
-                DEFAULT_LONGEST_HINT
-            },
+            respected: wanted.hints.respected,
+            rule: HintRule::Replace,
+            longest: limit_or(Seconds(wanted.hints.longest.0.ceil()), DEFAULT_LONGEST_HINT),
             long_hint: LongHint::Cut,
-            ..wanted.hints
         },
-        ..wanted.clone()
+        ..basic(wanted, backoff(wanted))
     });
-    let Policy {
-        backoff,
-        hints,
-        timeout,
-        ..
-    } = policy;
-    let total = policy
-        .attempts
-        .map_or("None".into(), |attempts| (attempts - 1).to_string());
-    let cap = if backoff.cap.is_finite() {
-        number(backoff.cap)
-    } else {
-        "float(\"inf\")".into()
-    };
-    let code = [
-        "import urllib3\n\n# Use as urllib3.PoolManager(retries=policy), or in requests as HTTPAdapter(max_retries=policy).\n",
-        &format!("policy = urllib3.Retry(\n    total={total},  # retries: the first attempt does not count\n"),
-        &format!("    backoff_factor={},\n    backoff_max={cap},\n", number(backoff.base)),
-        &line_if(backoff.jitter_add > 0.0, format!("    backoff_jitter={},", number(backoff.jitter_add))),
-        &format!("    status_forcelist={},\n", python_set(&policy.retry_on)),
-        &line_if(policy.idempotent, "    allowed_methods=None,  # POST and PATCH too"),
-        &format!("    respect_retry_after_header={},\n", if hints.respected { "True" } else { "False" }),
-        &line_if(hints.longest != DEFAULT_LONGEST_HINT, format!("    retry_after_max={},", number(hints.longest))),
-        ")\n",
-        &line_if(timeout.is_finite(), format!("timeout = urllib3.Timeout(total={})", number(timeout))),
-    ]
-    .concat();
-    let invited = in_prose(
-        RETRIED_WITH_A_HINT
-            .into_iter()
-            .filter(|&status| !policy.retry_on.contains(status)),
-    );
-    let also_retried =
-        format!("urllib3 also retries {invited} when the response has a Retry-After.");
-    let cautions = [
-        (
-            hints.respected && !invited.is_empty(),
-            also_retried.as_str(),
-        ),
-        (
-            !policy.idempotent,
-            "POST and PATCH are retried only if they never connected. If repeating them is harmless, add --idempotent.",
-        ),
-        (
-            timeout.is_finite(),
-            "Pass timeout to the pool as well. It limits connecting and each read, not a whole slow body.",
-        ),
-        (true, "Each redirect that urllib3 follows uses up a retry."),
-    ];
-    let cautions = cautions
-        .iter()
-        .filter(|caution| caution.0)
-        .map(|caution| caution.1.into())
-        .collect();
-    Ok(Written {
+    Ok(Configuration {
+        code: code(&policy),
+        cautions: cautions(&policy),
         policy,
-        code,
-        cautions,
     })
 }
 
 fn backoff(wanted: &Policy) -> Backoff {
-    let keeps_shape = wanted.backoff.jitter == Jitter::NONE;
-    let steady = Policy {
-        backoff: Backoff {
-            jitter_add: 0.0,
-            ..wanted.backoff
-        },
-        ..wanted.clone()
-    };
-    let curve = Curve::of(&steady);
-    let spread = if keeps_shape {
-        0.0
-    } else {
-        (curve.high - curve.low) * curve.base
-    };
-    let jitter_add = wanted.backoff.jitter_add + spread;
-    let curve = if curve.base > 0.0 {
+    let mut without_added_jitter = wanted.clone();
+    without_added_jitter.backoff.jitter_add = Seconds::ZERO;
+    let curve = Curve::of(&without_added_jitter);
+
+    // A band becomes added jitter, as wide as it is on the first wait.
+    let mut jitter_add = wanted.backoff.jitter_add;
+    if wanted.backoff.jitter != Jitter::NONE {
+        jitter_add += curve.base * (curve.high - curve.low);
+    }
+
+    // With a base of 0, a cap at the base would cut the jitter away.
+    let curve = if curve.ever_waits() {
         curve.doubling()
     } else {
         Curve {
@@ -133,6 +79,90 @@ fn backoff(wanted: &Policy) -> Backoff {
     Backoff {
         jitter_add,
         immediate_first_retry: true,
-        ..curve.with_band(1.0, 1.0).backoff(CapOrder::Both)
+        ..curve.without_jitter().backoff(CapOrder::Both)
     }
+}
+
+fn code(policy: &Policy) -> String {
+    let Policy { backoff, hints, .. } = policy;
+    let total = policy
+        .attempts
+        .map_or("None".into(), |attempts| (attempts - 1).to_string());
+    let cap = if backoff.cap.is_finite() {
+        in_seconds(backoff.cap)
+    } else {
+        "float(\"inf\")".into()
+    };
+    let respects_hints = if hints.respected { "True" } else { "False" };
+
+    let mut code = Code::default();
+    code.line("import urllib3\n");
+    code.line(
+        "# Use as urllib3.PoolManager(retries=policy), \
+         or in requests as HTTPAdapter(max_retries=policy).",
+    );
+    code.line("policy = urllib3.Retry(");
+    code.line(format!(
+        "    total={total},  # retries: the first attempt does not count"
+    ));
+    code.line(format!("    backoff_factor={},", in_seconds(backoff.base)));
+    code.line(format!("    backoff_max={cap},"));
+    if backoff.jitter_add > Seconds::ZERO {
+        code.line(format!(
+            "    backoff_jitter={},",
+            in_seconds(backoff.jitter_add)
+        ));
+    }
+
+    code.line(format!(
+        "    status_forcelist={},",
+        python_set(&policy.retry_on)
+    ));
+    if policy.idempotent {
+        code.line("    allowed_methods=None,  # POST and PATCH too");
+    }
+    code.line(format!("    respect_retry_after_header={respects_hints},"));
+    if hints.longest != DEFAULT_LONGEST_HINT {
+        code.line(format!(
+            "    retry_after_max={},",
+            in_seconds(hints.longest)
+        ));
+    }
+    code.line(")");
+
+    if policy.timeout.is_finite() {
+        code.line(format!(
+            "timeout = urllib3.Timeout(total={})",
+            in_seconds(policy.timeout)
+        ));
+    }
+    code.finish()
+}
+
+fn cautions(policy: &Policy) -> Vec<String> {
+    let needs_a_hint = |&status: &u16| !policy.retry_on.contains(status);
+    let invited = in_prose(policy.retry_on_hint.iter().filter(needs_a_hint));
+
+    let mut cautions = Vec::new();
+    if policy.hints.respected && !invited.is_empty() {
+        cautions.push(format!(
+            "urllib3 also retries {invited} when the response has a Retry-After."
+        ));
+    }
+    if !policy.idempotent {
+        cautions.push(
+            "POST and PATCH are retried only if they never connected. \
+             If repeating them is harmless, add --idempotent."
+                .into(),
+        );
+    }
+    if policy.timeout.is_finite() {
+        cautions.push(
+            "Pass timeout to the pool as well. \
+             It limits connecting and each read, not a whole slow body."
+                .into(),
+        );
+    }
+    cautions.push("Each redirect that urllib3 follows uses up a retry.".into());
+    cautions
 }

@@ -26,7 +26,8 @@ const ZONES: [(&str, i64); 19] = [
     ("mst", -7), ("mdt", -6), ("pst", -8), ("pdt", -7),
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 #[expect(clippy::enum_variant_names, reason = "as the key's values are spelt")]
 pub enum DateOrder {
     DayFirst,

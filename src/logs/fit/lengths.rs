@@ -2,6 +2,7 @@
 
 use crate::logs::timeline::seconds;
 use crate::model::service::LogNormal;
+use crate::model::units::Seconds;
 use crate::stats::estimate::{IntervalEstimate, relative_variance};
 
 /// In seconds.
@@ -44,5 +45,6 @@ pub fn unusual_p99(lengths: &mut [f64], mean: f64) -> Option<f64> {
     // No log-normal has a 99th percentile of 15 times its mean.
     let seen = IntervalEstimate::of_quantile(lengths, 0.99, 0.5).value;
     let p99 = rounded(seen.clamp(mean * 1.001, mean * 14.9));
-    (p99 <= 1e9 && LogNormal::from_mean(mean, p99).is_some()).then_some(p99)
+    let shape = LogNormal::from_mean(Seconds(mean), Seconds(p99));
+    (p99 <= 1e9 && shape.is_some()).then_some(p99)
 }

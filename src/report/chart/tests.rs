@@ -314,7 +314,9 @@ proptest! {
         style in prop::sample::select(&STYLES),
         points in prop::collection::vec((any_value(), any_value()), 0..4),
     ) {
-        let points = points.into_iter().map(|(x, y)| Point::new(x, y).within(y, y));
+        let points = points
+            .into_iter()
+            .map(|(x, y)| Point::new(x, y).within(y, y));
         let panel = Panel::new(x, y, [Series::new("series", 9, style, points)]);
         let chart = Chart::new("any", "Title", "", vec![panel]);
         assert_tidy(&chart);

@@ -1,9 +1,9 @@
 //! `[export]`: the library to write configuration for.
 
-use crate::scenario::key::{Kind::*, REQUIRED, declare_keys};
+use crate::scenario::key::{REQUIRED, declare_keys};
 
 declare_keys! { Export:
-    /// tenacity, urllib3, botocore, openai, anthropic, grpc, envoy, temporal, backon, cenkalti, resilience4j,
-    /// polly or p-retry.
-    LIBRARY = "library", Text, REQUIRED;
+    /// tenacity, urllib3, botocore, openai, anthropic, grpc, envoy, temporal, backon, cenkalti,
+    /// resilience4j, polly or p-retry.
+    LIBRARY: &'static str = "library", REQUIRED;
 }

@@ -1,16 +1,18 @@
 //! `[goal]`: what a policy must achieve.
 
-use crate::scenario::key::{Kind::*, declare_keys};
+use crate::model::units::{Seconds, Share};
+use crate::scenario::key::declare_keys;
+use crate::scenario::kind::Kind;
 
 declare_keys! { Goal:
     /// The least success rate, within `deadline` if there is one.
-    TARGET = "target", Share, "none";
+    TARGET: Option<Share> = "target", "none";
     /// Limit on the worst sum of waits. With no limit on time at all it is 1m.
-    MAX_WAIT = "max_wait", Duration, "none";
+    MAX_WAIT: Option<Seconds> = "max_wait", "none";
     /// Limit on the 99th percentile of the time taken.
-    MAX_P99 = "max_p99", Duration, "none";
+    MAX_P99: Option<Seconds> = "max_p99", "none";
     /// Limit on the mean number of calls.
-    MAX_MEAN_CALLS = "max_mean_calls", Number(1.0, 1e12), "none";
+    MAX_MEAN_CALLS: Option<f64> = "max_mean_calls", "none", Kind::Number(1.0, 1e12);
     /// Search only what this library can express, and print its configuration.
-    EXPORT = "export", Text, "none";
+    EXPORT: Option<&'static str> = "export", "none";
 }

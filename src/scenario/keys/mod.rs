@@ -10,13 +10,18 @@ pub mod run;
 pub mod service;
 pub mod task;
 
-use super::key::{Key, REQUIRED};
+use super::key::{AnyKey, Key, REQUIRED};
+use super::parse;
+use super::typed::KeyType;
 use super::value::Value;
+use crate::error::{Error, ErrorKind};
+use crate::text;
+use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 /// Every key, in the order of the columns.
-pub fn all() -> impl Iterator<Item = &'static Key> {
-    [
+pub fn all() -> impl Iterator<Item = &'static AnyKey> {
+    let sections = [
         service::ALL,
         policy::ALL,
         task::ALL,
@@ -26,48 +31,52 @@ pub fn all() -> impl Iterator<Item = &'static Key> {
         log::ALL,
         goal::ALL,
         run::ALL,
-    ]
-    .into_iter()
-    .flatten()
-    .copied()
+    ];
+    sections.into_iter().flatten().copied()
+}
+
+/// The keys with this name, one at most in each section. It is for text from outside.
+pub fn named(name: &str) -> impl Iterator<Item = &'static AnyKey> {
+    all().filter(move |key| key.name == name)
 }
 
 /// A key's own default; nothing if it is required.
-pub fn default_value(key: &Key) -> &'static Value {
-    static DEFAULTS: LazyLock<Vec<(&Key, Value)>> = LazyLock::new(|| {
-        all()
-            .map(|key| {
-                (
-                    key,
-                    if key.default == REQUIRED {
-                        Value::None
-                    } else {
-                        key.read(key.default).unwrap_or_default()
-                    },
-                )
-            })
-            .collect()
+pub fn default_value(key: &AnyKey) -> &'static Value {
+    static DEFAULTS: LazyLock<FxHashMap<usize, Value>> = LazyLock::new(|| {
+        let read = |key: &AnyKey| match key.default {
+            REQUIRED => Value::None,
+            default => key.read(default).expect("each default has a test"),
+        };
+        all().map(|key| (key.address(), read(key))).collect()
     });
-    DEFAULTS
-        .iter()
-        .find(|(known, _)| std::ptr::eq(*known, key))
-        .map_or(&Value::None, |(_, value)| value)
+    &DEFAULTS[&key.address()]
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// The same in the key's type, for a key that is not required.
+pub fn default_of<T: KeyType<'static>>(key: &Key<T>) -> T {
+    T::from_value(default_value(key)).expect("each default has a test")
+}
 
-    #[test]
-    fn every_default_is_a_valid_value() {
-        for key in all().filter(|key| key.default != REQUIRED) {
-            assert_eq!(
-                key.read(&key.write(&key.read(key.default).unwrap()))
-                    .as_ref(),
-                Ok(default_value(key)),
-                "{}",
-                key.name
-            );
+/// The error for a name that is not among those known, with the likeliest remedy.
+pub fn unknown(name: &str, items: &[String], known: impl Iterator<Item = String>) -> Error {
+    let shown = text::excerpt(name);
+    let problem = match (name, text::nearest(name, known)) {
+        ("retries" | "max_retries" | "num_retries", _) => {
+            let retries = items
+                .first()
+                .and_then(|item| parse::count(item).ok())
+                .unwrap_or(3);
+            let attempts = retries.saturating_add(1);
+            format!(
+                "there is no key {name}, as attempts counts the first call too: for {retries} \
+                 retries write attempts = {attempts} (--attempts {attempts})"
+            )
         }
-    }
+        ("max_attempts" | "tries", _) => format!("unknown key {name}; did you mean attempts?"),
+        (_, Some(near)) => format!("unknown key {shown}; did you mean {near}?"),
+        (_, None) => format!("unknown key {shown}; `retrylab keys` lists them"),
+    };
+    Error::new(problem)
+        .of_kind(ErrorKind::UnknownKey)
+        .about(name)
 }

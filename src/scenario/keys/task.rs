@@ -1,21 +1,24 @@
 //! `[task]`: a long job and its recovery ladder.
 
-use crate::model::task::MOST_STEPS;
-use crate::scenario::key::{Kind::*, declare_keys};
+use crate::model::ranges;
+use crate::model::units::Seconds;
+use crate::scenario::key::declare_keys;
+use crate::scenario::kind::count;
+use crate::scenario::parse::TimeOfDay;
 
 declare_keys! { Task:
     /// Requests in a row that must all succeed.
-    STEPS = "steps", Count(1, MOST_STEPS), "1";
+    STEPS: u32 = "steps", "1", count(ranges::STEPS);
     /// The work between two steps.
-    STEP_TIME = "step_time", Duration, "0s";
+    STEP_TIME: Seconds = "step_time", "0s";
     /// How often a bad output is asked for again, each time as a new request.
-    REASKS = "reasks", Count(0, 1000), "0";
+    REASKS: u32 = "reasks", "0", count(ranges::REASKS);
     /// Check each claimed success: a false one becomes a bad output.
-    VERIFY = "verify", Flag, "false";
+    VERIFY: bool = "verify", "false";
     /// How often in a row the watchdog starts a stalled step over.
-    KICKS = "kicks", Count(0, 10_000), "0";
+    KICKS: u32 = "kicks", "0", count(ranges::KICKS);
     /// The pause before each kick.
-    KICK_INTERVAL = "kick_interval", Duration, "60s";
+    KICK_INTERVAL: Seconds = "kick_interval", "60s";
     /// Time of day at which the task starts, such as `22:00`.
-    START_TIME = "start_time", TimeOfDay, "any";
+    START_TIME: Option<TimeOfDay> = "start_time", "any";
 }

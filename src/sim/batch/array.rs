@@ -1,24 +1,26 @@
 //! An array that starts on a cache line, so that no vector load straddles two.
 
+use crate::sim::simd::vectorised;
 use std::ops::{Deref, DerefMut, Range};
 
 const CACHE_LINE: usize = 64;
 
 #[derive(Default)]
-pub struct Array<T> {
+pub struct Array<T, const ALIGN: usize = CACHE_LINE> {
     storage: Vec<T>,
     range: Range<usize>,
 }
 
-impl<T: Copy + Default> Array<T> {
+impl<T: Copy + Default, const ALIGN: usize> Array<T, ALIGN> {
     /// Gives it this length, with any values.
     pub fn make_room(&mut self, len: usize) {
-        let spare = CACHE_LINE / size_of::<T>();
+        let spare = ALIGN / size_of::<T>();
         if len > 0 && self.storage.len() < len + spare {
             self.storage = vec![T::default(); len + spare];
         }
+
         let start = if len > 0 {
-            self.storage.as_ptr().align_offset(CACHE_LINE).min(spare)
+            self.storage.as_ptr().align_offset(ALIGN).min(spare)
         } else {
             0
         };
@@ -32,7 +34,7 @@ impl<T: Copy + Default> Array<T> {
     }
 }
 
-impl<T> Deref for Array<T> {
+impl<T, const ALIGN: usize> Deref for Array<T, ALIGN> {
     type Target = [T];
 
     #[inline(always)]
@@ -41,9 +43,18 @@ impl<T> Deref for Array<T> {
     }
 }
 
-impl<T> DerefMut for Array<T> {
+impl<T, const ALIGN: usize> DerefMut for Array<T, ALIGN> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.storage[self.range.clone()]
+    }
+}
+
+/// Adds `sign` times the terms to as many values as both have.
+pub fn add(values: &mut [f64], terms: &[f64], sign: f64) {
+    if !values.is_empty() {
+        vectorised!(for (value, term) in values.iter_mut().zip(terms) {
+            *value += sign * term;
+        });
     }
 }

@@ -1,7 +1,12 @@
 //! Finding the trials that meet a condition, and moving them to the front.
 
+use super::array::Array;
 use crate::sim::simd::vectorised;
 use fearless_simd::{f64x8, mask16x32, prelude::*, u8x64, u16x32};
+
+/// Where few trials are listed, nearly every store lands near the start. A store across two pages
+/// is many times slower, so the start keeps well away from the end of one.
+type Places = Array<u16, 512>;
 
 /// A set of trials, and the swaps that put them first.
 #[derive(Default)]
@@ -10,8 +15,8 @@ pub struct Selection {
     words: Vec<u64>,
     len: usize,
     /// Places in front that other trials hold, and as many selected trials behind them.
-    holes: Vec<u16>,
-    stragglers: Vec<u16>,
+    holes: Places,
+    stragglers: Places,
     swaps: usize,
 }
 
@@ -20,9 +25,13 @@ impl Selection {
     pub fn select(&mut self, bytes: &[u8], bits: u8) -> usize {
         self.len = bytes.len();
         self.words.resize(bytes.len() / 64 + 1, 0);
-        let ((blocks, rest), words) = (bytes.as_chunks::<64>(), &mut self.words[..]);
+        let words = &mut self.words[..];
+
+        // The last block is filled up with bytes that are not selected.
+        let (blocks, rest) = bytes.as_chunks::<64>();
         let mut last = [bits; 64];
         last[..rest.len()].copy_from_slice(rest);
+
         vectorised!(|simd| {
             for (word, block) in words.iter_mut().zip(blocks) {
                 *word = (u8x64::from_slice(simd, block) & bits)
@@ -40,11 +49,10 @@ impl Selection {
     pub fn select_reached(&mut self, times: &[f64], limits: &[f64]) -> usize {
         self.len = times.len();
         self.words.resize(times.len() / 64 + 1, 0);
-        let ((blocks, rest), (limit_blocks, limit_rest)) = (
-            times.as_chunks::<64>(),
-            limits[..times.len()].as_chunks::<64>(),
-        );
+        let (blocks, rest) = times.as_chunks::<64>();
+        let (limit_blocks, limit_rest) = limits[..times.len()].as_chunks::<64>();
         let words = &mut self.words[..];
+
         vectorised!(|simd| {
             for ((word, times), limits) in words.iter_mut().zip(blocks).zip(limit_blocks) {
                 *word = 0;
@@ -55,6 +63,7 @@ impl Selection {
                         << at;
                 }
             }
+
             let mut last = 0;
             for (at, (time, limit)) in rest.iter().zip(limit_rest).enumerate() {
                 last |= u64::from(time >= limit) << at;
@@ -70,7 +79,8 @@ impl Selection {
         &self.holes[..count]
     }
 
-    /// Plans the fewest swaps that put the `selected` trials first: at most a quarter of all, on average.
+    /// Plans the fewest swaps that put the `selected` trials first: at most a quarter of all, on
+    /// average.
     pub fn plan_swaps(&mut self, selected: usize) {
         self.swaps = list(&self.words, 0, selected, u64::MAX, &mut self.holes);
         if self.swaps > 0 {
@@ -81,7 +91,7 @@ impl Selection {
     /// Carries out the swaps on one quantity, unless it is not kept.
     pub fn swap<T>(&self, values: &mut [T]) {
         if !values.is_empty() && self.swaps > 0 {
-            for (&hole, &straggler) in self.holes[..self.swaps].iter().zip(&self.stragglers) {
+            for (&hole, &straggler) in self.holes[..self.swaps].iter().zip(&self.stragglers[..]) {
                 values.swap(hole.into(), straggler.into());
             }
         }
@@ -98,36 +108,38 @@ fn ones(words: &[u64]) -> usize {
 }
 
 /// Writes the places in `from..to` of the bits that are set after `flip`, and returns their number.
-fn list(words: &[u64], from: usize, to: usize, flip: u64, places: &mut Vec<u16>) -> usize {
-    places.resize(places.len().max(to - from + 32), 0);
-    let (places, first, last) = (&mut places[..], from / 64, to / 64);
+fn list(words: &[u64], from: usize, to: usize, flip: u64, places: &mut Places) -> usize {
+    places.make_room(places.len().max(to - from + 32));
+    let places = &mut places[..];
+    let first = from / 64;
+    let last = to / 64;
+
     vectorised!(|simd| {
-        let (mut count, mut in_range) = (0, u64::MAX << (from % 64));
+        let mut count = 0;
+        let mut from_start = u64::MAX << (from % 64);
         for (index, word) in (first..).zip(&words[first..=last]) {
-            let word = (word ^ flip)
-                & in_range
-                & if index == last {
-                    (1 << (to % 64)) - 1
-                } else {
-                    u64::MAX
-                };
+            let up_to_end = if index == last {
+                (1 << (to % 64)) - 1
+            } else {
+                u64::MAX
+            };
+            let word = (word ^ flip) & from_start & up_to_end;
             list_word(simd, word, index as u16 * 64, &mut places[count..]);
-            (count, in_range) = (count + word.count_ones() as usize, u64::MAX);
+            count += word.count_ones() as usize;
+            from_start = u64::MAX;
         }
         count
     })
 }
 
-/// Writes `first` plus the place of each set bit, and up to 32 values more: that saves branches which no processor
-/// could predict.
+/// Writes `first` plus the place of each set bit, and up to 32 values more: that saves branches
+/// which no processor could predict.
 #[inline(always)]
 fn list_word<S: Simd>(simd: S, mut word: u64, first: u16, places: &mut [u16]) {
     // Only the widest vectors come with an instruction for this.
     if S::u16s::LEN == 32 {
-        let (low, indices) = (
-            (word as u32).count_ones() as usize,
-            u16x32::from_fn(simd, |lane| lane as u16) + first,
-        );
+        let low = (word as u32).count_ones() as usize;
+        let indices = u16x32::from_fn(simd, |lane| lane as u16) + first;
         indices
             .compress(mask16x32::from_bitmask(simd, word & 0xffff_ffff))
             .store_slice(&mut places[..32]);
@@ -136,6 +148,7 @@ fn list_word<S: Simd>(simd: S, mut word: u64, first: u16, places: &mut [u16]) {
             .store_slice(&mut places[low..low + 32]);
         return;
     }
+
     for places in places.as_chunks_mut::<4>().0 {
         for place in places {
             *place = first.wrapping_add(word.trailing_zeros() as u16);
@@ -155,12 +168,18 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded_cases(256))]
         #[test]
-        fn swaps_put_the_selected_first_and_lose_nobody(bytes in prop::collection::vec(0u8..4, 0..300), bits in 1u8..4) {
+        fn swaps_put_the_selected_first_and_lose_nobody(
+            bytes in prop::collection::vec(0u8..4, 0..300),
+            bits in 1u8..4,
+        ) {
+            let mut order: Vec<u16> = (0..bytes.len() as u16).collect();
+            let mut want = order.clone();
+            want.retain(|&index| bytes[index as usize] & bits == 0);
+
             let mut selection = Selection::default();
             let selected = selection.select(&bytes, bits);
-            let want: Vec<u16> = (0..bytes.len() as u16).filter(|&index| bytes[index as usize] & bits == 0).collect();
             prop_assert_eq!(selection.indices(), &want);
-            let mut order: Vec<u16> = (0..bytes.len() as u16).collect();
+
             selection.plan_swaps(selected);
             selection.swap(&mut order);
             order[..selected].sort();

@@ -1,24 +1,23 @@
-//! What the clients of one tier do with an answer.
+//! The clients of one tier: each request decides for itself, and their defences may overrule it.
 
 use super::defences::Guard;
-use super::request::{Answer, Reply, Request, Stage, TIE};
-use super::tally::Ending;
-use super::waits::Waits;
+use super::open_requests::{OpenRequest, Stage};
+use super::tally::Outcome;
+use super::wait_cache::WaitCache;
 use crate::model::fleet::{Defences, Tier};
 use crate::model::policy::Policy;
-use crate::model::{greater, lesser};
-use crate::sim::dice::Dice;
+use crate::model::request::{Answer, Decision, Reply};
+use crate::model::units::Seconds;
+use crate::sim::rng::{Rng, Uniform};
 
 /// `PLAIN` promises that there are no defences.
 pub struct Clients<const PLAIN: bool> {
     policy: Policy,
-    waits: Waits,
+    waits: WaitCache,
     defences: Defences,
     /// One for each client; none if there are no defences.
     guards: Vec<Guard>,
-    hears_successes: bool,
-    retries_refusals: bool,
-    cutoff: f64,
+    guards_hear_successes: bool,
 }
 
 /// What a request does next.
@@ -26,139 +25,90 @@ pub struct Clients<const PLAIN: bool> {
 pub enum Step {
     /// It goes on, when the stage that it is now in is due.
     Wait,
-    End(Ending, Reply),
+    /// With its last reply.
+    End(Outcome, Reply),
 }
 
 impl<const PLAIN: bool> Clients<PLAIN> {
     pub fn new(Tier { policy, defences }: &Tier, clients: u32) -> Self {
+        let guards = if defences.any() { clients as usize } else { 0 };
         Self {
             policy: policy.clone(),
-            waits: Waits::new(policy.backoff),
+            waits: WaitCache::new(policy.backoff),
             defences: *defences,
-            guards: vec![Guard::new(defences); if defences.any() { clients as usize } else { 0 }],
-            hears_successes: defences.bucket.is_some() || defences.breaker.is_some(),
-            retries_refusals: policy.retries_refusals(),
-            cutoff: policy.deadline.cutoff(),
+            guards: vec![Guard::new(defences); guards],
+            guards_hear_successes: defences.bucket.is_some() || defences.breaker.is_some(),
         }
     }
 
     /// Starts an attempt, and says for how long its call is awaited; `None` if a breaker stops it.
     #[inline(always)]
-    pub fn attempt(&mut self, request: &mut Request) -> Option<f64> {
-        request.attempts += 1;
-        let guard = self
-            .guards
-            .get_mut(request.shared.client as usize)
-            .filter(|_| !PLAIN);
-        let is_admitted = guard
-            .is_none_or(|guard| guard.admits(&self.defences, request.now(), request.attempts == 1));
-        is_admitted.then(|| self.patience(request))
+    pub fn attempt(&mut self, open: &mut OpenRequest) -> Option<Seconds> {
+        open.request.start_call();
+        if !PLAIN
+            && let Some(guard) = self.guards.get_mut(open.shared.client as usize)
+            && !guard.admits(&self.defences, open.now(), open.request.attempts == 1)
+        {
+            return None;
+        }
+        Some(self.patience(open))
     }
 
     #[inline(always)]
-    pub fn patience(&self, request: &Request) -> f64 {
-        lesser(
-            greater(self.cutoff - request.elapsed, 0.0),
-            self.policy.timeout,
-        )
+    pub fn patience(&self, open: &OpenRequest) -> Seconds {
+        open.request.patience(&self.policy)
     }
 
-    /// Takes the answer to a request's call, or gives up on it, ahead of time.
+    /// Takes the answer to a request's call, or gives up on it, ahead of time. A reply that the
+    /// defences must hear waits its turn, as other requests share them.
     #[inline(always)]
-    pub fn hear(&mut self, request: &mut Request, mut answer: Answer, dice: &mut Dice) -> Step {
-        if answer.after > self.policy.timeout * TIE {
-            answer = Answer {
-                after: self.policy.timeout,
-                reply: Reply::Timeout,
-                hint: 0.0,
-            };
+    pub fn hear(&mut self, open: &mut OpenRequest, answer: Answer, rng: &mut Rng) -> Step {
+        let reply = open.request.wait_for(&self.policy, answer);
+        let is_for_the_guard = !PLAIN
+            && !self.guards.is_empty()
+            && (self.guards_hear_successes || reply != Reply::Success);
+
+        if is_for_the_guard {
+            open.stage = Stage::Hearing(reply);
+            return Step::Wait;
         }
-        request.elapsed += answer.after;
-        if request.elapsed > self.cutoff && self.policy.deadline.cuts(request.elapsed) {
-            (request.elapsed, answer.reply) = (self.cutoff, Reply::CutOff);
-        }
-        if answer.reply == Reply::Success && (PLAIN || !self.hears_successes) {
-            Step::End(Ending::Success, Reply::Success)
-        } else if PLAIN || self.guards.is_empty() {
-            self.decide(request, answer.reply, answer.hint, dice)
-        } else {
-            request.stage = Stage::Hearing(answer.reply, answer.hint);
-            Step::Wait
-        }
+        self.decide(open, reply, rng)
     }
 
     /// The reply reaches the client's defences, in its turn.
     #[inline(always)]
-    pub fn defend(
-        &mut self,
-        request: &mut Request,
-        reply: Reply,
-        hint: f64,
-        dice: &mut Dice,
-    ) -> Step {
-        let before = if request.timed_out {
-            Reply::Timeout
-        } else {
-            Reply::Failure
-        };
-        let retry_of = (request.attempts > 1).then_some(before);
-        self.guards[request.shared.client as usize].record(
+    pub fn defend(&mut self, open: &mut OpenRequest, reply: Reply, rng: &mut Rng) -> Step {
+        let guard = &mut self.guards[open.shared.client as usize];
+        let after_timeout = (open.request.attempts > 1).then_some(open.timed_out);
+        guard.record(
             &self.defences,
-            request.now(),
+            &self.policy,
+            open.now(),
             reply,
-            retry_of,
+            after_timeout,
         );
-        self.decide(request, reply, hint, dice)
+        self.decide(open, reply, rng)
     }
 
     /// Ends the request, or moves it on to its next attempt.
     #[inline(always)]
-    fn decide(&mut self, request: &mut Request, reply: Reply, hint: f64, dice: &mut Dice) -> Step {
-        let policy = &self.policy;
-        // A request whose last answer is a refusal is blocked, whatever stops its retries.
-        let end = |ending| {
-            Step::End(
-                if reply == Reply::Refusal {
-                    Ending::Blocked
-                } else {
-                    ending
-                },
-                reply,
-            )
-        };
-        match reply {
-            Reply::Success => return end(Ending::Success),
-            Reply::CutOff => return end(Ending::Deadline),
-            Reply::Refusal if !self.retries_refusals => return end(Ending::Blocked),
-            _ if request.attempts >= policy.last_attempt() || policy.hints.stops(hint) => {
-                return end(Ending::Exhausted);
-            }
-            _ => {}
+    fn decide(&mut self, open: &mut OpenRequest, reply: Reply, rng: &mut Rng) -> Step {
+        let replied = open.request.elapsed;
+        let draw = |request: &_| self.waits.next_wait(request).at(rng.uniform());
+        if let Decision::Stop(stop) = open.request.on_reply(&self.policy, reply, draw) {
+            return Step::End(stop.ending().into(), reply);
         }
-        request.previous_wait = self
-            .waits
-            .after(request.attempts, request.previous_wait)
-            .at(dice.uniform());
-        let wait = if hint > 0.0 {
-            policy.hints.wait(request.previous_wait, hint)
-        } else {
-            request.previous_wait
-        };
-        let next = policy.deadline.next(request.elapsed, request.waited, wait);
-        let guard = self
-            .guards
-            .get_mut(request.shared.client as usize)
-            .filter(|_| !PLAIN);
-        if next.go_on && guard.is_some_and(|guard| !guard.pays_for_retry(&self.defences, reply)) {
-            return end(Ending::Throttled);
+
+        open.timed_out = reply == Reply::TimedOut;
+        if !PLAIN
+            && let Some(guard) = self.guards.get_mut(open.shared.client as usize)
+            && !guard.pays_for_retry(&self.defences, open.timed_out)
+        {
+            // It ends without making the wait.
+            open.request.elapsed = replied;
+            return Step::End(Outcome::Throttled, reply);
         }
-        (request.elapsed, request.waited) =
-            (request.elapsed + next.pause, request.waited + next.pause);
-        (request.stage, request.timed_out) = (Stage::Resting, reply == Reply::Timeout);
-        if next.go_on {
-            Step::Wait
-        } else {
-            end(Ending::Deadline)
-        }
+        open.stage = Stage::Resting;
+        Step::Wait
     }
 }

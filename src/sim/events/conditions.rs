@@ -1,43 +1,40 @@
 //! The chance that a call fails, from one moment of a run to the next.
 
 use crate::model::fleet::Fleet;
-use crate::model::service::{DAY, Outages};
-use crate::sim::dice::Dice;
+use crate::model::service::Outages;
+use crate::model::units::{Seconds, Share, greater};
 use crate::sim::outage::Phase;
+use crate::sim::rng::{Rng, Uniform};
 
 /// One run's timeline of outages, busy hours and the scripted incident.
 pub struct Conditions<'f> {
     fleet: &'f Fleet,
-    dice: Dice,
+    rng: Rng,
     phase: Phase,
     /// The time of day at which the run starts.
-    clock: f64,
-    failure_rate: f64,
+    clock: Seconds,
+    failure_rate: Share,
     /// The rate holds at least until then.
-    until: f64,
+    until: Seconds,
 }
 
 impl<'f> Conditions<'f> {
-    pub fn new(fleet: &'f Fleet, mut dice: Dice) -> Self {
-        let clock = dice.uniform() * DAY;
-        let phase = fleet
-            .service
-            .outages
-            .as_ref()
-            .map_or(Phase::ALWAYS_UP, |outages| Phase::first(outages, &mut dice));
+    pub fn new(fleet: &'f Fleet, mut rng: Rng) -> Self {
+        let clock = Seconds::DAY * rng.uniform();
+        let phase = Phase::first(&fleet.service, &mut rng);
         Self {
             fleet,
-            dice,
+            rng,
             phase,
             clock,
-            failure_rate: 0.0,
-            until: 0.0,
+            failure_rate: Share::NONE,
+            until: Seconds::ZERO,
         }
     }
 
     /// For times that do not go back.
     #[inline(always)]
-    pub fn failure_rate(&mut self, now: f64) -> f64 {
+    pub fn failure_rate(&mut self, now: Seconds) -> Share {
         if now >= self.until {
             self.move_to(now);
         }
@@ -45,50 +42,41 @@ impl<'f> Conditions<'f> {
     }
 
     #[cold]
-    fn move_to(&mut self, now: f64) {
+    fn move_to(&mut self, now: Seconds) {
         let service = &self.fleet.service;
-        if let Some(outages) = &service.outages {
-            self.follow(outages, now);
-        }
-        (self.failure_rate, self.until) = (service.failure_rate, self.phase.until);
-        if let Some(busy) = service.busy {
-            let since_opening = (self.clock + now - busy.from).rem_euclid(DAY);
-            let is_busy = busy.holds(self.clock + now);
-            self.until = self
-                .until
-                .min(now + if is_busy { busy.length } else { DAY } - since_opening);
-            self.failure_rate = if is_busy {
-                busy.failure_rate
+        self.follow_outages(now);
+        self.failure_rate = service.failure_rate_at(self.phase.down, self.clock + now);
+        self.until = self.phase.until;
+
+        if let Some(window) = service.busy.map(|busy| busy.window) {
+            let since_opening = window.since_opening(self.clock + now);
+            let next_change = if since_opening < window.length {
+                window.length
             } else {
-                self.failure_rate
+                Seconds::DAY
             };
+            self.until = self.until.min(now + next_change - since_opening);
         }
-        if self.phase.down {
-            self.failure_rate = service.outage_failure_rate;
-        }
-        match self.fleet.incident {
-            Some(incident) if incident.span.holds(now) => {
-                self.failure_rate = self.failure_rate.max(incident.failure_rate);
-                self.until = self.until.min(incident.span.until);
-            }
-            Some(incident) if now < incident.span.from => {
-                self.until = self.until.min(incident.span.from)
-            }
-            _ => {}
+
+        let Some(incident) = self.fleet.incident else {
+            return;
+        };
+        if incident.span.holds(now) {
+            self.failure_rate = Share(greater(self.failure_rate.0, incident.failure_rate.0));
+            self.until = self.until.min(incident.span.until);
+        } else if now < incident.span.from {
+            self.until = self.until.min(incident.span.from);
         }
     }
 
-    fn follow(&mut self, outages: &Outages, now: f64) {
-        // Skipping no phase makes the timeline the same whenever the calls come, so that fleets can be compared.
-        while matches!(outages, Outages::Random(_))
-            && self.phase.until <= now.min(self.fleet.duration)
-        {
-            self.phase = self
-                .phase
-                .following(self.phase.until, outages, &mut self.dice);
+    fn follow_outages(&mut self, now: Seconds) {
+        let service = &self.fleet.service;
+        // Skipping no phase makes the timeline the same whenever the calls come, so that fleets can
+        // be compared.
+        let is_drawn = matches!(service.outages, Some(Outages::Random(_)));
+        while is_drawn && self.phase.until <= now.min(self.fleet.duration) {
+            self.phase = self.phase.at(self.phase.until, service, &mut self.rng);
         }
-        if self.phase.until <= now {
-            self.phase = self.phase.following(now, outages, &mut self.dice);
-        }
+        self.phase = self.phase.at(now, service, &mut self.rng);
     }
 }

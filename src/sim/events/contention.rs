@@ -1,16 +1,20 @@
 //! One run of clients that each need one optimistic write to the same record.
 //!
-//! An attempt is four messages: the read, the version, the write and the verdict. The write succeeds if no other
-//! has since the read arrived, so the write's arrival is the only event.
+//! An attempt is four messages: the read, the version, the write and the verdict. The write
+//! succeeds if no other has since the read arrived, so the write's arrival is the only event. All
+//! clients start at 0, so the time that a request has taken is the time of the run.
 
-use super::agenda::Agenda;
-use super::supply::{Shape, Streams, Supply, Use};
-use super::waits::Waits;
+use super::event_queue::EventQueue;
+use super::sample_buffer::{Distribution, Purpose, SampleBuffer, Streams};
+use super::wait_cache::WaitCache;
 use crate::model::fleet::Contention;
-use crate::sim::dice::Seed;
+use crate::model::policy::{Failure, Policy};
+use crate::model::request::{Answer, Decision, Ending, Request};
+use crate::model::units::Seconds;
+use crate::sim::rng::Seed;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Outcome {
+pub struct ContentionTally {
     /// The writes that reached the record.
     pub calls: u64,
     /// The clients that heard of their success.
@@ -18,118 +22,122 @@ pub struct Outcome {
     /// The clients that used up their attempts.
     pub exhausted: u32,
     /// When the last client stopped.
-    pub finish: f64,
+    pub finish: Seconds,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-struct Client {
-    /// When its read and its write reach the record.
-    read_at: f64,
-    write_at: f64,
-    waited: f64,
-    previous_wait: f64,
-    attempts: u32,
+struct Writer {
+    request: Request,
+    /// From the start of its attempt until its read and its write reach the record.
+    read_after: Seconds,
+    write_after: Seconds,
 }
 
-struct Run<'c> {
-    model: &'c Contention,
-    messages: Supply,
-    jitter: Supply,
-    waits: Waits,
-
-    agenda: Agenda,
-    outcome: Outcome,
+struct Race<'c> {
+    policy: &'c Policy,
+    messages: SampleBuffer,
+    jitter: SampleBuffer,
+    waits: WaitCache,
+    events: EventQueue,
+    tally: ContentionTally,
 }
 
 /// The time after which a float can no longer tell the order of messages.
-pub fn horizon(model: &Contention) -> f64 {
+pub fn horizon(model: &Contention) -> Seconds {
     model.message_delay * (1_u64 << 47) as f64 / f64::from(model.clients.next_power_of_two())
 }
 
 /// `None` if the run passes its [`horizon`].
-pub fn run(model: &Contention, seed: Seed, number: u64) -> Option<Outcome> {
+pub fn run(model: &Contention, seed: Seed, number: u64) -> Option<ContentionTally> {
     let streams = Streams { seed, run: number };
-    let messages = streams.supply(
-        Use::Network,
-        Shape::Normal(model.message_delay, model.message_delay_sd),
-    );
-    let jitter = streams.supply(Use::Clients, Shape::Uniform);
-    let mut run = Run {
-        model,
-        messages,
-        jitter,
-        waits: Waits::new(model.policy.backoff),
-        agenda: Agenda::new(),
-        outcome: Outcome::default(),
+    let delays = Distribution::Normal {
+        mean: model.message_delay,
+        deviation: model.message_delay_sd,
     };
-    let mut clients = vec![Client::default(); model.clients as usize];
-    for (index, client) in clients.iter_mut().enumerate().rev() {
-        run.attempt(index, client, 0.0);
+    let mut race = Race {
+        policy: &model.policy,
+        messages: streams.buffer(Purpose::Network, delays),
+        jitter: streams.buffer(Purpose::Clients, Distribution::Uniform),
+        waits: WaitCache::new(model.policy.backoff),
+        events: EventQueue::new(),
+        tally: ContentionTally::default(),
+    };
+
+    // From the last, so that the queue grows just once.
+    let mut writers = vec![Writer::default(); model.clients as usize];
+    for (index, writer) in writers.iter_mut().enumerate().rev() {
+        race.attempt(index, writer);
     }
-    let (horizon, mut changed_at) = (horizon(model), f64::NEG_INFINITY);
-    while let Some(index) = run.agenda.first_by(horizon) {
-        let client = &mut clients[index];
-        let has_won = client.read_at > changed_at;
+
+    let horizon = horizon(model);
+    let mut changed_at = Seconds(f64::NEG_INFINITY);
+    while let Some(index) = race.events.first_by(horizon.0) {
+        let writer = &mut writers[index];
+        let start = writer.request.elapsed;
+        let has_won = start + writer.read_after > changed_at;
         if has_won {
-            changed_at = client.write_at;
+            changed_at = start + writer.write_after;
         }
-        run.outcome.calls += 1;
-        if !run.hear(index, client, has_won) {
-            run.agenda.clear(index);
+        race.tally.calls += 1;
+
+        let verdict_after = writer.write_after + race.message();
+        let goes_on = race.hear(writer, verdict_after, has_won) && race.attempt(index, writer);
+        if !goes_on {
+            race.events.clear(index);
         }
     }
-    run.agenda.first().is_none().then_some(run.outcome)
+    race.events.first().is_none().then_some(race.tally)
 }
 
-impl Run<'_> {
+impl Race<'_> {
     #[inline(always)]
-    fn message(&mut self) -> f64 {
-        self.messages.take().abs()
+    fn message(&mut self) -> Seconds {
+        Seconds(self.messages.take().abs())
     }
 
-    /// Says whether the client's write is on its way.
+    /// Says whether the write is on its way.
     #[inline(always)]
-    fn attempt(&mut self, index: usize, client: &mut Client, now: f64) -> bool {
-        client.read_at = now + self.message();
-        let writes_at = client.read_at + self.message();
-        if self.model.policy.deadline.cuts(writes_at) {
-            return self.stop(writes_at);
+    fn attempt(&mut self, index: usize, writer: &mut Writer) -> bool {
+        writer.request.start_call();
+        writer.read_after = self.message();
+        let version_after = writer.read_after + self.message();
+        if self
+            .policy
+            .deadline
+            .cuts(writer.request.elapsed + version_after)
+        {
+            return self.hear(writer, version_after, false);
         }
-        (client.write_at, client.attempts) = (writes_at + self.message(), client.attempts + 1);
-        self.agenda.set(index, client.write_at);
+
+        writer.write_after = version_after + self.message();
+        self.events
+            .set(index, (writer.request.elapsed + writer.write_after).0);
         true
     }
 
-    /// Says whether another write of the client's is on its way.
+    /// Says whether another attempt follows.
     #[inline(always)]
-    fn hear(&mut self, index: usize, client: &mut Client, has_won: bool) -> bool {
-        let (policy, now) = (&self.model.policy, client.write_at + self.message());
-        let is_cut_off = policy.deadline.cuts(now);
-        if is_cut_off || has_won || client.attempts == policy.last_attempt() {
-            self.outcome.successes += u32::from(has_won && !is_cut_off);
-            self.outcome.exhausted += u32::from(!has_won && !is_cut_off);
-            return self.stop(now);
-        }
-        client.previous_wait = self
-            .waits
-            .after(client.attempts, client.previous_wait)
-            .at(self.jitter.take());
-        let next = policy
-            .deadline
-            .next(now, client.waited, client.previous_wait);
-        client.waited += next.pause;
-        if next.go_on {
-            self.attempt(index, client, now + next.pause)
-        } else {
-            self.stop(now + next.pause)
-        }
-    }
+    fn hear(&mut self, Writer { request, .. }: &mut Writer, after: Seconds, has_won: bool) -> bool {
+        let answer = Answer {
+            after,
+            result: if has_won {
+                Ok(())
+            } else {
+                Err(Failure::RETRYABLE)
+            },
+        };
+        let reply = request.wait_for(self.policy, answer);
+        let draw = |request: &_| self.waits.next_wait(request).at(self.jitter.take());
+        let Decision::Stop(stop) = request.on_reply(self.policy, reply, draw) else {
+            return true;
+        };
 
-    fn stop(&mut self, now: f64) -> bool {
-        self.outcome.finish = self
-            .outcome
-            .finish
-            .max(now.min(self.model.policy.deadline.cutoff()));
+        match stop.ending() {
+            Ending::Success => self.tally.successes += 1,
+            Ending::Exhausted => self.tally.exhausted += 1,
+            Ending::Blocked | Ending::Deadline => {}
+        }
+        self.tally.finish = self.tally.finish.max(request.elapsed);
         false
     }
 }

@@ -1,11 +1,10 @@
 //! One client's retry budget, token bucket and circuit breaker.
 
-use super::request::Reply;
 use crate::model::fleet::{Breaker, Bucket, BucketRule, Defences};
-use crate::model::{greater, lesser};
-
-/// Ten tenths of a token make a whole one, whatever the rounding.
-const SLACK: f64 = 1e-9;
+use crate::model::policy::Policy;
+use crate::model::request::Reply;
+use crate::model::ties::{exceeds, reaches};
+use crate::model::units::{Seconds, greater, lesser};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Guard {
@@ -15,12 +14,12 @@ pub struct Guard {
     failures: u128,
     /// The calls in `failures`. A breaker judges only a full window.
     calls_seen: u32,
-    open: Option<Open>,
+    open: Option<OpenBreaker>,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Open {
-    next_trial: f64,
+struct OpenBreaker {
+    next_trial: Seconds,
     /// Answers to calls from before it opened must not close it.
     has_tried: bool,
 }
@@ -38,86 +37,86 @@ impl Guard {
 
     /// Whether a call may be made.
     #[inline(always)]
-    pub fn admits(&mut self, defences: &Defences, now: f64, is_first: bool) -> bool {
+    pub fn admits(&mut self, defences: &Defences, now: Seconds, is_first: bool) -> bool {
         if let Some(budget) = defences.budget.filter(|_| is_first) {
-            self.budget = lesser(self.budget + budget.share, budget.size);
+            self.budget = lesser(self.budget + budget.share.0, budget.size);
         }
-        match (self.open, defences.breaker) {
-            (
-                Some(open),
-                Some(Breaker {
-                    cooldown: Some(cooldown),
-                    ..
-                }),
-            ) => {
-                let is_trial = now >= open.next_trial;
-                if is_trial {
-                    self.open = Some(Open {
-                        next_trial: now + cooldown,
-                        has_tried: true,
-                    });
-                }
-                is_trial
-            }
-            _ => true,
+
+        let cooldown = defences.breaker.and_then(|breaker| breaker.cooldown);
+        let Some((open, cooldown)) = self.open.zip(cooldown) else {
+            return true;
+        };
+        let is_trial = now >= open.next_trial;
+        if is_trial {
+            self.open = Some(OpenBreaker {
+                next_trial: now + cooldown,
+                has_tried: true,
+            });
         }
+        is_trial
     }
 
-    /// Takes note of how a call ended. `retry_of` is the failure before it, if it was a retry.
+    /// Takes note of how a call ended. For a retry, `after_timeout` says whether that is why it was
+    /// made.
     #[inline(always)]
-    pub fn record(&mut self, defences: &Defences, now: f64, reply: Reply, retry_of: Option<Reply>) {
-        let failed = !matches!(reply, Reply::Success | Reply::Refusal);
+    pub fn record(
+        &mut self,
+        defences: &Defences,
+        policy: &Policy,
+        now: Seconds,
+        reply: Reply,
+        after_timeout: Option<bool>,
+    ) {
         if let Some(bucket) = &defences.bucket {
-            let change = match (bucket.rule, reply, retry_of) {
-                (BucketRule::Aws, Reply::Success, Some(failure)) => cost(bucket, failure),
-                (_, Reply::Success, _) => bucket.refill,
-                (BucketRule::Grpc, ..) if failed => -cost(bucket, reply),
-                _ => 0.0,
-            };
-            self.tokens = lesser(greater(self.tokens + change, 0.0), bucket.size);
+            let earned = earnings(bucket, policy, reply, after_timeout);
+            self.tokens = lesser(greater(self.tokens + earned, 0.0), bucket.size);
         }
         if let Some(breaker) = &defences.breaker {
-            self.remember(breaker, now, failed);
+            // A refusal shows that the service is up.
+            self.remember(breaker, now, reply != Reply::Success && !reply.is_refusal());
         }
     }
 
-    /// Whether a retry may follow this failure; if so, it is paid for.
+    /// Whether a retry may follow a failure; if so, it is paid for.
     #[inline(always)]
-    pub fn pays_for_retry(&mut self, defences: &Defences, failure: Reply) -> bool {
-        let (price, bucket_allows) =
-            defences
-                .bucket
-                .map_or((0.0, true), |bucket| match bucket.rule {
-                    BucketRule::Aws => (
-                        cost(&bucket, failure),
-                        self.tokens >= cost(&bucket, failure) - SLACK,
-                    ),
-                    BucketRule::Grpc => (0.0, self.tokens > bucket.size / 2.0 + SLACK),
-                });
-        let budget_allows = defences.budget.is_none() || self.budget >= 1.0 - SLACK;
+    pub fn pays_for_retry(&mut self, defences: &Defences, timed_out: bool) -> bool {
+        let mut price = 0.0;
+        let bucket_allows = defences.bucket.is_none_or(|bucket| match bucket.rule {
+            BucketRule::Aws => {
+                price = cost(&bucket, timed_out);
+                reaches(self.tokens, price)
+            }
+            BucketRule::Grpc => exceeds(self.tokens, bucket.size / 2.0),
+        });
+        let budget_allows = defences.budget.is_none() || reaches(self.budget, 1.0);
         let breaker_allows = defences
             .breaker
             .is_none_or(|breaker| self.open.is_none() && !self.is_over(&breaker));
-        let allowed = bucket_allows && budget_allows && breaker_allows;
-        if allowed {
-            (self.budget, self.tokens) = (self.budget - 1.0, self.tokens - price);
+
+        let is_allowed = bucket_allows && budget_allows && breaker_allows;
+        if is_allowed {
+            self.budget = greater(self.budget - 1.0, 0.0);
+            self.tokens = greater(self.tokens - price, 0.0);
         }
-        allowed
+        is_allowed
     }
 
     #[inline]
-    fn remember(&mut self, breaker: &Breaker, now: f64, failed: bool) {
+    fn remember(&mut self, breaker: &Breaker, now: Seconds, failed: bool) {
         if let Some(open) = self.open {
             if open.has_tried && !failed {
-                (self.open, self.failures, self.calls_seen) = (None, 0, 0);
+                self.open = None;
+                self.failures = 0;
+                self.calls_seen = 0;
             }
             return;
         }
-        self.failures =
-            (self.failures << 1 | u128::from(failed)) & u128::MAX >> (u128::BITS - breaker.window);
+
+        let window = u128::MAX >> (u128::BITS - breaker.window);
+        self.failures = (self.failures << 1 | u128::from(failed)) & window;
         self.calls_seen = breaker.window.min(self.calls_seen + 1);
         if let Some(cooldown) = breaker.cooldown.filter(|_| self.is_over(breaker)) {
-            self.open = Some(Open {
+            self.open = Some(OpenBreaker {
                 next_trial: now + cooldown,
                 has_tried: false,
             });
@@ -130,9 +129,24 @@ impl Guard {
     }
 }
 
+/// The tokens that a reply adds to a bucket, or takes from it.
 #[inline(always)]
-fn cost(bucket: &Bucket, failure: Reply) -> f64 {
-    if failure == Reply::Timeout {
+fn earnings(bucket: &Bucket, policy: &Policy, reply: Reply, after_timeout: Option<bool>) -> f64 {
+    match (bucket.rule, reply) {
+        (BucketRule::Aws, Reply::Success) => {
+            after_timeout.map_or(bucket.refill, |timed_out| cost(bucket, timed_out))
+        }
+        (BucketRule::Aws, Reply::Failed(_) | Reply::TimedOut | Reply::CutOff) => 0.0,
+        (BucketRule::Grpc, Reply::Success) => bucket.refill,
+        (BucketRule::Grpc, Reply::Failed(failure)) if !policy.retries(failure) => 0.0,
+        (BucketRule::Grpc, Reply::Failed(_) | Reply::CutOff) => -bucket.cost,
+        (BucketRule::Grpc, Reply::TimedOut) => -bucket.timeout_cost,
+    }
+}
+
+#[inline(always)]
+fn cost(bucket: &Bucket, timed_out: bool) -> f64 {
+    if timed_out {
         bucket.timeout_cost
     } else {
         bucket.cost
@@ -142,69 +156,98 @@ fn cost(bucket: &Bucket, failure: Reply) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::policy::Failure;
+    use crate::model::units::Share;
 
-    /// The retries that are paid for in a row of failures.
-    fn retries(guard: &mut Guard, defences: &Defences) -> usize {
-        let fail = |_: &u32| {
-            guard.record(defences, 0.0, Reply::Failure, None);
-            guard.pays_for_retry(defences, Reply::Failure)
-        };
-        (0..1000).take_while(fail).count()
+    const FAILED: Reply = Reply::Failed(Failure::RETRYABLE);
+
+    /// A guard, with all that it is asked with.
+    struct Guarded(Guard, Defences, Policy);
+
+    impl Guarded {
+        fn new(defences: Defences) -> Self {
+            Self(
+                Guard::new(&defences),
+                defences,
+                Policy::builder().build().unwrap(),
+            )
+        }
+
+        fn with_bucket(rule: BucketRule) -> Self {
+            Self::new(Defences {
+                bucket: Some(rule.usual_bucket()),
+                ..Defences::default()
+            })
+        }
+
+        fn record(&mut self, now: f64, reply: Reply, after_timeout: Option<bool>) {
+            self.0
+                .record(&self.1, &self.2, Seconds(now), reply, after_timeout);
+        }
+
+        fn admits(&mut self, now: f64) -> bool {
+            self.0.admits(&self.1, Seconds(now), true)
+        }
+
+        /// The retries that are paid for in a row of failures.
+        fn retries(&mut self) -> usize {
+            let fail = |_: &u32| {
+                self.record(0.0, FAILED, None);
+                self.0.pays_for_retry(&self.1, false)
+            };
+            (0..1000).take_while(fail).count()
+        }
     }
 
     #[test]
     fn botocores_bucket_pays_for_35_retries_and_refunds_one_that_succeeds() {
-        let defences = Defences {
-            bucket: Some(Bucket::AWS),
-            ..Defences::default()
-        };
-        let mut guard = Guard::new(&defences);
-        assert_eq!(retries(&mut guard, &defences), 35);
-        guard.record(&defences, 0.0, Reply::Success, Some(Reply::Failure));
-        assert_eq!(retries(&mut guard, &defences), 1);
+        let mut client = Guarded::with_bucket(BucketRule::Aws);
+        assert_eq!(client.retries(), 35);
+        client.record(0.0, Reply::Success, Some(false));
+        assert_eq!(client.retries(), 1);
+
         // Ten tokens are left, so the fourth first-try success buys the next retry.
         for bought in [0, 0, 0, 1] {
-            guard.record(&defences, 0.0, Reply::Success, None);
-            assert_eq!(retries(&mut guard, &defences), bought);
+            client.record(0.0, Reply::Success, None);
+            assert_eq!(client.retries(), bought);
         }
     }
 
     #[test]
-    fn grpc_stops_retrying_at_half_of_its_tokens() {
-        let defences = Defences {
-            bucket: Some(Bucket::GRPC),
-            ..Defences::default()
-        };
-        let mut guard = Guard::new(&defences);
-        assert_eq!(retries(&mut guard, &defences), 4);
-        (0..11).for_each(|_| guard.record(&defences, 0.0, Reply::Success, None));
-        assert_eq!(retries(&mut guard, &defences), 1);
+    fn grpc_stops_retrying_at_half_of_its_tokens_and_charges_only_for_what_it_retries() {
+        let mut client = Guarded::with_bucket(BucketRule::Grpc);
+        client.record(0.0, Reply::Failed(Failure::REFUSAL), None);
+        assert_eq!(client.retries(), 4);
+
+        (0..11).for_each(|_| client.record(0.0, Reply::Success, None));
+        assert_eq!(client.retries(), 1);
     }
 
     #[test]
     fn a_breaker_opens_tries_one_call_and_closes() {
-        let defences = Defences {
-            breaker: Some(Breaker::new(0.5, 4, Some(5.0))),
+        let breaker = Some(Breaker::new(Share(0.5), 4, Some(Seconds(5.0))));
+        let mut client = Guarded::new(Defences {
+            breaker,
             ..Defences::default()
-        };
-        let mut guard = Guard::new(&defences);
+        });
         for reply in [
-            Reply::Failure,
+            FAILED,
             Reply::Success,
             Reply::Success,
             Reply::Success,
-            Reply::Failure,
-            Reply::Timeout,
+            FAILED,
+            Reply::TimedOut,
         ] {
-            assert!(guard.admits(&defences, 1.0, true));
-            guard.record(&defences, 1.0, reply, None);
+            assert!(client.admits(1.0));
+            client.record(1.0, reply, None);
         }
-        guard.record(&defences, 2.0, Reply::Success, None);
+
+        client.record(2.0, Reply::Success, None);
         assert_eq!(
-            [5.9, 6.0, 6.1].map(|now| guard.admits(&defences, now, true)),
+            [5.9, 6.0, 6.1].map(|now| client.admits(now)),
             [false, true, false]
         );
-        guard.record(&defences, 7.0, Reply::Success, None);
-        assert!(guard.admits(&defences, 7.0, true));
+        client.record(7.0, Reply::Success, None);
+        assert!(client.admits(7.0));
     }
 }

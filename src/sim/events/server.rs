@@ -1,147 +1,184 @@
-//! What becomes of a call that reaches the service.
+//! What becomes of a call that reaches the service: it queues, is shed, or takes a worker.
 
 use super::conditions::Conditions;
-use super::request::{Answer, Reply, Request, Shared, TIE};
-use super::supply::{Shape, Streams, Supply, Use};
-use super::tally::Tally;
+use super::open_requests::OpenRequest;
+use super::sample_buffer::{Distribution, Purpose, SampleBuffer, Streams};
+use super::tally::FleetTally;
 use super::workers::{Concurrency, Queue, Workers};
-use crate::model::fleet::{self, Fleet};
+use crate::model::fleet::{Fleet, Server};
+use crate::model::policy::Failure;
+use crate::model::request::Answer;
 use crate::model::service::Service;
-use crate::model::{greater, lesser};
+use crate::model::status::Status;
+use crate::model::units::Seconds;
+use crate::sim::call::{CallFate, Caller, Timing};
+use crate::sim::rng::Uniform;
 
 /// `PLAIN` promises that [`is_plain`] holds.
-pub struct Server<'f, const PLAIN: bool> {
-    settings: fleet::Server,
+pub struct RunningServer<'f, const PLAIN: bool> {
+    settings: Server,
     service: Service,
+    /// That of every failure, in a plain fleet.
+    plain_status: Status,
     conditions: Conditions<'f>,
     workers: Option<Workers>,
     queue: Option<Queue>,
     concurrency: Concurrency,
-    latencies: Supply,
-    network: Option<Supply>,
-    dice: Supply,
+    latencies: SampleBuffer,
+    network: Option<SampleBuffer>,
+    rng: SampleBuffer,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Call {
-    sent: f64,
+    sent: Seconds,
     /// The time that it took to arrive.
-    delay: f64,
+    delay: Seconds,
     /// For how long its client waits, from its sending.
-    patience: f64,
+    patience: Seconds,
     /// For how long every tier above waits as well.
-    wanted_for: f64,
+    wanted_for: Seconds,
 }
 
 impl Call {
     #[inline(always)]
-    pub fn new(request: &Request, delay: f64, patience: f64) -> Self {
+    pub fn new(open: &OpenRequest, delay: Seconds, patience: Seconds) -> Self {
         Self {
-            sent: request.now(),
+            sent: open.now(),
             delay,
             patience,
-            wanted_for: lesser(request.wanted_for - request.elapsed, patience),
+            wanted_for: open.call_wanted_for(patience),
+        }
+    }
+
+    #[inline(always)]
+    fn taking(self, takes: Seconds) -> Timing {
+        Timing {
+            sent: self.sent,
+            takes,
+            patience: self.patience,
         }
     }
 }
 
-/// Whether calls differ in nothing but their latency and their luck.
+/// Whether calls differ in nothing but their latency and their luck, which is this engine's fast
+/// path.
 pub fn is_plain(fleet: &Fleet) -> bool {
-    let service = &fleet.service;
-    let rarities = [
-        fleet.network_delay,
-        fleet.server.slowdown,
-        service.hang_share,
-        service.lost_reply_share,
-        service.permanent_rate,
-    ];
-    rarities == [0.0; 5] && service.hint.is_none() && service.failure_latency.is_none()
+    // Every field is named, so that a new one does not compile until it is handled or declined.
+    let Service {
+        failure_statuses,
+        permanent_rate,
+        failure_latency,
+        hang_share,
+        hint,
+        lost_reply_share,
+        // Both paths handle these alike.
+        failure_rate: _,
+        outages: _,
+        outage_failure_rate: _,
+        busy: _,
+        latency: _,
+        // A fleet's clients do not look at their answers.
+        bad_output_rate: _,
+        false_success_rate: _,
+    } = &fleet.service;
+    let Server {
+        slowdown,
+        // Both paths handle these alike.
+        workers: _,
+        queue: _,
+        max_queue_wait: _,
+        drops_abandoned: _,
+        exponential_latency: _,
+    } = fleet.server;
+
+    failure_statuses.sole().is_some()
+        && failure_latency.is_none()
+        && hint.is_none()
+        && [permanent_rate, hang_share, lost_reply_share]
+            .iter()
+            .all(|share| !share.is_some())
+        && [slowdown, fleet.network_delay] == [Seconds::ZERO; 2]
 }
 
-impl<'f, const PLAIN: bool> Server<'f, PLAIN> {
+impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
     pub fn new(fleet: &'f Fleet, streams: Streams) -> Self {
-        let latency = match fleet.server.exponential_latency {
-            true => Shape::Exponential(fleet.service.latency.median),
-            false => Shape::LogNormal(fleet.service.latency),
+        let latency = if fleet.server.exponential_latency {
+            Distribution::Exponential {
+                mean: fleet.service.latency.median,
+            }
+        } else {
+            Distribution::LogNormal(fleet.service.latency)
         };
-        let network = Shape::Exponential(fleet.network_delay);
+        let trips = Distribution::Exponential {
+            mean: fleet.network_delay,
+        };
+
         Self {
             settings: fleet.server,
             service: fleet.service.clone(),
-            conditions: Conditions::new(fleet, streams.dice(Use::Outages)),
+            plain_status: fleet
+                .service
+                .failure_statuses
+                .sole()
+                .unwrap_or(Status::UNAVAILABLE),
+            conditions: Conditions::new(fleet, streams.rng(Purpose::Outages)),
             workers: fleet.server.workers.map(Workers::new),
             queue: fleet.server.queue.map(Queue::new),
             concurrency: Concurrency::new(),
-            latencies: streams.supply(Use::Latency, latency),
-            network: (fleet.network_delay > 0.0).then(|| streams.supply(Use::Network, network)),
-            dice: streams.supply(Use::Failures, Shape::Uniform),
+            latencies: streams.buffer(Purpose::Latency, latency),
+            network: (fleet.network_delay > Seconds::ZERO)
+                .then(|| streams.buffer(Purpose::Network, trips)),
+            rng: streams.buffer(Purpose::Failures, Distribution::Uniform),
         }
     }
 
     /// The time of one trip between a client and the service, if trips take any.
     #[inline(always)]
-    pub fn trip(&mut self) -> Option<f64> {
-        self.network.as_mut().filter(|_| !PLAIN).map(Supply::take)
+    pub fn trip(&mut self) -> Option<Seconds> {
+        let trips = self.network.as_mut().filter(|_| !PLAIN)?;
+        Some(Seconds(trips.take()))
     }
 
     /// Calls must arrive in the order of time.
     #[inline(always)]
-    pub fn take(&mut self, call: Call, shared: &mut Shared, tally: &mut Tally) -> Answer {
+    pub fn take(&mut self, call: Call, caller: &mut Caller, tally: &mut FleetTally) -> Answer {
         let now = if PLAIN {
             call.sent
         } else {
             call.sent + call.delay
         };
         tally.count_call(now);
-        let travel = self.trip().map_or(0.0, |way_back| call.delay + way_back);
-        let (worker, wait) = self
-            .workers
-            .as_mut()
-            .map_or((0, 0.0), |workers| workers.next(now));
-        if wait > 0.0
-            && let Some(refused_after) = self.turn_away(call, wait, tally)
+        let travel = self
+            .trip()
+            .map_or(Seconds::ZERO, |way_back| call.delay + way_back);
+
+        let (worker, wait) = match &mut self.workers {
+            Some(workers) => workers.next(now),
+            None => (0, Seconds::ZERO),
+        };
+        if wait > Seconds::ZERO
+            && let Some(shed_after) = self.turn_away(call, wait, tally)
         {
             tally.counts.shed_calls += 1;
-            return Answer {
-                after: refused_after + travel,
-                reply: Reply::Failure,
-                hint: 0.0,
-            };
+            return self.shed(now, call.taking(shed_after + travel), caller);
         }
-        let (is_permanent, is_early) = (
-            !PLAIN && shared.is_permanent,
-            !PLAIN && now * TIE < shared.not_before,
-        );
+
         let start = now + wait;
-        let fails = self.dice.chance(self.conditions.failure_rate(start));
-        let duration = self.duration(start, fails | is_early | is_permanent);
+        let fails = self.rng.chance(self.conditions.failure_rate(start));
+        let fate = match (PLAIN, fails) {
+            (false, _) => caller.fate(now, fails),
+            (true, true) => CallFate::Fails,
+            (true, false) => CallFate::Served,
+        };
+        let duration = self.duration(start, fate);
         if let Some(workers) = &mut self.workers {
             workers.occupy(worker, start + duration);
         }
-        let after = wait + duration + travel;
-        tally.count_work(start, duration, after > call.wanted_for * TIE);
-        if is_permanent {
-            Answer {
-                after,
-                reply: Reply::Refusal,
-                hint: 0.0,
-            }
-        } else if is_early {
-            Answer {
-                after,
-                reply: Reply::Failure,
-                hint: greater(shared.not_before - (call.sent + after), 0.0),
-            }
-        } else if fails {
-            self.fail(call, after, shared, tally)
-        } else {
-            apply_write(shared, tally);
-            Answer {
-                after,
-                reply: Reply::Success,
-                hint: 0.0,
-            }
-        }
+
+        let takes = wait + duration + travel;
+        tally.count_work(start, duration, takes.exceeds(call.wanted_for));
+        self.answer(fate, call.taking(takes), caller, tally)
     }
 
     /// Whether a call has ever found every worker busy.
@@ -155,71 +192,71 @@ impl<'f, const PLAIN: bool> Server<'f, PLAIN> {
         if PLAIN { 0 } else { self.concurrency.len() }
     }
 
-    /// Queues a call that finds no worker. If it is not to be served, says after how long it is refused.
+    /// Queues a call that finds no worker. If it is not to be served, says after how long it is
+    /// shed.
     #[inline(always)]
-    fn turn_away(&mut self, call: Call, wait: f64, tally: &mut Tally) -> Option<f64> {
+    fn turn_away(&mut self, call: Call, wait: Seconds, tally: &mut FleetTally) -> Option<Seconds> {
         let now = call.sent + call.delay;
         if self
             .queue
             .as_mut()
             .is_some_and(|queue| !queue.join(now, now + wait))
         {
-            return Some(0.0);
+            return Some(Seconds::ZERO);
         }
         tally.count_wait(now, wait);
+
         let is_stale = self
             .settings
             .max_queue_wait
             .is_some_and(|longest| wait > longest);
-        (is_stale || self.settings.drops_abandoned && call.delay + wait > call.patience)
-            .then_some(wait)
+        let is_abandoned = self.settings.drops_abandoned && call.delay + wait > call.patience;
+        (is_stale || is_abandoned).then_some(wait)
     }
 
     #[inline(always)]
-    fn duration(&mut self, start: f64, fails: bool) -> f64 {
-        let usual = match self.service.failure_latency {
-            Some(seconds) if !PLAIN && fails => seconds,
-            _ => self.latencies.take(),
-        };
-        if PLAIN || self.settings.slowdown == 0.0 {
-            usual
-        } else {
-            self.concurrency.slow(start, usual, self.settings.slowdown)
-        }
-    }
-
-    #[inline(always)]
-    fn fail(&mut self, call: Call, after: f64, shared: &mut Shared, tally: &mut Tally) -> Answer {
+    fn shed(&mut self, now: Seconds, timing: Timing, caller: &mut Caller) -> Answer {
         if PLAIN {
+            let result = Err(Failure::plain(Status::UNAVAILABLE));
             return Answer {
-                after,
-                reply: Reply::Failure,
-                hint: 0.0,
+                after: timing.takes,
+                result,
             };
         }
-        if self.dice.chance(self.service.lost_reply_share) {
-            apply_write(shared, tally);
-        }
-        if self.dice.chance(self.service.hang_share) {
-            return Answer::NEVER;
-        }
-        let hint = self
-            .service
-            .hint
-            .filter(|hint| after <= call.patience * TIE && self.dice.chance(hint.share));
-        if let Some(hint) = hint {
-            shared.not_before = call.sent + after + hint.seconds;
-        }
-        Answer {
-            after,
-            reply: Reply::Failure,
-            hint: hint.map_or(0.0, |hint| hint.seconds),
-        }
+        caller.shed(&self.service, now, timing, &mut self.rng)
     }
-}
 
-#[inline(always)]
-fn apply_write(shared: &mut Shared, tally: &mut Tally) {
-    tally.counts.duplicates += u64::from(shared.writes == 1);
-    shared.writes = shared.writes.saturating_add(1);
+    #[inline(always)]
+    fn duration(&mut self, start: Seconds, fate: CallFate) -> Seconds {
+        let usual = match self.service.failure_latency {
+            Some(duration) if !PLAIN && fate != CallFate::Served => duration,
+            Some(_) | None => Seconds(self.latencies.take()),
+        };
+        if PLAIN || self.settings.slowdown == Seconds::ZERO {
+            return usual;
+        }
+        self.concurrency.slow(start, usual, self.settings.slowdown)
+    }
+
+    #[inline(always)]
+    fn answer(
+        &mut self,
+        fate: CallFate,
+        timing: Timing,
+        caller: &mut Caller,
+        tally: &mut FleetTally,
+    ) -> Answer {
+        if PLAIN && fate == CallFate::Fails {
+            let result = Err(Failure::plain(self.plain_status));
+            return Answer {
+                after: timing.takes,
+                result,
+            };
+        }
+
+        let writes_before = caller.writes;
+        let answer = caller.answer(&self.service, fate, timing, &mut self.rng);
+        tally.counts.duplicates += u64::from((writes_before == 1) & (caller.writes > 1));
+        answer
+    }
 }

@@ -1,7 +1,7 @@
 //! What happened when, in a run of a fleet.
 
 use crate::model::fleet::Fleet;
-use crate::model::lesser;
+use crate::model::units::{Seconds, lesser};
 
 /// The events in one stretch of a run.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -12,7 +12,8 @@ pub struct Bin {
     pub queue_left: u64,
 }
 
-/// A run's duration in equal stretches, a multiple of eight of them, and one more for all that comes later.
+/// A run's duration in equal stretches, a multiple of eight of them, and one more for all that
+/// comes later.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Timeline {
     bins: Vec<Bin>,
@@ -23,14 +24,12 @@ pub struct Timeline {
 impl Timeline {
     /// Half a second to a bin, unless that makes very many or nearly empty ones.
     pub(super) fn new(fleet: &Fleet) -> Self {
-        let bins = 8.0
-            * (fleet.duration / 4.0)
-                .min(fleet.rate * fleet.duration / 16.0)
-                .ceil()
-                .clamp(10.0, 900.0);
+        let Seconds(duration) = fleet.duration;
+        let wanted = (2.0 * duration).min(fleet.rate * duration / 2.0);
+        let bins = 8.0 * (wanted / 8.0).ceil().clamp(10.0, 900.0);
         Self {
             bins: vec![Bin::default(); bins as usize + 1],
-            per_second: bins / fleet.duration,
+            per_second: bins / duration,
             last: bins,
         }
     }
@@ -40,8 +39,8 @@ impl Timeline {
         &self.bins[..self.bins.len() - 1]
     }
 
-    pub fn bin_seconds(&self) -> f64 {
-        1.0 / self.per_second
+    pub fn bin_length(&self) -> Seconds {
+        Seconds(1.0 / self.per_second)
     }
 
     /// The calls that wait at the end of each bin.
@@ -64,9 +63,11 @@ impl Timeline {
     /// NaN goes with all that comes after the run's duration.
     #[inline(always)]
     pub(super) fn place(&self, time: f64) -> u32 {
-        // Adding 1.5 · 2⁵² rounds to a whole number in the low bits, which is far quicker than a cast.
-        (lesser(time * self.per_second, self.last) - (0.5 - 1e-9) + 1.5 * (1_u64 << 52) as f64)
-            .to_bits() as u32
+        // Adding 1.5 · 2⁵² rounds to a whole number in the low bits, which is far quicker than a
+        // cast. Taking off nearly a half first makes that round down.
+        const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
+        let place = lesser(time * self.per_second, self.last);
+        (place - (0.5 - 1e-9) + ROUNDER).to_bits() as u32
     }
 
     /// The end of the bin that holds `time`.

@@ -1,21 +1,23 @@
 //! Workers and the queue in front of them.
 //!
-//! First in, first out means that no later call can change when this one starts: it is when the first
-//! worker comes free. So neither the start nor the end of a call is an event, and an unbounded queue
-//! needs no memory.
+//! First in, first out means that no later call can change when this one starts: it is when the
+//! first worker comes free. So neither the start nor the end of a call is an event, and an
+//! unbounded queue needs no memory.
 
-use super::agenda::Agenda;
-use super::keep;
+use super::event_queue::EventQueue;
+use crate::model::units::Seconds;
+use crate::sim::simd::keep;
 use std::collections::VecDeque;
 
 pub struct Workers {
-    /// While workers are to spare: when each of those that may still be busy comes free, in no order.
+    /// While workers are to spare: when each of those that may still be busy comes free, in no
+    /// order.
     free_at: Vec<f64>,
     limit: usize,
     /// The length of the list at which it is next cleared of free workers.
     sweep_at: usize,
     /// Kept only while workers are scarce, as it costs more than all else in a call.
-    by_free_time: Option<Agenda>,
+    by_free_time: Option<EventQueue>,
     /// The calls that must yet find a worker at once before that is given up.
     calls_until_calm: usize,
     have_been_full: bool,
@@ -35,25 +37,27 @@ impl Workers {
 
     /// The worker that takes a call arriving `now`, and how long the call waits for it.
     #[inline(always)]
-    pub fn next(&mut self, now: f64) -> (usize, f64) {
+    pub fn next(&mut self, Seconds(now): Seconds) -> (usize, Seconds) {
         if self.calls_until_calm == 0 && self.free_at.len() >= self.sweep_at {
             self.sweep(now);
         }
-        let Some((first, free_at)) = self.by_free_time.as_ref().map(Agenda::first_with_time) else {
-            return (0, 0.0);
+        let Some(by_free_time) = &self.by_free_time else {
+            return (0, Seconds::ZERO);
         };
+
+        let (first, free_at) = by_free_time.first_with_time();
         if free_at > now {
             self.have_been_full = true;
-            return (first, free_at - now);
+            return (first, Seconds(free_at - now));
         }
         self.calls_until_calm -= 1;
-        (first, 0.0)
+        (first, Seconds::ZERO)
     }
 
     #[inline(always)]
-    pub fn occupy(&mut self, worker: usize, until: f64) {
+    pub fn occupy(&mut self, worker: usize, Seconds(until): Seconds) {
         match &mut self.by_free_time {
-            Some(agenda) => agenda.set(worker, until),
+            Some(by_free_time) => by_free_time.set(worker, until),
             None => self.free_at.push(until),
         }
     }
@@ -62,18 +66,20 @@ impl Workers {
         self.have_been_full
     }
 
-    /// Drops the workers that have come free from the list. If they are few, puts all workers in order instead.
+    /// Drops the workers that have come free from the list. If they are few, puts all workers in
+    /// order instead.
     #[inline(never)]
     fn sweep(&mut self, now: f64) {
-        if let Some(agenda) = self.by_free_time.take() {
-            self.free_at = agenda.times().flatten().collect();
+        if let Some(by_free_time) = self.by_free_time.take() {
+            self.free_at = by_free_time.times().flatten().collect();
         }
         let busy = keep(&mut self.free_at, |until| until > now);
         self.free_at.truncate(busy);
         self.sweep_at = self.limit.min(4 * busy + 64);
+
         if self.limit - busy < 3 + self.limit / 16 {
             self.free_at.resize(self.limit, 0.0);
-            self.by_free_time = Some(Agenda::of(&self.free_at));
+            self.by_free_time = Some(EventQueue::of(&self.free_at));
             self.calls_until_calm = 2 * self.limit + 256;
         }
     }
@@ -95,7 +101,7 @@ impl Queue {
 
     /// Takes a place from `now` until `leaving`, if one is free.
     #[inline(always)]
-    pub fn join(&mut self, now: f64, leaving: f64) -> bool {
+    pub fn join(&mut self, Seconds(now): Seconds, Seconds(leaving): Seconds) -> bool {
         // Calls that have left are only cleared away when their places are wanted.
         if self.leaving.len() == self.places {
             if self.leaving.front().is_none_or(|&first| first > now) {
@@ -120,7 +126,7 @@ impl Queue {
 
 /// The number of calls in service, for a server that slows as it rises.
 pub struct Concurrency {
-    by_end: Agenda,
+    by_end: EventQueue,
     spare_slots: Vec<usize>,
     slots: usize,
 }
@@ -128,7 +134,7 @@ pub struct Concurrency {
 impl Concurrency {
     pub fn new() -> Self {
         Self {
-            by_end: Agenda::new(),
+            by_end: EventQueue::new(),
             spare_slots: Vec::new(),
             slots: 0,
         }
@@ -136,15 +142,16 @@ impl Concurrency {
 
     /// Starts a call `now`, which does not go back, and gives its duration.
     #[inline(never)]
-    pub fn slow(&mut self, now: f64, usual: f64, slowdown: f64) -> f64 {
-        while let Some(slot) = self.by_end.first_by(now) {
+    pub fn slow(&mut self, now: Seconds, usual: Seconds, slowdown: Seconds) -> Seconds {
+        while let Some(slot) = self.by_end.first_by(now.0) {
             self.by_end.clear(slot);
             self.spare_slots.push(slot);
         }
+
         let slot = self.spare_slots.pop().unwrap_or(self.slots);
         self.slots = self.slots.max(slot + 1);
         let duration = usual + slowdown * self.len() as f64;
-        self.by_end.set(slot, now + duration);
+        self.by_end.set(slot, (now + duration).0);
         duration
     }
 

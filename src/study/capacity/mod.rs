@@ -1,30 +1,45 @@
 //! `capacity`: How much load do retries add, and does the service recover from an incident?
+//!
+//! [`runner`] repeats a fleet's run, and [`recovery`] judges each. [`target`] holds the runs to a
+//! target, and [`plan`] finds the fewest workers that meet it. [`measure`] makes a row of the runs.
+//! The words and most charts follow from the rows.
 
+mod bisect;
 mod charts;
-mod columns;
-mod lab;
-mod pictures;
+mod doubt;
+mod fleet_runs;
+mod headline;
+mod measure;
+mod notes;
+mod phrases;
 mod plan;
+mod question;
 mod recovery;
+mod remarks;
+mod row;
+mod runner;
 mod size;
 mod target;
-mod words;
+mod target_headline;
 
-use super::Study;
+pub use row::{CapacityRow, HeldTo, TargetCheck, TargetMet, WorkerPlan};
+pub use target::{FleetFault, TargetScope};
+
+use super::definition::Study;
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::findings::chart::{MOST_COLOURS, thinned};
+use crate::findings::results::Results;
 use crate::findings::table::Table;
-use crate::model::fleet::Fleet;
+use crate::findings::typed::Cell;
 use crate::progress::Progress;
-use crate::scenario::grid::{Grid, Row};
-use crate::scenario::key::Uses;
+use crate::scenario::grid::Grid;
+use crate::scenario::key::any_keys;
 use crate::scenario::keys::{fleet, goal, policy, run, service};
-use crate::sim::dice::Seed;
-use crate::sim::events::timeline::Timeline;
-use columns::Measured;
-use lab::Lab;
+use crate::scenario::uses::Uses;
+use question::CapacityQuestion;
 use rayon::prelude::*;
+use runner::FleetRunner;
 
 pub(super) static STUDY: Study = Study {
     uses: Uses {
@@ -33,108 +48,103 @@ pub(super) static STUDY: Study = Study {
             service::CALLS,
             policy::ALL,
             fleet::CAPACITY,
-            &[
-                &goal::TARGET,
-                &run::RUNS,
-                &run::SEED,
-                &run::CONFIDENCE,
-                &run::THREADS,
-                &run::SHARD,
-            ],
+            any_keys![goal::TARGET],
+            run::OF_RUNS,
         ],
-        defaults: &[(&service::FAILURE_RATE, "0")],
+        defaults: &[(&service::FAILURE_RATE.any, "0")],
         tiers: true,
         ..Uses::NOTHING
     },
     question: "How much load do retries add, and does the service recover from an incident?",
     examples: &[
-        "retrylab capacity --rate 20 --tiers 3 --incident-at 1m --incident-length 1m --retry-budget none,10%",
-        "retrylab capacity --rate 40 --latency 250ms --timeout 1s --workers 26..32:2 --incident-at 1m --incident-length 20s",
-        "retrylab capacity --rate 40 --latency 250ms --timeout 1s --incident-at 1m --incident-length 20s --target 99.9%",
+        "retrylab capacity --rate 20 --tiers 3 --incident-at 1m --incident-length 1m \
+         --retry-budget none,10%",
+        "retrylab capacity --rate 40 --latency 250ms --timeout 1s --workers 26..32:2 \
+         --incident-at 1m --incident-length 20s",
+        "retrylab capacity --rate 40 --latency 250ms --timeout 1s --incident-at 1m \
+         --incident-length 20s --target 99.9%",
     ],
-    run: simulate,
-    explain: Some(explain),
+    run,
+    rejoin: Some(rejoin),
 };
 
-fn simulate(grid: &Grid, progress: &Progress) -> Result<Findings> {
+const ASSUMPTIONS: [&str; 4] = [
+    "Requests arrive at random, however the service is doing, and every run starts empty.",
+    "Workers share one first-in, first-out queue. Tiers only call and retry: they have no workers \
+     of their own.",
+    "Healthy is what unlimited workers would get without the incident. A run has collapsed if its \
+     last eighth gets under half of that, and has recovered once successes stay above 90% of it.",
+    "Intervals are taken across runs, as the calls within one are not independent.",
+];
+
+fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let grid = &grid.with_tiers_counted()?;
+    let question = CapacityQuestion::of(grid);
     grid.check_flags_reach_a_tier()?;
-    size::check(grid, progress)?;
-    let pictured = thinned(grid.range().collect(), MOST_COLOURS);
-    let measure = |index| {
-        let (measured, timeline) = measure(grid, grid.row(index), progress)?;
-        Ok((measured, pictured.contains(&index).then_some(timeline)))
+    size::check(grid, question, progress)?;
+
+    // A timeline is large, so only those that will be drawn are kept.
+    let charted = thinned(grid.range().collect(), MOST_COLOURS);
+    let measure_row = |index| {
+        let keys = grid.row(index);
+        let fleet = keys.fleet()?;
+        let runner = FleetRunner::of_row(&fleet, keys, progress);
+        let (row, timeline) = measure::row(&runner, question, keys.get(&run::CONFIDENCE));
+        Ok((row, charted.contains(&index).then_some(timeline)))
     };
-    let (rows, timelines): (Vec<_>, Vec<_>) = grid
-        .range()
-        .into_par_iter()
-        .map(measure)
-        .collect::<Result<_>>()?;
-    let mut findings = explain(grid, columns::table(grid, &rows))?;
-    if let Some(timeline) = pictures::timeline(&findings.table, &timelines) {
+    let measured = grid.range().into_par_iter().map(measure_row);
+    let (rows, timelines): (Vec<_>, Vec<_>) = measured.collect::<Result<_>>()?;
+
+    let results = Results::new(grid, rows);
+    let mut findings = explain(&results)?;
+    if let Some(timeline) = charts::timeline(&results, &timelines) {
         findings.charts.insert(0, timeline);
     }
-    if let [only] = &rows[..] {
-        let row = grid.row(grid.range().start);
-        let fleet = row.fleet(grid)?;
-        let lab = lab_for(&fleet, row, progress);
+    if let Some(only) = results.only() {
+        let fleet = only.keys().fleet()?;
+        let runner = FleetRunner::of_row(&fleet, only.keys(), progress);
         findings
             .charts
-            .extend(pictures::near_the_plan(&lab, only, row.confidence()));
-        findings
-            .charts
-            .extend(pictures::defences(&fleet, Seed::new(row.seed())));
+            .extend(charts::from_further_runs(&runner, only));
     }
     Ok(findings)
 }
 
-fn explain(grid: &Grid, table: Table) -> Result<Findings> {
-    let mut findings = Findings::new(&grid.with_tiers_counted()?, table);
-    if !findings.table.is_empty() {
-        words::describe(grid, &mut findings);
-        findings.charts = charts::from_rows(&findings.table);
-    }
-    Ok(findings)
+fn rejoin(grid: &Grid, shards: &[&Table]) -> Result<Findings> {
+    let grid = grid.with_tiers_counted()?;
+    explain(&Results::joined(&grid, shards)?)
 }
 
-fn measure(grid: &Grid, row: Row, progress: &Progress) -> Result<(Measured, Timeline)> {
-    let fleet = row.fleet(grid)?;
-    let lab = lab_for(&fleet, row, progress);
-    let judge = if target_to_plan_for(grid).is_some() {
-        plan::fewest_workers
-    } else {
-        plan::check
+/// All that follows from the rows.
+fn explain(results: &Results<CapacityRow>) -> Result<Findings> {
+    let mut findings = results.findings();
+    if results.is_empty() {
+        return Ok(findings);
+    }
+
+    findings.headline = match CapacityQuestion::of(results.grid) {
+        CapacityQuestion::Measure => headline::of_load(results),
+        CapacityQuestion::Check(target) => {
+            headline::of_load(results) + &target_headline::of_checks(results, target)
+        }
+        CapacityQuestion::Plan(target) => target_headline::of_plans(results, target),
     };
-    let (standing, runs) = match row
-        .optional(&goal::TARGET)
-        .map(|target| judge(&lab, target))
+
+    let fleets = results.iter().map(|row| row.keys().fleet());
+    let fleets = fleets.collect::<Result<Vec<_>>>()?;
+    findings.remarks = remarks::all(results, &fleets);
+    findings.notes.extend(notes::all(results, &fleets));
+    findings.assumptions = ASSUMPTIONS.map(String::from).into();
+    findings.charts = charts::from_rows(results);
+
+    // Not for a shard that has one row of several: the joined run would inherit its summary.
+    if results.grid.whole_len() == 1
+        && let Some(plan) = results.get(0).plan
     {
-        Some((standing, runs)) => (Some(standing), runs),
-        None => (None, lab.run_all(&fleet)),
-    };
-    let measured = Measured::new(
-        &fleet,
-        &runs,
-        lab.healthy_rate(&runs),
-        standing,
-        row.confidence(),
-    );
-    Ok((measured, runs.timeline))
-}
-
-fn lab_for<'a>(fleet: &'a Fleet, row: Row, progress: &'a Progress) -> Lab<'a> {
-    Lab::new(
-        fleet,
-        Seed::new(row.seed()),
-        row.number(&run::RUNS) as u64,
-        progress,
-    )
-}
-
-/// A target without workers asks for the fewest that meet it.
-fn target_to_plan_for(grid: &Grid) -> Option<f64> {
-    let is_open = grid
-        .axis(&fleet::WORKERS)
-        .is_some_and(|axis| axis.values.iter().all(|value| value.count().is_none()));
-    grid.first().optional(&goal::TARGET).filter(|_| is_open)
+        findings.summarise("workers_needed", plan.workers_needed);
+        findings.summarise("workers_no_retry", plan.workers_no_retry);
+        findings.summarise("headroom", plan.headroom);
+        findings.summarise("target_met", plan.target_met.to_value());
+    }
+    Ok(findings)
 }

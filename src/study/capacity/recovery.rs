@@ -1,8 +1,9 @@
 //! Did a run collapse, and when did it recover?
 
-use crate::model::fleet::Fleet;
-use crate::sim::events::tally::Tally;
-use crate::sim::events::timeline::Bin;
+use crate::model::fleet::{Fleet, Span};
+use crate::model::units::Seconds;
+use crate::sim::events::tally::FleetTally;
+use crate::sim::events::timeline::{Bin, Timeline};
 
 /// The share of a run, at its end, by which it is judged.
 pub const LAST_PART: f64 = 1.0 / 8.0;
@@ -12,11 +13,13 @@ const RECOVERED_ABOVE: f64 = 0.9;
 /// A shortfall of fewer standard deviations is noise.
 const NOISE: f64 = 3.5;
 
+/// How a run ends, beside a healthy one.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Verdict {
-    pub collapsed: bool,
-    /// From the end of the trouble; infinite if never. `None` without trouble that ends before the last part.
-    pub recovery: Option<f64>,
+pub struct RunHealth {
+    pub has_collapsed: bool,
+    /// From the end of the trouble; infinite if never. `None` without trouble that ends before the
+    /// last part.
+    pub recovery: Option<Seconds>,
     /// Healthy successes per second in the last part.
     pub healthy_rate: f64,
     /// The calls in the queue at the end.
@@ -25,129 +28,127 @@ pub struct Verdict {
     pub has_backlog: bool,
 }
 
-impl Verdict {
-    pub fn is_well(&self) -> bool {
-        self.fault().is_none()
-    }
-
-    /// What rules out the fleet that had this run, whatever its success rate.
-    pub fn fault(&self) -> Option<Fault> {
-        match self.recovery {
-            _ if self.collapsed => Some(Fault::Collapse),
-            Some(f64::INFINITY) => Some(Fault::NoRecovery),
-            Some(_) if self.has_backlog => Some(Fault::Backlog),
-            _ => None,
-        }
-    }
-}
-
-/// Why a fleet misses its target, the gravest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fault {
-    Collapse,
-    NoRecovery,
-    Backlog,
-    LowSuccess,
-    /// More work comes than the workers can do.
-    Overload,
-}
-
-impl Fault {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Collapse => "collapse",
-            Self::NoRecovery => "no recovery",
-            Self::Backlog => "backlog",
-            Self::LowSuccess => "low success",
-            Self::Overload => "overload",
-        }
-    }
-}
-
 /// Whether enough of the run follows the trouble to see a recovery.
-pub fn can_be_seen(trouble_ends: f64, duration: f64) -> bool {
-    trouble_ends <= duration * (1.0 - LAST_PART) * (1.0 + 1e-12)
+pub fn can_be_seen(trouble: Span, duration: Seconds) -> bool {
+    !trouble.until.exceeds(duration * (1.0 - LAST_PART))
+}
+
+/// How long a run should last for its recovery to be seen well.
+pub fn ample_duration(trouble: Span) -> Seconds {
+    trouble.until * 2.0
 }
 
 /// `healthy` has the successes that each bin should hold.
-pub fn judge(run: &Tally, healthy: &[f64], fleet: &Fleet) -> Verdict {
-    let (bins, seconds) = (run.timeline.bins(), run.timeline.bin_seconds());
-    let (duration, last_part) = (
-        bins.len() as f64 * seconds,
-        (bins.len() as f64 * (1.0 - LAST_PART)) as usize,
-    );
+pub fn judge(run: &FleetTally, healthy: &[f64], fleet: &Fleet) -> RunHealth {
+    let timeline = &run.timeline;
+    let duration = timeline.bin_length() * timeline.bins().len() as f64;
+    let last_part = start_of_last_part(timeline);
+
     let expected: f64 = healthy[last_part..].iter().sum();
-    let collapsed =
-        run.counts.was_cut_short || successes(&bins[last_part..]) < COLLAPSED_BELOW * expected;
-    let recovery = fleet
+    let is_low = successes(&timeline.bins()[last_part..]) < COLLAPSED_BELOW * expected;
+    let has_collapsed = run.counts.was_cut_short || is_low;
+
+    let recovery = match fleet
         .trouble()
-        .filter(|trouble| can_be_seen(trouble.until, duration))
-        .map(|trouble| {
-            let first = (trouble.from / seconds) as usize;
-            match first + end_of_last_shortfall(&bins[first..], &healthy[first..]) {
-                end if collapsed || end > last_part => f64::INFINITY,
-                end => crate::stats::tidy((end as f64 * seconds - trouble.until).max(0.0)),
-            }
-        });
-    let late_queue = || run.timeline.queue_lengths().skip(last_part);
+        .filter(|&trouble| can_be_seen(trouble, duration))
+    {
+        Some(_) if has_collapsed => Some(Seconds::INFINITE),
+        Some(trouble) => Some(time_to_recover(timeline, healthy, trouble)),
+        None => None,
+    };
+
+    let late_queue = || timeline.queue_lengths().skip(last_part);
     let final_queue = late_queue().last().unwrap_or(0);
-    let has_backlog = fleet
+    let is_long = fleet
         .server
         .workers
-        .is_some_and(|workers| final_queue > workers.into())
-        && late_queue().all(|waiting| waiting > 0);
-    Verdict {
-        collapsed,
+        .is_some_and(|workers| final_queue > workers.into());
+
+    RunHealth {
+        has_collapsed,
         recovery,
-        healthy_rate: expected / (duration * LAST_PART),
+        healthy_rate: expected / (duration * LAST_PART).0,
         final_queue,
-        has_backlog,
+        has_backlog: is_long && late_queue().all(|waiting| waiting > 0),
     }
 }
 
-/// The successes per second of a healthy run, if they have settled and are many enough to stand for every run.
-pub fn steady_rate(healthy: &Tally, request_rate: f64) -> Option<f64> {
+/// The successes per second of a healthy run, if they have settled and are many enough to stand for
+/// every run.
+pub fn steady_rate(healthy: &FleetTally, request_rate: f64) -> Option<f64> {
     let bins = healthy.timeline.bins();
-    let late = &bins[bins.len() / 2..];
-    let (third, fourth) = late.split_at(late.len() / 2);
-    let (third, fourth) = (successes(third), successes(fourth));
-    let is_steady = fourth >= 1000.0 && (third - fourth).abs() <= 4.0 * (third + fourth).sqrt();
+    let second_half = &bins[bins.len() / 2..];
+    let (third_quarter, fourth_quarter) = second_half.split_at(second_half.len() / 2);
+    let earlier = successes(third_quarter);
+    let later = successes(fourth_quarter);
+
+    let both = earlier + later;
+    let is_steady = later >= 1000.0 && (earlier - later).abs() <= 4.0 * both.sqrt();
     // As a share of that run's own requests, which cancels the luck of their number.
-    is_steady.then(|| request_rate * (third + fourth) / healthy.counts.late_requests as f64)
+    is_steady.then(|| request_rate * both / healthy.counts.late_requests as f64)
+}
+
+fn start_of_last_part(timeline: &Timeline) -> usize {
+    (timeline.bins().len() as f64 * (1.0 - LAST_PART)) as usize
 }
 
 fn successes(bins: &[Bin]) -> f64 {
     bins.iter().map(|bin| bin.successes as f64).sum()
 }
 
-/// A cumulative-sum test (Page, 1954), which needs no window, whatever the rate: a shortfall builds up while
-/// successes are low, and if it is more than noise it ends where it is deepest. The test then starts afresh from there.
+fn time_to_recover(timeline: &Timeline, healthy: &[f64], trouble: Span) -> Seconds {
+    let first = (trouble.from / timeline.bin_length()) as usize;
+    let end = first + end_of_last_shortfall(&timeline.bins()[first..], &healthy[first..]);
+    if end > start_of_last_part(timeline) {
+        return Seconds::INFINITE;
+    }
+
+    trouble
+        .until
+        .until(timeline.bin_length() * end as f64)
+        .tidy()
+}
+
+/// A cumulative-sum test (Page, 1954), which needs no window, whatever the rate: a shortfall builds
+/// up while successes are low, and if it is more than noise it ends where it is deepest. The test
+/// then starts afresh from there.
 fn end_of_last_shortfall(bins: &[Bin], healthy: &[f64]) -> usize {
-    let (mut end, mut since_end, mut latest) = (0, Shortfall::default(), Shortfall::default());
+    let mut end = 0;
+    let mut since_end = MissingSuccesses::default();
+    let mut latest = MissingSuccesses::default();
+
     for (index, (bin, &healthy)) in bins.iter().zip(healthy).enumerate() {
         since_end.add(bin, healthy);
         latest.add(bin, healthy);
+
         let goes_on = end > 0 && since_end.missing > 0.0;
-        if goes_on || latest.missing > NOISE * latest.healthy.sqrt() {
-            (end, since_end, latest) = (index + 1, Shortfall::default(), Shortfall::default());
+        if goes_on || latest.is_more_than_noise() {
+            end = index + 1;
+            since_end = MissingSuccesses::default();
+            latest = MissingSuccesses::default();
         } else if latest.missing <= 0.0 {
-            latest = Shortfall::default();
+            latest = MissingSuccesses::default();
         }
     }
     end
 }
 
-/// Over some bins: the successes that are missing from the level of a recovery, and the healthy ones.
+/// Over some bins: the successes that are missing from the level of a recovery, and the healthy
+/// ones.
 #[derive(Debug, Clone, Copy, Default)]
-struct Shortfall {
+struct MissingSuccesses {
     missing: f64,
     healthy: f64,
 }
 
-impl Shortfall {
+impl MissingSuccesses {
     fn add(&mut self, bin: &Bin, healthy: f64) {
         self.missing += RECOVERED_ABOVE * healthy - bin.successes as f64;
         self.healthy += healthy;
+    }
+
+    fn is_more_than_noise(&self) -> bool {
+        self.missing > NOISE * self.healthy.sqrt()
     }
 }
 

@@ -1,224 +1,202 @@
-//! What the rows say of the target, in sentences.
+//! The rule by which runs meet a target, for the planner and for workers that were given.
 
-use super::plan::Scope;
-use super::words::times;
-use crate::findings::table::Table;
-use crate::model::fleet::MOST_WORKERS;
-use crate::study::runs::{Line, amount, lines};
-use crate::text::{count, counted, number, percent};
+use super::fleet_runs::{FleetRuns, JudgedRun};
+use super::recovery::RunHealth;
+use super::runner::FleetRunner;
+use crate::findings::typed::named_cells;
+use crate::model::fleet::Fleet;
+use crate::model::units::{Seconds, Share};
+use crate::sim::events::tally::{Outcome, RunCounts};
+use crate::stats::across::Estimate;
+use strum::{Display, EnumString};
 
-/// The limit of the key `runs`.
-const MOST_RUNS: f64 = 1e6;
+/// The fewest runs whose word is taken for a success rate, and the confidence at which it is.
+pub const FEW_RUNS: u64 = 4;
+const SURE: f64 = 0.999;
 
-/// The planner's headline.
-pub fn planned(table: &Table, target: f64) -> String {
-    if table.len() == 1 {
-        plan(Line::new(table, 0), target)
-    } else {
-        plans(table, target)
+/// The requests that a target is held to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString)]
+pub enum TargetScope {
+    /// All of them.
+    #[strum(serialize = "whole run")]
+    WholeRun,
+    /// Those that come after the incident, which itself fails too many however many workers there
+    /// are.
+    #[strum(serialize = "after the incident")]
+    AfterIncident,
+}
+
+/// Why a fleet misses its target, the gravest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum FleetFault {
+    /// A run collapses.
+    Collapse,
+    /// A run has not recovered from the incident by its last eighth.
+    #[strum(serialize = "no recovery")]
+    NoRecovery,
+    /// A run ends with a backlog after the incident.
+    Backlog,
+    /// Too few requests succeed.
+    #[strum(serialize = "low success")]
+    LowSuccess,
+    /// More work comes than the workers can do.
+    Overload,
+}
+
+named_cells!(TargetScope, FleetFault);
+
+/// A target, and the requests that it is held to.
+#[derive(Debug, Clone, Copy)]
+pub struct TargetRule {
+    pub target: Share,
+    pub scope: TargetScope,
+    /// Whether unlimited workers meet it.
+    pub is_in_reach: bool,
+    /// The runs of a full set, over which the success rate is taken.
+    runs: u64,
+}
+
+impl TargetScope {
+    pub(super) fn successes(self, counts: &RunCounts) -> u64 {
+        match self {
+            Self::WholeRun => counts.ended(Outcome::Success),
+            Self::AfterIncident => counts.successes_after,
+        }
     }
-}
 
-/// Whether the workers that were given meet the target, and by what rule.
-pub fn checked(table: &Table, target: f64) -> String {
-    let met = lines(table)
-        .filter(|line| line.get("requests") > 0.0 && line.text("missed_for").is_empty())
-        .count();
-    let verdict = match (table.len(), Line::new(table, 0).text("missed_for")) {
-        (1, _) if met == 1 => "it is met".into(),
-        (1, "") => return String::new(),
-        (1, fault) => format!("it is missed ({fault})"),
-        (rows, _) => format!(
-            "it is met in {} of {} rows",
-            count(met as u64),
-            count(rows as u64)
-        ),
-    };
-    format!(" The target is {}: {verdict}.", goal(lines(table), target))
-}
-
-pub fn is_after_incident(line: Line) -> bool {
-    line.text("target_scope") == Scope::AfterIncident.name()
-}
-
-/// The rule that these rows are held to.
-fn goal<'t>(rows: impl Iterator<Item = Line<'t>> + Clone, target: f64) -> String {
-    let scope = match rows.clone().filter(|&line| is_after_incident(line)).count() {
-        0 => String::new(),
-        after if after == rows.clone().count() => " after the incident".into(),
-        after => format!(
-            " (in {}, only after the incident)",
-            counted(after as u64, "row")
-        ),
-    };
-    let has_incident = rows
-        .clone()
-        .any(|line| line.optional("recovery_s").is_some());
-    let recover = if has_incident {
-        "recover and clear the backlog in every run, and to "
-    } else {
-        ""
-    };
-    format!("to {recover}reach {} success{scope}", percent(target))
-}
-
-fn plan(line: Line, target: f64) -> String {
-    let Some(workers) = line.optional("workers_needed") else {
-        return no_plan(line, target);
-    };
-    let yardstick = line
-        .optional("workers_no_retry")
-        .map_or(String::new(), |need| {
-            let calm = if line.optional("recovery_s").is_some() {
-                " or an incident"
-            } else {
-                ""
-            };
-            match workers / need {
-                1.0 => format!(", the same as without retries{calm}"),
-                ratio => format!(
-                    ": {}× the {} needed without retries{calm}",
-                    times(ratio),
-                    number(need)
-                ),
-            }
-        });
-    format!(
-        "It takes {} {}{yardstick}.",
-        amount(workers, "worker"),
-        goal(std::iter::once(line), target)
-    )
-}
-
-fn no_plan(line: Line, target: f64) -> String {
-    let (stem, scope) = judged(line);
-    let goal = format!("{} success{scope}", percent(target));
-    let reason = match doubt(line, target) {
-        _ if line.get("requests") == 0.0 => {
-            return "No request came in any run; raise rate or duration.".into();
+    pub(super) fn requests(self, counts: &RunCounts) -> u64 {
+        match self {
+            Self::WholeRun => counts.requests,
+            Self::AfterIncident => counts.requests_after,
         }
-        Some(doubt) => {
-            return format!(
-                "Cannot tell whether any number of workers reaches {goal}. With unlimited workers, success is {doubt}."
-            );
-        }
-        None if is_unwell(line) => {
-            "Even unlimited workers do not always recover: add a retry_budget, or shed load".into()
-        }
-        None if line.get(&format!("{stem}_rate")) >= target => {
-            format!(
-                "It takes more than the {} that can be simulated",
-                counted(MOST_WORKERS.into(), "worker")
-            )
-        }
-        None => format!(
-            "With unlimited workers, success is {}: raise attempts or timeout, or lower target",
-            line.rate_in_words(stem)
-        ),
-    };
-    format!("No number of workers reaches {goal}. {reason}.")
-}
-
-fn plans(table: &Table, target: f64) -> String {
-    let is_planned = |line: &Line| line.optional("workers_needed").is_some();
-    let unplanned = || lines(table).filter(|line| !is_planned(line));
-    let unsure = unplanned()
-        .filter(|&line| line.get("requests") == 0.0 || doubt(line, target).is_some())
-        .count();
-    let rest = [
-        (unplanned().count() - unsure, "no number is enough"),
-        (unsure, "the runs are too few to tell"),
-    ];
-    let rest: String = rest
-        .iter()
-        .filter(|(rows, _)| *rows > 0)
-        .map(|(rows, fate)| format!(" In {} {fate}.", counted(*rows as u64, "row")))
-        .collect();
-    let Some((least, most)) = Line::extremes(lines(table), "workers_needed") else {
-        return format!(
-            "No number of workers was found {}.{rest}",
-            goal(lines(table), target)
-        );
-    };
-    let [fewest, most_workers] = [least, most].map(|line| line.get("workers_needed"));
-    let range = match fewest == most_workers {
-        true => amount(fewest, "worker"),
-        false => format!(
-            "from {} ({}) to {} ({})",
-            amount(fewest, "worker"),
-            least.name(),
-            number(most_workers),
-            most.name()
-        ),
-    };
-    format!(
-        "It takes {range} {}.{rest}",
-        goal(lines(table).filter(is_planned), target)
-    )
-}
-
-/// The stem of the success columns that the target is held to, and words for their scope.
-fn judged(line: Line) -> (&'static str, &'static str) {
-    if is_after_incident(line) {
-        ("success_after", " after the incident")
-    } else {
-        ("success", "")
     }
-}
 
-fn is_unwell(line: Line) -> bool {
-    line.get("collapse_rate") > 0.0
-        || line
-            .optional("recovery_rate")
-            .is_some_and(|share| share < 1.0)
-}
-
-/// The success rate and the runs to use, if the verdict rests on that rate and its interval holds the target.
-fn doubt(line: Line, target: f64) -> Option<String> {
-    let (stem, runs) = (judged(line).0, line.get("runs"));
-    if is_unwell(line) || !["", "low success"].contains(&line.text("missed_for")) {
-        return None;
-    }
-    let [rate, low, high] =
-        ["rate", "low", "high"].map(|part| line.optional(&format!("{stem}_{part}")));
-    let (rate, Some((low, high))) = (rate?, low.zip(high)) else {
-        return Some("uncertain, as a single run has no interval; use about 100 runs".into());
-    };
-    // An interval narrows with the root of the runs. The gap is itself noise, so aim for half of it, within reason.
-    let reach = if target < rate {
-        rate - low
-    } else {
-        high - rate
-    };
-    let needed = runs
-        * (2.0 * reach / (target - rate).abs())
-            .clamp(2.0, 10.0)
-            .powi(2);
-    let unit = libm::exp10(libm::log10(needed).floor());
-    let range = if high < 1.0 {
-        format!("{} to {}", percent(low), percent(high))
-    } else {
-        format!("at least {}", percent(low))
-    };
-    (low < target && target < high).then(|| {
-        format!(
-            "{range} in {}; use about {} runs",
-            counted(runs as u64, "run"),
-            number(((needed / unit).ceil() * unit).min(MOST_RUNS))
+    pub(super) fn success_rate(self, runs: &FleetRuns) -> Option<Estimate> {
+        runs.ratio(
+            |run| self.successes(run) as f64,
+            |run| self.requests(run) as f64,
         )
-    })
+    }
+
+    /// The mean number of these requests in a run.
+    pub(super) fn mean_requests(self, fleet: &Fleet) -> f64 {
+        match (self, fleet.trouble()) {
+            (Self::AfterIncident, Some(trouble)) => fleet.rate * (fleet.duration - trouble.until).0,
+            (Self::AfterIncident, None) | (Self::WholeRun, _) => fleet.requests(),
+        }
+    }
 }
 
-pub fn close_call(line: Line, target: f64) -> Option<String> {
-    let doubt = doubt(line, target)?;
-    Some(format!(
-        "The runs cannot tell on which side of the target success{} lies. It is {doubt}.",
-        judged(line).1
-    ))
+impl FleetFault {
+    /// What rules out the fleet that had this run, whatever its success rate.
+    fn of_run(health: &RunHealth) -> Option<Self> {
+        match health.recovery {
+            _ if health.has_collapsed => Some(Self::Collapse),
+            Some(Seconds::INFINITE) => Some(Self::NoRecovery),
+            Some(_) if health.has_backlog => Some(Self::Backlog),
+            Some(_) | None => None,
+        }
+    }
 }
 
-pub fn narrowed_scope(line: Line) -> Option<String> {
-    let text = "Over the whole run, with the incident, even unlimited workers miss the target in these runs. So it is \
-                held to the requests that come after the incident.";
-    is_after_incident(line).then(|| text.into())
+impl TargetRule {
+    /// Over the whole run if unlimited workers meet the target there, and else after the incident,
+    /// if there is one.
+    pub fn new(runner: &FleetRunner, target: Share) -> Self {
+        let fleet = runner.fleet;
+        let whole_run = Self::in_scope(runner, target, TargetScope::WholeRun);
+        let has_aftermath = fleet
+            .trouble()
+            .is_some_and(|trouble| trouble.until < fleet.duration);
+
+        if !whole_run.is_in_reach && has_aftermath {
+            Self::in_scope(runner, target, TargetScope::AfterIncident)
+        } else {
+            whole_run
+        }
+    }
+
+    fn in_scope(runner: &FleetRunner, target: Share, scope: TargetScope) -> Self {
+        let fleet = runner.fleet;
+        let unlimited = Fleet {
+            server: fleet.healthy().server,
+            ..fleet.clone()
+        };
+
+        // A few runs can all miss the outages, or the rare failures that decide.
+        let few_will_do = fleet.service.is_steady() && target.rest().0 * fleet.requests() >= 10.0;
+        let least_runs = if few_will_do { FEW_RUNS } else { runner.runs };
+
+        let rule = Self {
+            target,
+            scope,
+            is_in_reach: false,
+            runs: runner.runs,
+        };
+        let runs = rule.run_until_sure(runner, &unlimited, least_runs);
+        Self {
+            is_in_reach: rule.has_enough_successes(&runs),
+            ..rule
+        }
+    }
+
+    /// The rule itself, for a full set of runs: none has a fault, and enough requests succeed.
+    pub fn fault(&self, runs: &FleetRuns) -> Option<FleetFault> {
+        let of_runs = runs
+            .each
+            .iter()
+            .filter_map(|run| FleetFault::of_run(&run.health));
+        let of_success = (!self.has_enough_successes(runs)).then_some(FleetFault::LowSuccess);
+        of_runs.chain(of_success).min()
+    }
+
+    pub fn has_enough_successes(&self, runs: &FleetRuns) -> bool {
+        let success = self.scope.success_rate(runs);
+        success.is_some_and(|success| success.value >= self.target.0)
+    }
+
+    /// The place of the worst of the runs that break the rule whatever the others do.
+    pub fn decisive_failure(&self, runs: &FleetRuns) -> Option<u64> {
+        let failing = (0..)
+            .zip(&runs.each)
+            .filter(|(_, run)| self.fails_alone(run));
+        let (place, _) = failing.min_by_key(|(_, run)| run.counts.ended(Outcome::Success))?;
+        Some(place)
+    }
+
+    /// At most, in all the runs together, if one of them has about so many requests.
+    pub fn failures_allowed(&self, requests: f64) -> f64 {
+        // Five standard deviations more, and a margin for small counts.
+        let most_requests = requests + 5.0 * requests.sqrt() + 25.0;
+        self.target.rest().0 * self.runs as f64 * most_requests
+    }
+
+    /// Doubles the runs until the success rate is clearly on one side of the target, or a run fails
+    /// alone.
+    pub fn run_until_sure(
+        &self,
+        runner: &FleetRunner,
+        fleet: &Fleet,
+        least_runs: u64,
+    ) -> FleetRuns {
+        let is_open = |runs: &_| self.decisive_failure(runs).is_none() && self.is_too_close(runs);
+        runner.double_while(fleet, runner.run_first(fleet, least_runs), is_open)
+    }
+
+    /// It has a fault, or it loses more requests than the target allows all the runs together.
+    fn fails_alone(&self, run: &JudgedRun) -> bool {
+        let requests = self.scope.requests(&run.counts) as f64;
+        let failures = requests - self.scope.successes(&run.counts) as f64;
+        FleetFault::of_run(&run.health).is_some() || failures > self.failures_allowed(requests)
+    }
+
+    fn is_too_close(&self, runs: &FleetRuns) -> bool {
+        let interval = self
+            .scope
+            .success_rate(runs)
+            .and_then(|success| success.interval(SURE));
+        interval.is_some_and(|(low, high)| low < self.target.0 && self.target.0 <= high)
+    }
 }

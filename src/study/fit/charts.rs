@@ -7,6 +7,7 @@ use crate::findings::table::Unit;
 use crate::logs::fit::{self, FateCounts, Fit, FittedOutages, Pattern};
 use crate::logs::{Fate, Log, LoggedRequest, Records, seconds};
 use crate::model::service::LogNormal;
+use crate::model::units::Seconds;
 use crate::text::{self, counted, duration, percent};
 
 const MOST_BINS: usize = 240;
@@ -184,9 +185,10 @@ fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
         .map(|request| request.latency)
         .collect();
 
-    let shape = (median > 0.0 && p99 > median).then(|| LogNormal::from_median(median, p99))?;
+    let shape = (median > 0.0 && p99 > median)
+        .then(|| LogNormal::from_median(Seconds(median), Seconds(p99)))?;
     let panel = tails(values, "latency", "successes that took longer", |limit| {
-        shape.above(limit)
+        shape.above(Seconds(limit)).0
     })?;
     let title = format!(
         "Half of the successes take over {}, and 1% over {}",
@@ -204,9 +206,13 @@ fn outage_lengths(outages: &FittedOutages) -> Option<Chart> {
     let mean = outages.length.value;
     let shape = outages
         .length_p99
-        .and_then(|p99| LogNormal::from_mean(mean, p99));
+        .and_then(|p99| LogNormal::from_mean(Seconds(mean), Seconds(p99)));
     let longest = lengths.iter().copied().fold(0.0, f64::max);
-    let above = |limit: f64| shape.map_or(libm::exp(-limit / mean), |shape| shape.above(limit));
+    let above = |limit: f64| {
+        shape.map_or(libm::exp(-limit / mean), |shape| {
+            shape.above(Seconds(limit)).0
+        })
+    };
     let panel = tails(lengths, "length", "outages that lasted longer", above)?;
     let title = format!(
         "Outages last {} on average; the longest took {}",

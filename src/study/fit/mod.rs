@@ -1,4 +1,4 @@
-//! `fit`: What does my service look like, going by its log or incident list?
+//! `fit`: what a service looks like, going by its log or its incident list.
 
 mod charts;
 mod figures;
@@ -6,25 +6,25 @@ mod groups;
 mod remarks;
 mod service;
 
-use super::Study;
+use super::definition::Study;
 use crate::error::Result;
-use crate::files::Files;
 use crate::findings::Findings;
 use crate::logs::fit::{self, Fit};
-use crate::logs::{self, ColumnChoice, DateOrder, Log, Options, Records, UnusedOption};
+use crate::logs::{self, ColumnChoice, Log, Options, Records, UnusedOption};
 use crate::progress::Progress;
 use crate::scenario::grid::{Grid, Row};
-use crate::scenario::key::Uses;
+use crate::scenario::key::{Key, any_keys};
 use crate::scenario::keys::{log, run, service::OUTAGE_FAILURE_RATE};
+use crate::scenario::uses::Uses;
 
 pub(super) static STUDY: Study = Study {
     uses: Uses {
         command: "fit",
         keys: &[
             log::ALL,
-            &[&OUTAGE_FAILURE_RATE, &run::CONFIDENCE, &run::THREADS],
+            any_keys![OUTAGE_FAILURE_RATE, run::CONFIDENCE, run::THREADS],
         ],
-        operand: Some(&log::FILE),
+        operand: Some(&log::FILE.any),
         ..Uses::NOTHING
     },
     question: "What does my service look like, going by its log or incident list?",
@@ -35,18 +35,20 @@ pub(super) static STUDY: Study = Study {
          50% --format toml",
     ],
     run,
-    explain: None,
+    rejoin: None,
 };
 
 fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let row = grid.first();
-    let path = row.text(&log::FILE).unwrap_or_default();
+    let confidence = row.get(&run::CONFIDENCE).0;
+    let path = row.get(&log::FILE);
     let place = if path == "-" {
         "standard input".into()
     } else {
         path.replace(char::is_control, " ")
     };
-    let mut log = Files::default()
+    let mut log = grid
+        .files
         .open(path.as_ref())
         .and_then(|stream| logs::read(stream, &options(&row), progress))
         .map_err(|error| error.at(place))?;
@@ -61,21 +63,21 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
             .push(UnusedOption::with_incidents("count_4xx"));
     }
 
-    let whole = fit_whole(&log, row.confidence());
+    let whole = fit_whole(&log, confidence);
     // These need the rows in order of time, which grouping undoes.
     let mut charts = charts::of_whole(&log, &whole);
     let summary = figures::summary(&log, &whole);
 
-    let parts = groups::fit_each(&mut log, &whole, row.confidence());
+    let parts = groups::fit_each(&mut log, &whole, confidence);
     charts.extend(charts::of_groups(&parts));
 
     let mut findings = Findings::new(grid, figures::table(&whole, &parts));
     findings.summary = summary;
-    findings.extra_tables = figures::extra_tables(&log, &whole, parts.is_empty(), row.confidence());
+    findings.extra_tables = figures::extra_tables(&log, &whole, parts.is_empty(), confidence);
     findings.charts = charts;
     findings.headline = remarks::headline(&whole);
-    findings.remarks = remarks::remarks(&whole, &parts, row.flag(&log::COUNT_4XX));
-    findings.assumptions = remarks::assumptions(&whole, row.confidence());
+    findings.remarks = remarks::remarks(&whole, &parts, row.get(&log::COUNT_4XX));
+    findings.assumptions = remarks::assumptions(&whole, confidence);
     findings.notes.extend(log.notes);
     findings
         .notes
@@ -100,7 +102,7 @@ fn fit_whole(log: &Log, confidence: f64) -> Fit {
 }
 
 fn options<'g>(row: &Row<'g>) -> Options<'g> {
-    let given = |key| row.text(key).filter(|&text| text != "auto");
+    let given = |key: &Key<&'g str>| Some(row.get(key)).filter(|&text| text != "auto");
     let choice = |key| match given(key) {
         None => ColumnChoice::Usual,
         Some(name) if name.eq_ignore_ascii_case("none") => ColumnChoice::None,
@@ -113,16 +115,11 @@ fn options<'g>(row: &Row<'g>) -> Options<'g> {
         latency: choice(&log::LATENCY_COLUMN),
         time_unit: given(&log::TIME_UNIT),
         latency_unit: given(&log::LATENCY_UNIT),
-        date_order: given(&log::DATE_ORDER).map(|order| match order {
-            "day-first" => DateOrder::DayFirst,
-            "month-first" => DateOrder::MonthFirst,
-            _ => DateOrder::YearFirst,
-        }),
-        decimal_mark: given(&log::DECIMAL_MARK)
-            .map(|mark| if mark == "comma" { b',' } else { b'.' }),
-        group_by: row.text(&log::GROUP_BY),
-        only: row.text(&log::ONLY),
-        exclude: row.text(&log::EXCLUDE),
+        date_order: row.get(&log::DATE_ORDER).0,
+        decimal_mark: row.get(&log::DECIMAL_MARK).0,
+        group_by: row.get(&log::GROUP_BY),
+        only: row.get(&log::ONLY),
+        exclude: row.get(&log::EXCLUDE),
         has_flags: true,
     }
 }

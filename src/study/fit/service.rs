@@ -3,14 +3,14 @@
 use crate::error::{Result, bail};
 use crate::logs::fit::Fit;
 use crate::scenario::grid::Grid;
-use crate::scenario::key::Key;
+use crate::scenario::key::AnyKey;
 use crate::scenario::keys::{log, service::*};
 use serde_json::{Map, Value as Json, json};
 
 /// The tables of a scenario file, or why the file gives none.
 pub fn scenario(grid: &Grid, fit: &Fit) -> Result<Map<String, Json>> {
     let mut service = Map::new();
-    let mut set = |key: &Key, value: Json| drop(service.insert(key.name.into(), value));
+    let mut set = |key: &AnyKey, value: Json| drop(service.insert(key.name.into(), value));
     match (fit.counts, &fit.outages) {
         (Some(counts), _) if counts.judged() == 0 => {
             bail!("No scenario: no request is a success or a retryable failure.")
@@ -35,7 +35,7 @@ pub fn scenario(grid: &Grid, fit: &Fit) -> Result<Map<String, Json>> {
         ),
     }
 
-    if let Some(share) = permanent_rate(fit).filter(|_| grid.first().flag(&log::COUNT_4XX)) {
+    if let Some(share) = permanent_rate(fit).filter(|_| grid.first().get(&log::COUNT_4XX)) {
         set(&PERMANENT_RATE, json!(share));
     }
 
@@ -50,7 +50,8 @@ pub fn scenario(grid: &Grid, fit: &Fit) -> Result<Map<String, Json>> {
         }
         let rate = match (
             outages.failure_rate,
-            grid.axis(&OUTAGE_FAILURE_RATE).map(|axis| &axis.values[..]),
+            grid.dimension(&OUTAGE_FAILURE_RATE)
+                .map(|one| &one.values[..]),
         ) {
             (Some(fitted), _) => json!(fitted.value),
             (None, Some([given])) => json!(given),

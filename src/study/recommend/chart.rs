@@ -4,83 +4,77 @@ use super::judge::{Judge, Verdict};
 use super::space::Candidate;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style, thinned};
 use crate::findings::table::Unit;
-use crate::scenario::keys::policy::ATTEMPTS;
+use crate::study::success::HasSuccess;
 use rayon::prelude::*;
 
 /// `reported` starts with the policy that the verdict is about.
-pub fn trade_off(judge: &Judge, reported: &[Verdict], title: String) -> Chart {
-    let mut shapes: Vec<_> = reported.iter().map(|verdict| verdict.candidate).collect();
-    shapes.retain(|other| {
-        other.shape != reported[0].candidate.shape || *other == reported[0].candidate
-    });
-    let attempts = |verdict: &Verdict| judge.space.row(verdict.candidate).limit(&ATTEMPTS);
-    let failure = |verdict: &Verdict| {
-        verdict
-            .measured
-            .estimate()
-            .exact
-            .map_or(1.0 - verdict.success(), |exact| exact.no)
-    };
-    let (mut failures, mut times) = (Vec::new(), Vec::new());
-    for (colour, around) in shapes.into_iter().enumerate() {
-        let mut caps = thinned(
-            (0..judge.space.caps(around.shape).min(around.cap + 3)).collect(),
-            12,
-        );
-        caps.insert(caps.partition_point(|&cap| cap < around.cap), around.cap);
-        caps.dedup();
-        let measure = |cap| {
-            if (Candidate { cap, ..around }) == reported[0].candidate {
-                reported[0]
-            } else {
-                judge.ranked(Candidate { cap, ..around })
-            }
-        };
-        let curve: Vec<_> = caps.into_par_iter().map(measure).collect();
-        let name = judge.name(around);
-        let label = name.split_once(", ").map_or("", |(_, rest)| rest);
-        let series = |y: &dyn Fn(&Verdict) -> f64| {
-            Series::new(
-                label,
-                colour,
-                Style::LineAndPoints,
-                curve.iter().map(|at| Point::new(attempts(at), y(at))),
+pub fn trade_off(judge: &Judge, reported: &[Verdict], goal_missed: bool) -> Chart {
+    let space = judge.space;
+    let first = &reported[0];
+    let others = reported
+        .iter()
+        .filter(|other| other.candidate.shape != first.candidate.shape);
+    let curves: Vec<_> = [first]
+        .into_iter()
+        .chain(others)
+        .map(|verdict| {
+            (
+                space.name_of_shape(verdict.candidate),
+                curve(judge, verdict.candidate, first),
             )
-        };
-        failures.push(series(&failure));
-        times.push(series(&|verdict| verdict.costs.p99));
-    }
-    let (first, x) = (&reported[0], || {
-        Axis::new("attempts", Unit::Plain, Scale::Whole)
-    });
-    let target = Mark::Level(
-        format!("target {}", judge.goal.percent()),
-        1.0 - judge.goal.target,
+        })
+        .collect();
+
+    let panel = |y_axis, limit: Mark, y: fn(&Verdict) -> f64| {
+        let point = |verdict: &Verdict| Point::new(space.attempts(verdict.candidate), y(verdict));
+        let series = curves.iter().enumerate().map(|(colour, (label, curve))| {
+            Series::new(label, colour, Style::LineAndPoints, curve.iter().map(point))
+        });
+        let ring = Mark::Spot(String::new(), point(first).x, point(first).y);
+        Panel::new(
+            Axis::new("attempts", Unit::Plain, Scale::Whole),
+            y_axis,
+            series,
+        )
+        .marked([limit, ring])
+    };
+    let target = judge.goal.percent();
+    let failures = panel(
+        Axis::new("share that fails", Unit::Share, Scale::Log),
+        Mark::Level(format!("target {target}"), judge.goal.target.rest().0),
+        |verdict| verdict.figures.success().best_failure().0,
     );
-    let panels = vec![
-        Panel::new(
-            x(),
-            Axis::new("share that fails", Unit::Share, Scale::Log),
-            failures,
+    let times = panel(
+        Axis::new("p99 time", Unit::Seconds, Scale::FromZero),
+        Mark::Level("max_p99".into(), judge.goal.limits.p99.0),
+        |verdict| verdict.costs.p99.0,
+    );
+
+    let title = if goal_missed {
+        format!("No policy here is shown to reach {target} within the limits")
+    } else {
+        format!(
+            "{} meets the target of {target}",
+            space.name(first.candidate)
         )
-        .marked([
-            target,
-            Mark::Spot(String::new(), attempts(first), failure(first)),
-        ]),
-        Panel::new(
-            x(),
-            Axis::new("p99 time", Unit::Seconds, Scale::FromZero),
-            times,
-        )
-        .marked([
-            Mark::Level("max_p99".into(), judge.goal.limits.p99),
-            Mark::Spot(String::new(), attempts(first), first.costs.p99),
-        ]),
-    ];
-    Chart::new(
-        "trade-off",
-        title,
-        "What each attempt buys, and what it costs in time. The ring marks the first row of the table.",
-        panels,
-    )
+    };
+    let subtitle = "What each attempt buys, and what it costs in time. The ring marks the first \
+        row of the table.";
+    Chart::new("trade-off", title, subtitle, vec![failures, times])
+}
+
+/// A dozen caps of one shape, up to a little past a policy's own.
+fn curve(judge: &Judge, around: Candidate, first: &Verdict) -> Vec<Verdict> {
+    let end = judge.space.caps(around.shape).min(around.cap + 3);
+    let mut caps = thinned((0..end).collect(), 12);
+    if let Err(place) = caps.binary_search(&around.cap) {
+        caps.insert(place, around.cap);
+    }
+
+    // The ringed point must have the table's figures.
+    let measure = |cap| match around.with_cap(cap) {
+        candidate if candidate == first.candidate => *first,
+        candidate => judge.ranked(candidate),
+    };
+    caps.into_par_iter().map(measure).collect()
 }

@@ -4,44 +4,43 @@ use crate::error::{Result, bail};
 use crate::libraries::export::{Library, export};
 use crate::model::deadline::DeadlineRule;
 use crate::model::policy::Policy;
-use crate::scenario::grid::{Axis, Grid, Row};
-use crate::scenario::key::{Key, Scope, Section};
-use crate::scenario::keys::policy::{self, ATTEMPTS, BASE_DELAY, JITTER, MAX_DELAY, PRESET};
+use crate::model::units::Seconds;
+use crate::scenario::dimension::Dimension;
+use crate::scenario::grid::{Grid, Row};
+use crate::scenario::key::{AnyKey, Scope, Section, any_keys};
+use crate::scenario::keys::policy::{self, *};
 use crate::scenario::keys::{default_value, service, task};
-use crate::study::task::rows::Case;
+use crate::study::task::case::TaskCase;
+use crate::text;
 use rustc_hash::FxHashMap;
 
 /// The round values that are searched for a key that was left out.
-static ROUND_VALUES: [(&Key, &str); 4] = [
-    (&ATTEMPTS, "1..100, 150, 200"),
-    (&BASE_DELAY, "100ms, 200ms, 500ms, 1s, 2s, 5s"),
-    (&MAX_DELAY, "60s, 30s, 20s, 10s, 5s, 2s, 1s, none"),
-    (&JITTER, "full, equal"),
+static ROUND_VALUES: [(&AnyKey, &str); 4] = [
+    (&ATTEMPTS.any, "1..100, 150, 200"),
+    (&BASE_DELAY.any, "100ms, 200ms, 500ms, 1s, 2s, 5s"),
+    (&MAX_DELAY.any, "60s, 30s, 20s, 10s, 5s, 2s, 1s, none"),
+    (&JITTER.any, "full, equal"),
 ];
 /// Only a base above this is searched without a cap.
-const LONGEST_ROUND_CAP: f64 = 60.0;
+const LONGEST_ROUND_CAP: Seconds = Seconds(60.0);
 
 /// The keys of a task that are the user's to choose, rather than facts about the job.
-pub static TASK_CHOICES: [&Key; 4] = [
-    &task::KICKS,
-    &task::KICK_INTERVAL,
-    &task::REASKS,
-    &task::VERIFY,
-];
+pub static TASK_CHOICES: &[&AnyKey] =
+    any_keys![task::KICKS, task::KICK_INTERVAL, task::REASKS, task::VERIFY];
 
 pub struct Space {
     /// The user's grid, with lists for the keys that were left out.
     pub grid: Grid,
-    pub shapes: Vec<Shape>,
     pub is_task: bool,
-    /// The model gives no reason to prefer one delay to another.
-    pub delays_are_moot: bool,
-    /// The keys that were left out and are searched.
-    pub left_out: Vec<&'static Key>,
+    shapes: Vec<Shape>,
+    /// The keys that were left out, and for which round values are searched.
+    left_out: Vec<&'static AnyKey>,
+    /// No service gives a reason to prefer one delay to another.
+    delays_are_moot: bool,
 }
 
 /// A policy apart from its attempts.
-pub struct Shape {
+struct Shape {
     /// Its row for each service in doubt, at the grid's first attempt cap.
     doubts: Vec<usize>,
     /// From those rows to the rows of its attempt caps, fewest first.
@@ -55,36 +54,46 @@ pub struct Candidate {
     pub cap: usize,
 }
 
+impl Candidate {
+    pub fn with_cap(self, cap: usize) -> Self {
+        Self { cap, ..self }
+    }
+
+    pub fn with_fewer_attempts(self) -> Option<Self> {
+        Some(self.with_cap(self.cap.checked_sub(1)?))
+    }
+}
+
 impl Space {
     pub fn new(given: &Grid, library: Option<&Library>) -> Result<Self> {
         let (grid, left_out) = widened(given, library)?;
-        let is_task = grid.axes.iter().any(|axis| {
-            let key = axis.slot.key;
-            let of_tasks = key.section == Section::Task
-                || (key.section == Section::Service && !service::CALLS.contains(&key));
-            axis.slot.scope == Scope::Fallback
-                || (of_tasks && axis.values.iter().any(|value| value != default_value(key)))
-        });
-        let mut space = Self {
-            shapes: shapes(&grid),
-            grid,
-            is_task,
-            delays_are_moot: true,
-            left_out,
-        };
-        if space.left_out.contains(&&MAX_DELAY) {
-            space.drop_caps_below_the_base();
+        let mut shapes = shapes(&grid);
+        if left_out.contains(&&MAX_DELAY.any) {
+            shapes.retain(|shape| cap_suits_base(grid.row(shape.doubts[0])));
         }
-        for row in space.shapes.iter().flat_map(|shape| &shape.doubts) {
-            let case = Case::new(space.grid.row(*row))?;
+
+        let mut delays_are_moot = true;
+        for &row in shapes.iter().flat_map(|shape| &shape.doubts) {
+            let case = TaskCase::new(grid.row(row))?;
             let mut services = case.task.fallback.iter().chain([&case.request.service]);
-            space.delays_are_moot &=
+            delays_are_moot &=
                 services.all(|service| service.is_steady() && service.hint.is_none());
         }
+
         if let Some(library) = library {
-            space.keep_what_fits(library)?;
+            keep_what_fits(&mut shapes, &grid, library)?;
         }
-        Ok(space)
+        Ok(Self {
+            is_task: describes_a_task(&grid),
+            grid,
+            shapes,
+            left_out,
+            delays_are_moot,
+        })
+    }
+
+    pub fn shapes(&self) -> usize {
+        self.shapes.len()
     }
 
     /// The number of a shape's attempt caps.
@@ -92,8 +101,14 @@ impl Space {
         self.shapes[shape].caps.len()
     }
 
+    /// The number of policies.
     pub fn len(&self) -> usize {
         self.shapes.iter().map(|shape| shape.caps.len()).sum()
+    }
+
+    /// Whether a delay is searched, although the model has no reason to prefer any.
+    pub fn is_moot(&self, delay: &AnyKey) -> bool {
+        self.delays_are_moot && self.left_out.contains(&delay)
     }
 
     /// A policy's rows of the grid: one for each service in doubt.
@@ -111,134 +126,135 @@ impl Space {
             .row(self.rows(candidate).next().unwrap_or_default())
     }
 
+    /// Infinite if they are unlimited.
+    pub fn attempts(&self, candidate: Candidate) -> f64 {
+        self.row(candidate)
+            .get(&ATTEMPTS)
+            .map_or(f64::INFINITY, f64::from)
+    }
+
     /// What to simulate for a row.
-    pub fn case(&self, row: usize) -> Case {
-        let mut case = Case::new(self.grid.row(row)).expect("checked when the space was made");
-        // The target counts only what succeeds within the deadline, even where the library would go on.
+    pub fn case(&self, row: usize) -> TaskCase {
+        let mut case = TaskCase::new(self.grid.row(row)).expect("checked when the space was made");
+
+        // The target counts only what succeeds within the deadline, even where the library would
+        // go on.
         let deadline = &mut case.request.policy.deadline;
-        if deadline.cutoff() > deadline.limit {
+        if deadline.can_be_overrun() {
             deadline.rule = DeadlineRule::Strict;
         }
         case
     }
 
-    /// A searched cap must not shorten the first wait.
-    fn drop_caps_below_the_base(&mut self) {
-        self.shapes.retain(|shape| {
-            let row = self.grid.row(shape.doubts[0]);
-            let first_wait = row.number(&BASE_DELAY).max(row.number(&policy::MIN_DELAY));
-            row.max_delay()
-                .map_or(first_wait > LONGEST_ROUND_CAP, |cap| cap >= first_wait)
-        });
+    /// `6 attempts, base delay 1s, max delay 60s, jitter full`.
+    pub fn name(&self, candidate: Candidate) -> String {
+        let attempts = text::attempts(attempts_allowed(self.row(candidate)));
+        match self.name_of_shape(candidate) {
+            shape if shape.is_empty() => attempts,
+            shape => format!("{attempts}, {shape}"),
+        }
     }
 
-    fn keep_what_fits(&mut self, library: &Library) -> Result<()> {
-        let mut obstacle = None;
-        for shape in &mut self.shapes {
-            let searched = shape.caps.len();
-            shape.caps.retain(|cap| {
-                let found = self
-                    .grid
-                    .row(shape.doubts[0] + cap)
-                    .policy()
-                    .ok()
-                    .and_then(|policy| first_difference(library, policy));
-                let fits = found.is_none();
-                obstacle = found.or(obstacle.take());
-                fits
-            });
-            // Any library can make one attempt, but that is no answer to a search.
-            if searched > 1
-                && matches!(shape.caps[..], [only] if self.grid.row(shape.doubts[0] + only).limit(&ATTEMPTS) == 1.0)
-            {
-                shape.caps.clear();
+    /// The same without the attempts.
+    pub fn name_of_shape(&self, candidate: Candidate) -> String {
+        static ABOUT_WAITS: &[&AnyKey] = any_keys![BASE_DELAY, MAX_DELAY, JITTER, JITTER_ADD];
+
+        let keys = self.row(candidate);
+        let ever_waits = attempts_allowed(keys) != Some(1);
+        let is_telling = |dimension: &&Dimension| {
+            let key = dimension.slot.key;
+            let is_searched = dimension.is_list() && is_choice(dimension) && !key.is(&ATTEMPTS);
+            if ABOUT_WAITS.contains(&key) {
+                ever_waits && (is_searched || key.is(&BASE_DELAY) || !keys.has_default(key))
+            } else {
+                is_searched
             }
-        }
-        self.shapes.retain(|shape| !shape.caps.is_empty());
-        if self.shapes.is_empty() {
-            let obstacle = obstacle.unwrap_or_default();
-            bail!(
-                "{} can express none of these policies; leave out the keys that it fixes. {obstacle}",
-                library.name
-            );
-        }
-        Ok(())
+        };
+
+        let telling = self
+            .grid
+            .dimensions
+            .iter()
+            .filter(is_telling)
+            .map(|one| one.slot.key);
+        let parts = telling.map(|key| {
+            format!(
+                "{} {}",
+                key.name.replace('_', " "),
+                key.write(keys.value(key))
+            )
+        });
+        parts.collect::<Vec<_>>().join(", ")
     }
 }
 
-/// How the library would differ from the policy, in more than what a caller can enforce itself.
-fn first_difference(library: &Library, mut policy: Policy) -> Option<String> {
-    let differs = |policy: &Policy| {
-        export(library, policy).map_or_else(
-            |error| Some(error.to_string()),
-            |export| export.differences.into_iter().next(),
-        )
-    };
-    let difference = differs(&policy)?;
-    policy.deadline.limit = f64::INFINITY;
-    differs(&policy)?;
-    policy.timeout = f64::INFINITY;
-    differs(&policy).and(Some(difference))
+/// `None` if they are unlimited.
+fn attempts_allowed(keys: Row) -> Option<u32> {
+    [keys.get(&ATTEMPTS), keys.get(&ATTEMPTS_LIMIT)]
+        .into_iter()
+        .flatten()
+        .min()
 }
 
-/// Fills in the keys that were left out. A preset is a whole policy, and leaves nothing out.
-fn widened(given: &Grid, library: Option<&Library>) -> Result<(Grid, Vec<&'static Key>)> {
-    let (mut grid, mut left_out) = (given.clone(), Vec::new());
-    if given
-        .axis(&PRESET)
-        .is_some_and(|axis| axis.values.iter().all(|value| value.text().is_some()))
-    {
+fn is_choice(dimension: &Dimension) -> bool {
+    dimension.slot.key.section == Section::Policy || TASK_CHOICES.contains(&dimension.slot.key)
+}
+
+/// Whether some key has an effect that only a task can show.
+fn describes_a_task(grid: &Grid) -> bool {
+    let takes_effect = |dimension: &Dimension| {
+        let key = dimension.slot.key;
+        let is_of_tasks = key.section == Section::Task
+            || (key.section == Section::Service && !service::CALLS.contains(&key));
+        let is_changed = dimension
+            .values
+            .iter()
+            .any(|value| value != default_value(key));
+        is_of_tasks && is_changed && grid.why_unused(dimension).is_none()
+    };
+    grid.has_scope(Scope::Fallback) || grid.dimensions.iter().any(takes_effect)
+}
+
+/// Fills in the keys that were left out, and lists those that get round values.
+fn widened(given: &Grid, library: Option<&Library>) -> Result<(Grid, Vec<&'static AnyKey>)> {
+    let mut grid = given.clone();
+    let mut left_out = Vec::new();
+    // A preset is a whole policy, and leaves nothing out.
+    if given.values(&PRESET).all(|preset| preset.is_some()) {
         return Ok((grid, left_out));
     }
+
+    let of_library = library.map_or(&[][..], |library| library.search);
     for &key in policy::ALL.iter().filter(|key| !given.is_given(key)) {
-        let of_library = library
-            .and_then(|library| library.search.iter().find(|(name, _)| *name == key.name))
-            .map(|(_, text)| *text);
-        let round = ROUND_VALUES
-            .iter()
-            .find(|(searched, _)| *searched == key)
-            .map(|(_, text)| *text);
-        if let Some(text) = of_library.or(round) {
-            grid = grid.with_text(key, text)?;
+        if let Some((_, values)) = of_library.iter().find(|(name, _)| *name == key.name) {
+            grid = grid.with(key, values)?;
+        } else if let Some((_, values)) = ROUND_VALUES.iter().find(|(round, _)| *round == key) {
+            grid = grid.with(key, values)?;
+            left_out.push(key);
         }
-        left_out.extend(round.filter(|_| of_library.is_none()).map(|_| key));
     }
     Ok((grid, left_out))
 }
 
-fn is_choice(axis: &Axis) -> bool {
-    axis.slot.key.section == Section::Policy || TASK_CHOICES.contains(&axis.slot.key)
-}
-
 fn shapes(grid: &Grid) -> Vec<Shape> {
-    // `attempts` is the grid's fastest key, so a shape's caps are consecutive rows.
-    let attempts = grid
-        .lists()
-        .find(|axis| axis.slot.key == &ATTEMPTS)
-        .map_or(&[][..], |axis| &axis.values);
-    let mut caps: Vec<usize> = (0..attempts.len().max(1)).collect();
-    caps.sort_by_key(|&cap| {
-        attempts
-            .get(cap)
-            .and_then(crate::Value::count)
-            .unwrap_or(u64::MAX)
-    });
-    let (mut places, mut shapes) = (FxHashMap::default(), Vec::new());
-    for row in (0..grid.whole_len()).step_by(caps.len()) {
-        let choices: Vec<_> = grid
+    let caps = grid.attempt_caps();
+    let mut fewest_first: Vec<_> = (0..caps).collect();
+    fewest_first.sort_by_key(|&cap| grid.row(cap).get(&ATTEMPTS).unwrap_or(u32::MAX));
+
+    let mut places = FxHashMap::default();
+    let mut shapes = Vec::new();
+    for row in (0..grid.whole_len()).step_by(caps) {
+        let choices = grid
             .lists()
-            .filter(|axis| is_choice(axis))
-            .map(|axis| axis.position(row))
-            .collect();
-        let place = *places.entry(choices).or_insert(shapes.len());
+            .filter(|list| is_choice(list))
+            .map(|list| list.position(row));
+        let place = *places
+            .entry(Vec::from_iter(choices))
+            .or_insert(shapes.len());
         if place == shapes.len() {
-            let mut caps = caps.clone();
             // Caps above a library's own limit are all one policy.
-            caps.dedup_by_key(|cap| {
-                grid.row(row + *cap)
-                    .limit(&ATTEMPTS)
-                    .min(grid.row(row).limit(&policy::ATTEMPTS_LIMIT))
-            });
+            let mut caps = fewest_first.clone();
+            caps.dedup_by_key(|cap| attempts_allowed(grid.row(row + *cap)));
             shapes.push(Shape {
                 doubts: Vec::new(),
                 caps,
@@ -247,4 +263,62 @@ fn shapes(grid: &Grid) -> Vec<Shape> {
         shapes[place].doubts.push(row);
     }
     shapes
+}
+
+/// A searched cap must not shorten the first wait.
+fn cap_suits_base(keys: Row) -> bool {
+    let first_wait = keys.get(&BASE_DELAY).max(keys.get(&MIN_DELAY));
+    match keys.max_delay() {
+        Some(cap) => cap >= first_wait,
+        None => first_wait > LONGEST_ROUND_CAP,
+    }
+}
+
+/// Drops the policies that the library cannot express.
+fn keep_what_fits(shapes: &mut Vec<Shape>, grid: &Grid, library: &Library) -> Result<()> {
+    let mut last_difference = String::new();
+    for Shape { doubts, caps } in shapes.iter_mut() {
+        let keys = |cap: usize| grid.row(doubts[0] + cap);
+        let searched = caps.len();
+        caps.retain(|&cap| {
+            let difference = keys(cap)
+                .policy()
+                .ok()
+                .and_then(|policy| first_difference(library, policy));
+            difference
+                .map(|difference| last_difference = difference)
+                .is_none()
+        });
+
+        // Any library can make one attempt, but that is no answer to a search.
+        if searched > 1 && matches!(caps[..], [only] if keys(only).get(&ATTEMPTS) == Some(1)) {
+            caps.clear();
+        }
+    }
+
+    shapes.retain(|shape| !shape.caps.is_empty());
+    if shapes.is_empty() {
+        bail!(
+            "{} can express none of these policies; leave out the keys that it fixes. \
+             {last_difference}",
+            library.name
+        );
+    }
+    Ok(())
+}
+
+/// How the library would differ from the policy, in more than a deadline or a timeout, which a
+/// caller can enforce itself.
+fn first_difference(library: &Library, mut policy: Policy) -> Option<String> {
+    let difference_from = |policy: &Policy| match export(library, policy) {
+        Ok(export) => export.differences.into_iter().next(),
+        Err(error) => Some(error.to_string()),
+    };
+
+    let difference = difference_from(&policy)?;
+    policy.deadline = policy.deadline.lifted();
+    difference_from(&policy)?;
+    policy.timeout = Seconds::INFINITE;
+    difference_from(&policy)?;
+    Some(difference)
 }

@@ -1,19 +1,27 @@
-//! `replay`: What does this policy do with this sequence of responses?
+//! `replay`: what a policy does with a sequence of responses.
 
+mod chart;
+mod reasons;
+mod remarks;
 mod responses;
-mod words;
+mod row;
 
-use super::{Study, per_attempt};
+pub use row::{NextStep, ReplayRow};
+
+use super::definition::Study;
+use super::per_attempt::{self, SIDE_BY_SIDE};
 use crate::error::Result;
 use crate::findings::Findings;
-use crate::findings::chart::{Axis, Chart, Panel, Point, Scale, Series, Style, thinned};
-use crate::findings::table::{Role, Table, Unit};
+use crate::findings::results::{Entry, Results};
+use crate::findings::table::{Role, Unit};
+use crate::model::request::Ending;
 use crate::scenario::grid::Grid;
-use crate::scenario::key::Uses;
+use crate::scenario::key::any_keys;
 use crate::scenario::keys::{policy, replay, run, task};
-use crate::sim::trace::{Call, Client, Response, Trace, trace};
-use crate::stats::tidy;
+use crate::scenario::uses::Uses;
+use crate::sim::trace::Response;
 use crate::text;
+use row::Replayed;
 use serde_json::json;
 
 pub(super) static STUDY: Study = Study {
@@ -21,9 +29,9 @@ pub(super) static STUDY: Study = Study {
         command: "replay",
         keys: &[
             policy::ALL,
-            &[&task::KICKS, &task::KICK_INTERVAL],
+            any_keys![task::KICKS, task::KICK_INTERVAL],
             replay::ALL,
-            &[&run::SEED],
+            any_keys![run::SEED],
         ],
         ..Uses::NOTHING
     },
@@ -33,226 +41,110 @@ pub(super) static STUDY: Study = Study {
         "retrylab replay --statuses 429:30s,timeout,200 --timeout 10s --deadline 1m",
         "retrylab replay --statuses 500,500,200 --attempts 1 --kicks 3",
     ],
-    run: |grid, _| replay(grid),
-    explain: None,
+    run: |grid, _| run(grid),
+    rejoin: None,
 };
 
-struct Replayed {
-    client: Client,
-    trace: Trace,
-}
-
-fn replay(grid: &Grid) -> Result<Findings> {
+fn run(grid: &Grid) -> Result<Findings> {
     let responses = responses::read(grid.first())?;
-    let (mut all, mut attempts) = (Vec::new(), 0);
-    for row in grid.rows() {
-        let retried_with_a_hint = per_attempt::retried_with_a_hint(row)?;
-        let client = Client {
-            policy: row.policy()?,
-            retried_with_a_hint,
-            watchdog: row.watchdog(),
-        };
-        let trace = trace(&client, &responses, row.seed());
-        attempts += trace.calls.len();
+    let mut all = Vec::new();
+    let mut attempts = 0;
+    for keys in grid.rows() {
+        let replayed = Replayed::new(
+            keys.policy()?,
+            keys.watchdog(),
+            &responses,
+            keys.get(&run::SEED),
+        );
+        attempts += replayed.rows.len();
         per_attempt::check_size(attempts)?;
-        all.push(Replayed { client, trace });
+        all.push(replayed);
     }
 
-    let mut findings = Findings::new(grid, table(grid, &all));
-    for note in all
-        .iter()
-        .flat_map(|one| words::notes(&one.trace, &one.client.policy))
-    {
-        if !findings.notes.iter().any(|known| known == note) {
-            findings.notes.push(note.into());
-        }
-    }
-    findings
-        .assumptions
-        .push("A call takes no time, unless it times out.".into());
-    if all.iter().any(|one| one.client.policy.backoff.is_random()) {
-        findings
-            .assumptions
-            .push("Jitter is one draw from the seed; `schedule` gives its whole range.".into());
-    }
+    let table = per_attempt::table(grid, all.iter().map(|one| &one.rows[..]));
+    let mut findings = Findings::new(grid, table);
+    findings.notes.extend(remarks::notes(&all));
+    findings.assumptions = remarks::assumptions(&all);
+
     match &all[..] {
         [one] => explain(&mut findings, one, &responses),
-        _ => compare(&mut findings, grid, &all),
+        _ => compare(&mut findings, &Results::new(grid, all)),
     }
     Ok(findings)
 }
 
-fn table(grid: &Grid, all: &[Replayed]) -> Table {
-    let mut table = per_attempt::inputs(grid, all.iter().map(|one| one.trace.calls.len()));
-    let calls = || {
-        all.iter()
-            .flat_map(|one| one.trace.calls.iter().map(move |call| (call, one)))
-    };
-    let shown_if = |test: fn(&Call) -> bool| {
-        if calls().any(|(call, _)| test(call)) {
-            Role::Main
-        } else {
-            Role::Hidden
-        }
-    };
-    let (plain, seconds) = (Unit::Plain, Unit::Seconds);
-    table.add(
-        "attempt",
-        "attempt",
-        plain,
-        Role::Main,
-        all.iter().flat_map(|one| 1..=one.trace.calls.len()),
-    );
-    table.add(
-        "kicks_so_far",
-        "kicks so far",
-        plain,
-        Role::Hidden,
-        calls().map(|(call, _)| call.kicks),
-    );
-    table.add(
-        "start_s",
-        "at",
-        seconds,
-        Role::Main,
-        calls().map(|(call, _)| tidy(call.start)),
-    );
-    table.add(
-        "response",
-        "response",
-        plain,
-        Role::Main,
-        calls().map(|(call, _)| words::response(call.response)),
-    );
-    let hints = calls().map(|(call, _)| call.hint.map(tidy));
-    table.add(
-        "retry_after_s",
-        "Retry-After",
-        seconds,
-        shown_if(|call| call.hint.is_some()),
-        hints,
-    );
-    table.add(
-        "decision",
-        "decision",
-        plain,
-        Role::Main,
-        calls().map(|(call, one)| words::decision(call, &one.trace)),
-    );
-    table.add(
-        "wait_s",
-        "then wait",
-        seconds,
-        Role::Main,
-        calls().map(|(call, _)| call.pause.map(tidy)),
-    );
-    let reasons = calls().map(|(call, one)| words::reason(call, &one.trace, &one.client));
-    table.add("reason", "reason", plain, Role::Main, reasons);
-    table
-}
-
-fn delays(trace: &Trace) -> impl Iterator<Item = f64> {
-    trace.calls.iter().filter_map(|call| call.pause.map(tidy))
-}
-
-fn explain(findings: &mut Findings, Replayed { client, trace }: &Replayed, responses: &[Response]) {
-    let unused: Vec<_> = responses[trace.calls.len()..]
+fn explain(findings: &mut Findings, replayed: &Replayed, responses: &[Response]) {
+    let unused: Vec<_> = responses[replayed.rows.len()..]
         .iter()
-        .copied()
-        .map(words::response)
+        .map(Response::to_string)
         .collect();
-    findings.headline = words::headline(trace);
-    findings.remarks = words::remarks(trace, &client.policy, &unused);
-    findings.summarise("status", trace.ending.status());
-    findings.summarise("attempts", trace.calls.len());
+    findings.headline = remarks::headline(&replayed.trace);
+    findings.remarks = remarks::all(replayed, &unused);
+    if !replayed.rows.is_empty() {
+        findings
+            .charts
+            .push(chart::timeline(replayed, &findings.headline));
+    }
+
+    findings.summarise("status", replayed.status());
+    findings.summarise("attempts", replayed.rows.len());
     findings
         .summary
-        .insert("delays_s".into(), delays(trace).collect());
-    findings.summarise("kicks", trace.calls.last().map_or(0, |call| call.kicks));
-    findings.summarise("time_s", tidy(trace.time));
+        .insert("delays_s".into(), replayed.delays().into());
+    findings.summarise(
+        "kicks",
+        replayed.rows.last().map_or(0, |row| row.kicks_so_far),
+    );
+    findings.summarise("time_s", replayed.trace.time.tidy());
+    findings.summarise("may_apply_twice", replayed.may_apply_twice());
     findings.summary.insert("unused".into(), unused.into());
-    findings
-        .charts
-        .extend((!trace.calls.is_empty()).then(|| timeline(trace, &findings.headline)));
 }
 
-fn compare(findings: &mut Findings, grid: &Grid, all: &[Replayed]) {
-    let (mut table, traces) = (
-        per_attempt::side_by_side(grid),
-        all.iter().map(|one| &one.trace),
+fn compare(findings: &mut Findings, policies: &Results<Replayed>) {
+    let successes = policies
+        .iter()
+        .filter(|one| one.trace.ending() == Ending::Success)
+        .count();
+    findings.headline = format!(
+        "Success under {} of {} policies.",
+        text::count(successes as u64),
+        text::count(policies.len() as u64),
     );
-    let outcomes = traces.clone().enumerate().map(|(row, trace)| {
-        let (status, delays) = (trace.ending.status(), Vec::from_iter(delays(trace)));
-        json!({ "policy": table.describe(row, &[]), "status": status, "attempts": trace.calls.len(), "delays_s": delays })
-    });
+
+    let record = |one: Entry<Replayed>| {
+        json!({
+            "policy": one.name(),
+            "status": one.status(),
+            "attempts": one.rows.len(),
+            "delays_s": one.delays(),
+        })
+    };
     findings
         .summary
-        .insert("policies".into(), outcomes.collect());
+        .insert("policies".into(), policies.iter().map(record).collect());
+
+    let all = || policies.iter();
+    let mut table = policies.inputs.short_table(SIDE_BY_SIDE);
     table.add(
         "status",
         "outcome",
         Unit::Plain,
         Role::Main,
-        traces.clone().map(|trace| trace.ending.status()),
+        all().map(|one| one.status()),
     );
     table.add(
         "calls",
         "attempts made",
         Unit::Plain,
         Role::Main,
-        traces.clone().map(|trace| trace.calls.len()),
+        all().map(|one| one.rows.len()),
     );
     table.add(
         "time_s",
         "time",
         Unit::Seconds,
         Role::Main,
-        traces.clone().map(|trace| tidy(trace.time)),
-    );
-    let successes = traces
-        .filter(|trace| trace.ending.status() == "success")
-        .count() as u64;
-    findings.headline = format!(
-        "Success under {} of {} policies.",
-        text::count(successes),
-        text::count(all.len() as u64)
+        all().map(|one| one.trace.time.tidy()),
     );
     findings.extra_tables.push(table);
-}
-
-fn timeline(trace: &Trace, headline: &str) -> Chart {
-    let calls = thinned(trace.calls.iter().enumerate().collect(), 24);
-    let names = calls
-        .iter()
-        .map(|(index, call)| format!("{}: {}", index + 1, words::response(call.response)));
-    let decisions = ["retry", "kick", trace.ending.status()]
-        .into_iter()
-        .enumerate()
-        .map(|(colour, decision)| {
-            let made = calls
-                .iter()
-                .enumerate()
-                .filter(|(_, (_, call))| words::decision(call, trace) == decision);
-            Series::new(
-                decision,
-                colour,
-                Style::Points,
-                made.map(|(place, (_, call))| Point::new(call.start, place as f64)),
-            )
-        });
-    let panel = Panel::new(
-        Axis::new("time since the first call", Unit::Seconds, Scale::FromZero),
-        Axis::new(
-            "attempt and response",
-            Unit::Plain,
-            Scale::Categories(names.collect()),
-        ),
-        decisions,
-    );
-    Chart::new(
-        "replay",
-        headline.trim_end_matches('.'),
-        "When each call starts, and what follows it.",
-        vec![panel],
-    )
 }

@@ -1,52 +1,49 @@
 //! What each rung of the recovery ladder adds, from no recovery up to the task as given.
 
-use super::rows::{self, Case, Measured};
-use crate::error::Result;
+use super::case::{MeasuredTask, TaskCase};
+use super::row::TaskRow;
 use crate::findings::Findings;
 use crate::findings::chart::{Axis, Chart, Panel, Point, Scale, Series, Style};
 use crate::findings::table::{Role, Table, Unit};
-use crate::model::task::{Task, Watchdog};
-use crate::scenario::grid::Row;
-
-use crate::sim::trials::Trials;
-use crate::study::estimate::success_in_words;
+use crate::findings::typed::Detail;
+use crate::model::units::Share;
+use crate::progress::Progress;
+use crate::study::simulation::Simulation;
+use crate::study::success::HasSuccess;
 use crate::text;
 use serde_json::json;
 
 /// The ladder is an explanation beside the rows, and should not cost much more than they do.
 const MOST_STEPS_A_RUNG: u64 = 20_000_000;
+const FEWEST_TRIALS: u64 = 100;
 
 struct Rung {
     name: &'static str,
-    measured: Measured,
-    survivors: Vec<(u32, u64)>,
+    measured: MeasuredTask,
 }
 
-pub fn add(findings: &mut Findings, row: Row, trials: Trials, place: &str) -> Result<()> {
-    let case = Case::new(row)?;
-    let trials = Trials {
-        count: trials
-            .count
-            .min((MOST_STEPS_A_RUNG / u64::from(case.task.steps)).max(100)),
-        ..trials
-    };
-    let cases = cases(&case);
-    trials.progress.expect(trials.count * cases.len() as u64);
-    let climb = |(name, case): (&'static str, Case)| {
-        let (measured, survivors) = case.measure(trials, row.confidence());
-        Rung {
-            name,
-            measured,
-            survivors,
-        }
+pub fn add(
+    findings: &mut Findings,
+    case: &TaskCase,
+    simulation: Simulation,
+    progress: &Progress,
+    place: &str,
+) {
+    let affordable = (MOST_STEPS_A_RUNG / u64::from(case.task.steps)).max(FEWEST_TRIALS);
+    let simulation = simulation.trials(simulation.trials.min(affordable));
+
+    let cases = cases(case);
+    progress.expect(simulation.trials * cases.len() as u64);
+    let climb = |(name, case): (_, TaskCase)| Rung {
+        name,
+        measured: case.measure(simulation, progress),
     };
     let rungs: Vec<_> = cases.into_iter().map(climb).collect();
 
+    let comma = if place.is_empty() { "" } else { "," };
+    let trials = text::counted(simulation.trials, "trial");
     let mut table = Table::new(
-        format!(
-            "What each rung adds{place} ({} each)",
-            text::counted(trials.count, "trial")
-        ),
+        format!("What each rung adds ({trials} each){comma}{place}"),
         rungs.len(),
     );
     table.add(
@@ -56,130 +53,125 @@ pub fn add(findings: &mut Findings, row: Row, trials: Trials, place: &str) -> Re
         Role::Main,
         rungs.iter().map(|rung| rung.name),
     );
-    rows::add_columns(&mut table, rungs.iter().map(|rung| &rung.measured));
-    let record = |row| {
-        table
-            .columns()
-            .iter()
-            .map(|column| (column.name.clone(), json!(column.cell(row))))
-            .collect::<serde_json::Map<_, _>>()
-    };
-    findings
-        .summary
-        .insert("ladder".into(), (0..table.len()).map(record).collect());
-    let (bare, full) = (
-        success_in_words(&table, 0),
-        success_in_words(&table, rungs.len() - 1),
-    );
-    let title = match rungs.len() {
-        1 => format!("With no recovery, {bare} of tasks are truly done"),
-        _ => format!("Recovery takes the share of tasks truly done from {bare} to {full}"),
-    };
-    findings.charts.splice(
-        ..0,
-        [chart(&rungs, title, place)]
-            .into_iter()
-            .chain(survival(&rungs, case.task.steps, &full)),
-    );
+    table.add_rows(rungs.iter().map(|rung| &rung.measured.row), Detail::Full);
+    findings.summary.insert("ladder".into(), records(&table));
     findings.extra_tables.push(table);
-    Ok(())
+
+    let charts = [
+        Some(bar_chart(&rungs, place)),
+        survival_chart(&rungs, case.task.steps),
+    ];
+    findings.charts.splice(..0, charts.into_iter().flatten());
 }
 
 /// The task with no recovery, and then with each rung that it has.
-fn cases(full: &Case) -> Vec<(&'static str, Case)> {
-    let (mut case, task) = (full.clone(), &full.task);
+fn cases(full: &TaskCase) -> Vec<(&'static str, TaskCase)> {
+    let mut case = full.clone();
     case.request.policy.attempts = Some(1);
-    case.task = Task {
-        reasks: 0,
-        verify: false,
-        fallback: None,
-        watchdog: Watchdog {
-            kicks: 0,
-            ..task.watchdog
-        },
-        ..task.clone()
-    };
+    case.task.reasks = 0;
+    case.task.fallback = None;
+    case.task.watchdog.kicks = 0;
+    case.task.verify = false;
     let mut cases = vec![("no recovery", case.clone())];
-    let mut add = |name, is_used: bool, change: &dyn Fn(&mut Case)| {
-        change(&mut case);
-        cases.extend(is_used.then(|| (name, case.clone())));
+
+    let mut add = |name, restore: fn(&mut TaskCase, &TaskCase)| {
+        let before = case.clone();
+        restore(&mut case, full);
+        if case != before {
+            cases.push((name, case.clone()));
+        }
     };
-    add(
-        "+ retries",
-        full.request.policy.attempts != Some(1),
-        &|case| case.request.policy.attempts = full.request.policy.attempts,
-    );
-    add("+ re-asks", task.reasks > 0, &|case| {
-        case.task.reasks = task.reasks
+    add("+ retries", |case, full| {
+        case.request.policy.attempts = full.request.policy.attempts
     });
-    add("+ fallback", task.fallback.is_some(), &|case| {
-        case.task.fallback = task.fallback.clone()
+    add("+ re-asks", |case, full| {
+        case.task.reasks = full.task.reasks
     });
-    add("+ watchdog", task.watchdog.kicks > 0, &|case| {
-        case.task.watchdog = task.watchdog
+    add("+ fallback", |case, full| {
+        case.task.fallback = full.task.fallback.clone()
     });
-    add("+ verifying", task.verify, &|case| case.task.verify = true);
+    add("+ watchdog", |case, full| {
+        case.task.watchdog = full.task.watchdog
+    });
+    add("+ verifying", |case, full| {
+        case.task.verify = full.task.verify
+    });
     cases
 }
 
-fn chart(rungs: &[Rung], title: String, place: &str) -> Chart {
-    let panel = |colour, label, unit, value: fn(&Measured) -> f64| {
-        let names = Axis::new(
-            "",
-            Unit::Plain,
-            Scale::Categories(rungs.iter().map(|rung| rung.name.into()).collect()),
-        );
-        let bars = rungs
+fn records(table: &Table) -> serde_json::Value {
+    let record = |row| {
+        let cells = table
+            .columns()
             .iter()
-            .enumerate()
-            .map(|(y, rung)| Point::new(value(&rung.measured), y as f64));
-        Panel::new(
-            Axis::new(label, unit, Scale::FromZero),
-            names,
-            [Series::new("", colour, Style::Bars, bars)],
-        )
+            .map(|column| (column.name.clone(), json!(column.cell(row))));
+        serde_json::Map::from_iter(cells)
+    };
+    (0..table.len()).map(record).collect()
+}
+
+fn success_at_top(rungs: &[Rung]) -> String {
+    rungs[rungs.len() - 1].measured.row.success_in_words()
+}
+
+fn bar_chart(rungs: &[Rung], place: &str) -> Chart {
+    let bare = rungs[0].measured.row.success_in_words();
+    let title = match rungs {
+        [_] => format!("With no recovery, {bare} of tasks are truly done"),
+        _ => format!(
+            "Recovery takes the share of tasks truly done from {bare} to {}",
+            success_at_top(rungs)
+        ),
+    };
+
+    let panel = |colour, label, unit, value: fn(&TaskRow) -> f64| {
+        let names = Axis::categories(rungs.iter().map(|rung| rung.name.into()));
+        let bars = (0..)
+            .zip(rungs)
+            .map(|(y, rung)| Point::new(value(&rung.measured.row), f64::from(y)));
+        let series = Series::new("", colour, Style::Bars, bars);
+        Panel::new(Axis::new(label, unit, Scale::FromZero), names, [series])
     };
     let panels = vec![
         panel(0, "tasks truly done", Unit::Share, |row| {
-            row.estimate.best()
+            row.success.best().0
         }),
-        panel(1, "mean calls", Unit::Plain, |row| row.estimate.mean_calls),
-        panel(2, "mean time", Unit::Seconds, |row| row.mean_time),
+        panel(1, "mean calls", Unit::Plain, |row| row.mean_calls),
+        panel(2, "mean time", Unit::Seconds, |row| row.mean_time.0),
     ];
+
     let subtitle = format!(
         "Each rung is added to those above it{place}. A task that ends early makes fewer calls."
     );
     Chart::new("ladder", title, subtitle, panels)
 }
 
-fn survival(rungs: &[Rung], steps: u32, full: &str) -> Option<Chart> {
-    let series = rungs.iter().enumerate().map(|(colour, rung)| {
-        let points = rung
-            .survivors
-            .iter()
-            .map(|&(step, count)| Point::new(step.into(), rung.measured.estimate.rate(count)));
-        Series::new(
-            rung.name,
-            colour,
-            Style::Line,
-            [Point::new(0.0, 1.0)].into_iter().chain(points),
-        )
-    });
+fn survival_chart(rungs: &[Rung], steps: u32) -> Option<Chart> {
+    if steps == 1 {
+        return None;
+    }
+
+    let curve = |(colour, rung): (usize, &Rung)| {
+        let MeasuredTask { row, survivors } = &rung.measured;
+        let point = |&(step, count): &(u32, u64)| {
+            Point::new(step.into(), Share::of(count, row.success.trials).0)
+        };
+        let points = [Point::new(0.0, 1.0)]
+            .into_iter()
+            .chain(survivors.iter().map(point));
+        Series::new(rung.name, colour, Style::Line, points)
+    };
     let panel = Panel::new(
         Axis::new("steps", Unit::Plain, Scale::Whole),
         Axis::new("tasks still right", Unit::Share, Scale::FromZero),
-        series,
+        rungs.iter().enumerate().map(curve),
     );
+
+    let steps = text::counted(steps.into(), "step");
     let title = format!(
-        "After {}, {full} of tasks have every step truly done",
-        text::counted(steps.into(), "step")
+        "After {steps}, {} of tasks have every step truly done",
+        success_at_top(rungs)
     );
-    (steps > 1).then(|| {
-        Chart::new(
-            "survival",
-            title,
-            "Simulated. Each curve has the rungs of those before it.",
-            vec![panel],
-        )
-    })
+    let subtitle = "Simulated. Each curve has the rungs of those before it.";
+    Some(Chart::new("survival", title, subtitle, vec![panel]))
 }

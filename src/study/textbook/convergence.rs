@@ -1,59 +1,78 @@
 //! The same experiment carried on to millions of trials, closing in on the theory.
 
-use super::Outcome;
+use super::remarks::name;
+use super::row::{TextbookCase, TextbookRow};
+use crate::error::Result;
 use crate::findings::Findings;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style};
+use crate::findings::results::Entry;
 use crate::findings::table::{Role, Table, Unit};
-use crate::scenario::grid::Grid;
-use crate::sim::python::Experiment;
+use crate::model::units::Share;
 use crate::stats::binomial;
 use crate::text;
 use rayon::prelude::*;
 
+const FEWEST_TRIALS: u64 = 100;
 const MOST_TRIALS: u64 = 3_000_000;
 /// Keeps the demonstration quick where each trial makes many calls.
 const MOST_CALLS: f64 = 6e6;
 
-pub fn add(findings: &mut Findings, grid: &Grid, compared: &[(String, &Outcome)]) {
-    let calls_each = compared
-        .iter()
-        .map(|(_, outcome)| outcome.calls as f64 / outcome.trials as f64)
-        .fold(1.0, f64::max);
-    let round = (2..7).flat_map(|power| [1, 2, 3, 5].map(|digit| digit * 10_u64.pow(power)));
-    let stops: Vec<u64> = round
-        .filter(|&trials| {
-            trials == 100 || trials <= MOST_TRIALS && trials as f64 * calls_each <= MOST_CALLS
+/// One row's experiment, carried on.
+struct Continuation {
+    name: String,
+    row: TextbookRow,
+    /// So far, at each stop.
+    successes: Vec<u64>,
+}
+
+pub fn add(
+    findings: &mut Findings,
+    compared: &[Entry<TextbookRow>],
+    confidence: Share,
+) -> Result<()> {
+    let stops = stops(compared);
+    let carry_on = |&row: &Entry<TextbookRow>| {
+        let mut experiment = TextbookCase::new(row.keys())?.experiment;
+        let mut successes = Vec::new();
+        for &trials in &stops {
+            experiment.run_to(trials);
+            successes.push(experiment.successes);
+        }
+        Ok(Continuation {
+            name: name(row),
+            row: *row,
+            successes,
         })
-        .collect();
-    let seed = grid.first().seed();
-    let paths: Vec<Vec<u64>> = compared
+    };
+    let continuations = compared
         .par_iter()
-        .map(|(_, outcome)| path(seed, outcome, &stops))
-        .collect();
-    findings.extra_tables.push(table(compared, &stops, &paths));
+        .map(carry_on)
+        .collect::<Result<Vec<_>>>()?;
+
+    findings.extra_tables.push(table(&continuations, &stops));
     findings
         .charts
-        .push(chart(compared, &stops, &paths, grid.first().confidence()));
+        .push(chart(&continuations, &stops, confidence));
+    Ok(())
 }
 
-/// The successes so far at each stop.
-fn path(seed: u64, outcome: &Outcome, stops: &[u64]) -> Vec<u64> {
-    let mut experiment = Experiment::new(
-        seed,
-        outcome.case.service.failure_rate,
-        outcome.case.policy.last_attempt(),
-    );
-    let successes = |&trials: &u64| {
-        experiment.run_to(trials);
-        experiment.successes
-    };
-    stops.iter().map(successes).collect()
+/// The numbers of trials at which successes are counted: 100, 200, 300, 500, 1,000 and so on.
+fn stops(compared: &[Entry<TextbookRow>]) -> Vec<u64> {
+    let calls_each = compared
+        .iter()
+        .map(|row| row.calls as f64 / row.trials as f64)
+        .fold(1.0, f64::max);
+    let most = ((MOST_CALLS / calls_each) as u64).clamp(FEWEST_TRIALS, MOST_TRIALS);
+
+    let round = (2..7).flat_map(|power| [1, 2, 3, 5].map(|digit| digit * 10_u64.pow(power)));
+    round.filter(|&trials| trials <= most).collect()
 }
 
-fn table(compared: &[(String, &Outcome)], stops: &[u64], paths: &[Vec<u64>]) -> Table {
-    let shown: Vec<_> = (0..stops.len())
-        .filter(|&stop| [100, 10_000].contains(&stops[stop]) || stop + 1 == stops.len())
-        .collect();
+fn table(continuations: &[Continuation], stops: &[u64]) -> Table {
+    let is_shown =
+        |&stop: &usize| [FEWEST_TRIALS, 10_000].contains(&stops[stop]) || stop + 1 == stops.len();
+    let shown: Vec<_> = (0..stops.len()).filter(is_shown).collect();
+
     let mut table = Table::new("The same experiment with more trials", shown.len() + 1);
     let trials = shown.iter().map(|&stop| text::count(stops[stop]));
     table.add(
@@ -63,68 +82,67 @@ fn table(compared: &[(String, &Outcome)], stops: &[u64], paths: &[Vec<u64>]) -> 
         Role::Main,
         trials.chain(["theory".into()]),
     );
-    for (place, ((name, outcome), path)) in compared.iter().zip(paths).enumerate() {
+
+    for (number, one) in (1..).zip(continuations) {
         let rates = shown
             .iter()
-            .map(|&stop| path[stop] as f64 / stops[stop] as f64);
+            .map(|&stop| Share::of(one.successes[stop], stops[stop]));
+        let cells = rates.chain([one.row.success_exact]);
         table.add(
-            &format!("success_rate_{}", place + 1),
-            name,
+            &format!("success_rate_{number}"),
+            &one.name,
             Unit::Share,
             Role::Main,
-            rates.chain([outcome.exact.value()]),
+            cells,
         );
     }
     table
 }
 
-fn chart(
-    compared: &[(String, &Outcome)],
-    stops: &[u64],
-    paths: &[Vec<u64>],
-    confidence: f64,
-) -> Chart {
-    let (mut series, mut marks) = (Vec::new(), Vec::new());
-    for (colour, ((name, outcome), path)) in compared.iter().zip(paths).enumerate() {
-        let points = stops.iter().zip(path).map(|(&trials, &successes)| {
-            let (low, high) = binomial::interval(successes, trials, confidence);
-            Point::new(trials as f64, successes as f64 / trials as f64).within(low, high)
-        });
+fn chart(continuations: &[Continuation], stops: &[u64], confidence: Share) -> Chart {
+    let point = |trials: u64, successes: u64| {
+        let (low, high) = binomial::interval(successes, trials, confidence.0);
+        Point::new(trials as f64, Share::of(successes, trials).0).within(low, high)
+    };
+
+    let mut series = Vec::new();
+    let mut marks = Vec::new();
+    for (
+        colour,
+        Continuation {
+            name,
+            row,
+            successes,
+        },
+    ) in continuations.iter().enumerate()
+    {
+        let points = stops
+            .iter()
+            .zip(successes)
+            .map(|(&trials, &count)| point(trials, count));
         series.push(Series::new(name, colour, Style::Line, points));
+
+        let own = point(row.trials, row.successes);
         let count = format!(
             "{} of {}",
-            text::count(outcome.successes),
-            text::count(outcome.trials)
+            text::count(row.successes),
+            text::count(row.trials)
         );
-        marks.push(Mark::Spot(
-            count,
-            outcome.trials as f64,
-            outcome.successes as f64 / outcome.trials as f64,
-        ));
+        marks.push(Mark::Spot(count, own.x, own.y));
         marks.push(Mark::Level(
-            format!("theory {}", text::percent(outcome.exact.value())),
-            outcome.exact.value(),
+            format!("theory {}", row.success_exact),
+            row.success_exact.0,
         ));
     }
-    let theory = text::list(
-        compared
-            .iter()
-            .map(|(_, outcome)| text::percent(outcome.exact.value())),
-        "and",
-    );
     let panel = Panel::new(
         Axis::new("trials", Unit::Plain, Scale::Log),
         Axis::new("trials that succeed", Unit::Share, Scale::Linear),
         series,
     );
-    let subtitle = format!(
-        "One run of Python's generator, carried on. The bands are {} intervals.",
-        text::percent(confidence)
-    );
-    Chart::new(
-        "convergence",
-        format!("With more trials the experiment closes in on the theory: {theory}"),
-        subtitle,
-        vec![panel.marked(marks)],
-    )
+
+    let theory = text::list(continuations.iter().map(|one| one.row.success_exact), "and");
+    let title = format!("With more trials the experiment closes in on the theory: {theory}");
+    let subtitle =
+        format!("One run of Python's generator, carried on. The bands are {confidence} intervals.");
+    Chart::new("convergence", title, subtitle, vec![panel.marked(marks)])
 }

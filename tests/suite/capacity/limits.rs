@@ -98,13 +98,24 @@ const FEATURES: [&str; 24] = [
 ];
 
 proptest! {
-    #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: 150,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    })]
     #[test]
     fn every_request_is_accounted_for(features in prop::sample::subsequence(&FEATURES[..], 0..12)) {
-        let keys = format!("rate=10 duration=10s latency=0.2 failure_rate=0.3,0.6 runs=2 {}", features.join(" "));
+        let keys = format!(
+            "rate=10 duration=10s latency=0.2 failure_rate=0.3,0.6 runs=2 {}",
+            features.join(" ")
+        );
         let findings = Capacity.run(&scenario(&keys)).unwrap();
         let endings = ["success", "blocked", "exhausted", "deadline", "throttled"];
-        let ended: f64 = endings.iter().map(|ending| figure(&findings, &format!("{ending}_rate"))).sum();
+        let ended: f64 = endings
+            .iter()
+            .map(|ending| figure(&findings, &format!("{ending}_rate")))
+            .sum();
         prop_assert!((ended - 1.0).abs() < 1e-12);
         prop_assert!(figure(&findings, "mean_calls") <= 3_f64.powf(figure(&findings, "tiers")));
         prop_assert!(figure(&findings, "mean_busy_workers") <= figure(&findings, "workers") + 1e-9);

@@ -1,4 +1,5 @@
-//! Against a simulator that takes no shortcut: every start, end, timeout and wait is an event in one heap.
+//! Against a simulator that takes no shortcut: every start, end, timeout and wait is an event in
+//! one heap.
 
 use super::{figure, from_toml};
 use rand::{RngExt, SeedableRng};
@@ -56,10 +57,8 @@ struct Run {
 
 impl Run {
     fn play(fleet: Fleet, seed: u64) -> [f64; 3] {
-        let (rng, tokens) = (
-            ChaCha8Rng::seed_from_u64(seed),
-            vec![10.0; fleet.tiers.len()],
-        );
+        let rng = ChaCha8Rng::seed_from_u64(seed);
+        let tokens = vec![10.0; fleet.tiers.len()];
         let (events, requests, queue) = Default::default();
         let mut run = Self {
             fleet,
@@ -112,8 +111,10 @@ impl Run {
 
     fn attempt(&mut self, id: usize) {
         let request = &mut self.requests[id];
-        (request.attempts, request.is_waiting) = (request.attempts + 1, true);
-        let (call, tier) = ((id, request.attempts), request.tier);
+        request.attempts += 1;
+        request.is_waiting = true;
+        let call = (id, request.attempts);
+        let tier = request.tier;
         self.after(self.fleet.tiers[tier].1, Event::Timeout(call));
         if tier + 1 < self.fleet.tiers.len() {
             return self.start(tier + 1, Some(call));
@@ -192,9 +193,12 @@ fn scenario(
         .collect();
     let budget = budget.map_or("none".into(), |share| share.to_string());
     format!(
-        "service = {{ failure_rate = {FAILURE_RATE}, latency = {LATENCY} }}\npolicy = {{ base_delay = {BASE_DELAY}, jitter = 'full' }}\n\
-         [fleet]\nrate = {RATE}\nduration = {DURATION}\nworkers = {workers}\nqueue = {queue}\nretry_budget = '{budget}'\n\
-         exponential_latency = true\ndrop_abandoned = {drops_abandoned}\n[run]\nruns = {RUNS}\n{tiers}"
+        "service = {{ failure_rate = {FAILURE_RATE}, latency = {LATENCY} }}\npolicy = {{ \
+         base_delay = {BASE_DELAY}, jitter = 'full' }}\n\
+         [fleet]\nrate = {RATE}\nduration = {DURATION}\nworkers = {workers}\nqueue = {queue}\n\
+         retry_budget = '{budget}'\n\
+         exponential_latency = true\ndrop_abandoned = {drops_abandoned}\n[run]\nruns = {RUNS}\n\
+         {tiers}"
     )
 }
 

@@ -75,7 +75,8 @@ fn patient_clients_do_not_excuse_a_queue_that_grows_for_ever() {
 
 #[test]
 fn a_server_that_slows_down_can_be_planned_for_although_unlimited_workers_collapse() {
-    let keys = "rate=40 latency=1 slowdown=10ms timeout=3 base_delay=0 queue=10 duration=80s spike_at=20s spike_length=10s runs=4";
+    let keys = "rate=40 latency=1 slowdown=10ms timeout=3 base_delay=0 queue=10 duration=80s \
+        spike_at=20s spike_length=10s runs=4";
     assert_eq!(figure(&capacity(keys), "collapse_rate"), 1.0);
     assert!((60.0..150.0).contains(&figure(
         &capacity(&format!("{keys} target=90%")),
@@ -126,7 +127,8 @@ fn noise_does_not_make_a_target_impossible() {
 fn a_plan_works_off_the_incidents_backlog() {
     let keys = "rate=20 latency=1 target=99% runs=20 incident_at=1m incident_length=1m";
     let plan = capacity(keys);
-    // The outage leaves about 1,000 calls of extra work, and each spare worker does 180 of them in the time left.
+    // The outage leaves about 1,000 calls of extra work, and each spare worker does 180 of them in
+    // the time left.
     assert!(
         (25.0..30.0).contains(&figure(&plan, "workers_needed")),
         "{}",

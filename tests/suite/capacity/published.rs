@@ -31,10 +31,8 @@ fn retry_budgets() {
         [(0.00000, 1.00000), (0.00000, 4.00000), (0.00000, 1.14305)],
     ];
     let findings = config("retry-budgets", &[("failure_rate", "5%,10%,20%,50%,100%")]);
-    let (success, load) = (
-        column(&findings, "success_rate"),
-        column(&findings, "mean_calls"),
-    );
+    let success = column(&findings, "success_rate");
+    let load = column(&findings, "mean_calls");
     for (rate, strategies) in published.into_iter().enumerate() {
         for ((want_success, want_load), (offset, tolerance)) in
             strategies

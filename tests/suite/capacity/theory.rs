@@ -40,7 +40,8 @@ fn without_a_queue_erlang_b_is_refused_whatever_the_latency_of_that_mean() {
 #[test]
 fn erlang_b_holds_for_many_workers_that_are_only_sometimes_scarce() {
     let findings = capacity(
-        "rate=300 latency=1 exponential_latency=true workers=330 queue=0 attempts=1 duration=1000s runs=8",
+        "rate=300 latency=1 exponential_latency=true workers=330 queue=0 attempts=1 \
+         duration=1000s runs=8",
     );
     assert_near(
         figure(&findings, "shed_share"),
@@ -70,7 +71,8 @@ fn with_a_queue_waits_follow_erlang_c_and_littles_law() {
 #[test]
 fn a_bounded_queue_refuses_as_in_m_m_1_k() {
     let findings = capacity(
-        "rate=9 latency=0.1 exponential_latency=true workers=1 queue=4 attempts=1 duration=5000s runs=12",
+        "rate=9 latency=0.1 exponential_latency=true workers=1 queue=4 attempts=1 duration=5000s \
+         runs=12",
     );
     assert_near(
         figure(&findings, "shed_share"),
@@ -130,7 +132,8 @@ fn unlimited_workers_give_the_answers_of_sweep() {
             "duplicate_rate",
             "mean_calls",
         ] {
-            let (ours, theirs) = (figure(&fleet, name), figure(&sweep, name));
+            let ours = figure(&fleet, name);
+            let theirs = figure(&sweep, name);
             let deviation = if name == "mean_calls" {
                 1.3
             } else {
@@ -143,7 +146,8 @@ fn unlimited_workers_give_the_answers_of_sweep() {
             );
         }
         for name in ["time_p50_s", "time_p99_s"] {
-            let (ours, theirs) = (figure(&fleet, name), figure(&sweep, name));
+            let ours = figure(&fleet, name);
+            let theirs = figure(&sweep, name);
             assert!(
                 (ours - theirs).abs() <= 0.03 * theirs,
                 "{keys}: {name} is {ours}, not {theirs}"
@@ -157,23 +161,24 @@ fn outages_and_busy_hours_give_the_exact_rates_within_the_interval() {
     let busy = 1.0 - (9.0 * 0.5 + 15.0 * 0.1) / 24.0;
     for (keys, exact) in [
         (
-            "failure_rate=0.01 outage_share=2% outage_length=20 base_delay=0.5 rate=0.2 duration=6h",
+            "failure_rate=0.01 outage_share=2% outage_length=20 base_delay=0.5 rate=0.2 \
+             duration=6h",
             0.98142919,
         ),
         (
-            "failure_rate=0.1 outage_share=10% outage_length=5 outage_failure_rate=0.8 latency=0.5 attempts=4 jitter=equal rate=1 duration=1h",
+            "failure_rate=0.1 outage_share=10% outage_length=5 outage_failure_rate=0.8 \
+             latency=0.5 attempts=4 jitter=equal rate=1 duration=1h",
             0.98651269,
         ),
         (
-            "failure_rate=0.1 busy_hours=09:00-18:00 busy_failure_rate=0.5 attempts=1 rate=0.02 duration=2d",
+            "failure_rate=0.1 busy_hours=09:00-18:00 busy_failure_rate=0.5 attempts=1 rate=0.02 \
+             duration=2d",
             busy,
         ),
     ] {
         let findings = capacity(&format!("{keys} runs=40 confidence=99.99%"));
-        let (low, high) = (
-            column(&findings, "success_low")[0],
-            column(&findings, "success_high")[0],
-        );
+        let low = column(&findings, "success_low")[0];
+        let high = column(&findings, "success_high")[0];
         assert!(
             low < exact && exact < high && high - low < 0.012,
             "{keys}: {low} to {high}"

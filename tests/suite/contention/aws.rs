@@ -1,10 +1,12 @@
-//! Against the simulator of "Exponential Backoff And Jitter" (Marc Brooker, 2015): means and standard errors over 500
-//! runs of github.com/aws-samples/aws-arch-backoff-simulator at commit 66cb1692.
+//! Against the simulator of "Exponential Backoff And Jitter" (Marc Brooker, 2015): means and
+//! standard errors over 500 runs of github.com/aws-samples/aws-arch-backoff-simulator at commit
+//! 66cb1692.
 
 use crate::support::column;
 use retrylab::{Command, Scenario};
 
-/// A line for each of 10, 20, … 190 clients: no backoff, exponential, equal, full and decorrelated jitter.
+/// A line for each of 10, 20, … 190 clients: no backoff, exponential, equal, full and decorrelated
+/// jitter.
 type Published = [[(f64, f64); 5]; 19];
 
 #[rustfmt::skip]
@@ -80,15 +82,14 @@ fn every_cell_is_within_sampling_error() {
             ("total_calls", "total_calls_high", 1.0, CALLS),
             ("finish_s", "finish_high_s", 1e3, MILLISECONDS),
         ] {
-            let (means, highs) = (column(&findings, mean), column(&findings, high));
+            let means = column(&findings, mean);
+            let highs = column(&findings, high);
             for (line, (theirs, their_error)) in
                 published.iter().map(|line| line[strategy]).enumerate()
             {
                 // Student's t for 100 runs.
-                let (ours, our_error) = (
-                    scale * means[line],
-                    scale * (highs[line] - means[line]) / 1.984,
-                );
+                let ours = scale * means[line];
+                let our_error = scale * (highs[line] - means[line]) / 1.984;
                 let is_close = (ours - theirs).abs() <= 4.0 * our_error.hypot(their_error);
                 assert!(
                     is_close,

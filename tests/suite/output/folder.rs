@@ -134,7 +134,8 @@ fn a_folder_that_will_not_do_is_refused_before_the_simulation() {
 #[test]
 fn an_edited_scenario_runs_in_place_and_keeps_its_edits() {
     let folder = tempfile::tempdir().unwrap();
-    let edit = "sed 's/^seed = 7/seed = 8 # mine/' out/scenario.toml > edited; cp edited out/scenario.toml";
+    let edit = "sed 's/^seed = 7/seed = 8 # mine/' out/scenario.toml > edited; cp edited \
+        out/scenario.toml";
     succeeds(
         folder.path(),
         &format!("retrylab {SWEEP} --out out; {edit}"),

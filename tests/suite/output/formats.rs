@@ -146,7 +146,8 @@ fn csv_has_full_precision_and_no_formulas() {
 #[test]
 fn csv_and_json_hold_the_same_rows_in_a_long_table() {
     let command = "sweep --failure-rate 0..0.999:0.001 --attempts 1..9 --trials 3";
-    let (whole, text) = (json(command), stdout(&format!("{command} --format csv")));
+    let whole = json(command);
+    let text = stdout(&format!("{command} --format csv"));
     let keys: Vec<_> = whole.as_object().unwrap().keys().collect();
     assert_eq!(
         keys,
@@ -155,10 +156,8 @@ fn csv_and_json_hold_the_same_rows_in_a_long_table() {
         ]
     );
     let mut reader = csv::Reader::from_reader(text.as_bytes());
-    let (names, rows) = (
-        reader.headers().unwrap().clone(),
-        whole["rows"].as_array().unwrap(),
-    );
+    let names = reader.headers().unwrap().clone();
+    let rows = whole["rows"].as_array().unwrap();
     assert_eq!((text.lines().count(), rows.len()), (9001, 9000));
     for (record, row) in reader.records().zip(rows) {
         assert!(row.as_object().unwrap().keys().eq(&names));

@@ -78,7 +78,8 @@ fn what_one_shard_drew_says_which_rows_it_is_about() {
 #[test]
 fn shards_name_the_history_that_they_need() {
     let folder = tempfile::tempdir().unwrap();
-    let incidents = "start,end\n2026-01-01T00:00:00Z,2026-01-01T01:00:00Z\n2026-01-09T00:00:00Z,2026-01-09T02:00:00Z\n";
+    let incidents = "start,end\n2026-01-01T00:00:00Z,2026-01-01T01:00:00Z\n\
+        2026-01-09T00:00:00Z,2026-01-09T02:00:00Z\n";
     std::fs::write(folder.path().join("incidents.csv"), incidents).unwrap();
     let sweep = "retrylab sweep --history incidents.csv --attempts 1,2 --trials 100 --format json";
     succeeds(
@@ -118,7 +119,7 @@ fn a_set_of_shards_must_be_whole_and_of_one_run() {
         ("a b seed", "differ in seed"),
         ("a half", "differ in the number of shards"),
         ("a whole", "whole is a whole run"),
-        ("a b gone", "gone: cannot read it"),
+        ("a b gone", "gone: there is no such file"),
     ] {
         fails(folder.path(), &format!("retrylab report {files}"), words);
     }

@@ -52,7 +52,8 @@ impl Case {
     fn keys(&self) -> String {
         let (Self { rule, jitter, .. }, deadline) = (self, self.deadline / TICKS);
         format!(
-            "attempts={ATTEMPTS} max_delay=6 jitter={jitter} deadline={deadline} deadline_rule={rule}"
+            "attempts={ATTEMPTS} max_delay=6 jitter={jitter} deadline={deadline} \
+             deadline_rule={rule}"
         )
     }
 
@@ -85,7 +86,8 @@ impl Case {
         } else {
             i32::MAX
         };
-        let (mut found, mut starts) = (Found::default(), BTreeSet::from([(0, 0, TICKS)]));
+        let mut found = Found::default();
+        let mut starts = BTreeSet::from([(0, 0, TICKS)]);
         for attempt in 1..=ATTEMPTS {
             let called = |&(start, waited, previous): &(i32, i32, i32)| {
                 durations
@@ -99,10 +101,8 @@ impl Case {
                 found.time = found.time.max(elapsed);
                 for wait in self.waits(attempt, previous).filter(|_| attempt < ATTEMPTS) {
                     let (pause, goes_on) = self.next(elapsed, waited, wait.max(hint));
-                    (found.wait, found.time) = (
-                        found.wait.max(waited + pause),
-                        found.time.max(elapsed + pause),
-                    );
+                    found.wait = found.wait.max(waited + pause);
+                    found.time = found.time.max(elapsed + pause);
                     if goes_on {
                         let remembered = if self.jitter == "decorrelated" {
                             wait
@@ -168,10 +168,8 @@ fn so_they_are_for_a_service_of_constant_latency() {
             "{} failure_rate=0.5 latency=1 retry_after={hint} trials=1",
             case.keys()
         );
-        let (findings, found) = (
-            run(Command::Sweep, &keys),
-            case.search(TICKS..=TICKS, hint * TICKS),
-        );
+        let findings = run(Command::Sweep, &keys);
+        let found = case.search(TICKS..=TICKS, hint * TICKS);
         let what = |name| format!("with a hint of {hint}, the worst {name}");
         case.assert_tight(
             &what("wait"),
@@ -191,7 +189,8 @@ fn so_they_are_for_a_service_of_constant_latency() {
 #[test]
 fn every_row_gives_the_range_that_its_attempt_can_have() {
     for case in cases() {
-        let (findings, found) = (run(Command::Schedule, &case.keys()), case.search(0..=0, 0));
+        let findings = run(Command::Schedule, &case.keys());
+        let found = case.search(0..=0, 0);
         assert_eq!(
             figure(&findings, "attempts_max"),
             (found.attempts.len() + 1) as f64,

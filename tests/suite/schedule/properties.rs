@@ -88,18 +88,38 @@ proptest! {
     #[test]
     fn no_replay_leaves_the_schedule(keys in policies(&["1", "2", "5", "11"])) {
         let schedule = run(Command::Schedule, &keys);
-        let [least, greatest, earliest, latest] =
-            ["wait_min_s", "wait_max_s", "total_wait_min_s", "total_wait_max_s"].map(|name| column(&schedule, name));
+        let [least, greatest, earliest, latest] = [
+            "wait_min_s",
+            "wait_max_s",
+            "total_wait_min_s",
+            "total_wait_max_s",
+        ]
+        .map(|name| column(&schedule, name));
         for seed in 0..8 {
             let trace = replay(&keys, "500", seed);
-            let (starts, waits) = (column(&trace, "start_s"), column(&trace, "wait_s"));
+            let starts = column(&trace, "start_s");
+            let waits = column(&trace, "wait_s");
             let calls = starts.len() as f64;
-            prop_assert!(is_within(calls, figure(&schedule, "attempts_min"), figure(&schedule, "attempts_max")));
+            prop_assert!(is_within(
+                calls,
+                figure(&schedule, "attempts_min"),
+                figure(&schedule, "attempts_max")
+            ));
             for row in 1..starts.len() {
-                prop_assert!(is_within(waits[row - 1], least[row], greatest[row]), "wait {row}");
-                prop_assert!(is_within(starts[row], earliest[row], latest[row]), "start {row}");
+                prop_assert!(
+                    is_within(waits[row - 1], least[row], greatest[row]),
+                    "wait {row}"
+                );
+                prop_assert!(
+                    is_within(starts[row], earliest[row], latest[row]),
+                    "start {row}"
+                );
             }
-            prop_assert!(is_within(figure(&trace, "time_s"), 0.0, figure(&schedule, "worst_wait_s")));
+            prop_assert!(is_within(
+                figure(&trace, "time_s"),
+                0.0,
+                figure(&schedule, "worst_wait_s")
+            ));
             let slowest = figure(&replay(&keys, "timeout", seed), "time_s");
             prop_assert!(is_within(slowest, 0.0, figure(&schedule, "worst_time_s")));
         }
@@ -108,13 +128,27 @@ proptest! {
     #[test]
     fn sweep_waits_as_long_as_the_schedule_says(keys in policies(&["2", "5", "11"])) {
         let keys = format!("{keys} deadline=none");
-        let (schedule, sweep) = (run(Command::Schedule, &keys), run(Command::Sweep, &format!("{keys} failure_rate=1 trials=4000")));
-        let [least, mean, greatest] =
-            ["min", "mean", "max"].map(|name| *column(&schedule, &format!("total_wait_{name}_s")).last().unwrap());
+        let schedule = run(Command::Schedule, &keys);
+        let sweep = run(
+            Command::Sweep,
+            &format!("{keys} failure_rate=1 trials=4000"),
+        );
+        let [least, mean, greatest] = ["min", "mean", "max"].map(|name| {
+            *column(&schedule, &format!("total_wait_{name}_s"))
+                .last()
+                .unwrap()
+        });
         // No variance exceeds (greatest − mean)(mean − least).
         let error = 5.0 * ((greatest - mean) * (mean - least) / 4000.0).sqrt();
-        prop_assert!(is_within(column(&sweep, "mean_wait_s")[0], mean - error, mean + error));
-        prop_assert_eq!(column(&sweep, "worst_wait_s")[0], figure(&schedule, "worst_wait_s"));
+        prop_assert!(is_within(
+            column(&sweep, "mean_wait_s")[0],
+            mean - error,
+            mean + error
+        ));
+        prop_assert_eq!(
+            column(&sweep, "worst_wait_s")[0],
+            figure(&schedule, "worst_wait_s")
+        );
     }
 }
 
@@ -125,10 +159,13 @@ proptest! {
     fn nothing_is_nan_or_out_of_order_at_the_limit(keys in policies(&["100000", "unlimited"])) {
         let findings = run(Command::Schedule, &keys);
         for name in ["wait", "total_wait"] {
-            let [least, greatest] = ["min", "max"].map(|end| column(&findings, &format!("{name}_{end}_s")));
+            let [least, greatest] =
+                ["min", "max"].map(|end| column(&findings, &format!("{name}_{end}_s")));
             for row in 0..findings.table.len() {
-                let mean = findings.table.number(&format!("{name}_mean_s"), row).unwrap_or(least[row]);
-                prop_assert!(0.0 <= least[row] && least[row] <= mean && mean <= greatest[row], "{name} {row}");
+                let mean = findings.table.number(&format!("{name}_mean_s"), row);
+                let mean = mean.unwrap_or(least[row]);
+                let in_order = [0.0, least[row], mean, greatest[row]].is_sorted();
+                prop_assert!(in_order, "{name} {row}");
             }
         }
         let total = *column(&findings, "total_wait_max_s").last().unwrap();

@@ -1,0 +1,89 @@
+//! The fewest attempts with which one shape may reach the target.
+//!
+//! Within a shape, success and every cost rise with the attempts, so no other of its policies can
+//! be the answer.
+
+use super::bisect::first_where;
+use super::judge::{Judge, Verdict};
+use super::space::Candidate;
+use crate::study::success::Standing;
+
+/// Trials that rule hopeless policies out.
+pub const QUICK_TRIALS: u64 = 1 << 17;
+
+/// A policy that may yet be the answer.
+#[derive(Clone, Copy)]
+pub struct Lead {
+    pub verdict: Verdict,
+    /// The trials that showed it to reach the target; `None` if it is only not ruled out.
+    pub shown_by: Option<u64>,
+}
+
+/// What a closer look at a shape found.
+pub struct Followed {
+    /// Its fewest attempts that are shown to reach the target.
+    pub reaching: Option<Lead>,
+    /// Fewer still, within the limits, and too close to the target to call.
+    pub unsure: Option<Verdict>,
+}
+
+impl Lead {
+    /// The shape's fewest attempts that a few trials do not rule out.
+    pub fn first(judge: &Judge, shape: usize) -> Option<Self> {
+        let trials = judge.scaled(QUICK_TRIALS);
+        let is_possible =
+            |cap| judge.weigh(Candidate { shape, cap }, trials).standing != Standing::Short;
+
+        let last = judge.space.caps(shape) - 1;
+        if !is_possible(last) {
+            return None;
+        }
+        let cap = first_where(0..last, is_possible);
+        Some(Self::untested(judge, Candidate { shape, cap }))
+    }
+
+    pub fn untested(judge: &Judge, candidate: Candidate) -> Self {
+        Self {
+            verdict: judge.ranked(candidate),
+            shown_by: None,
+        }
+    }
+
+    /// Looks at this policy and those with more attempts, with up to `most` trials each.
+    pub fn follow(&self, judge: &Judge, most: u64) -> Followed {
+        let Candidate { shape, cap: first } = self.verdict.candidate;
+        let caps = judge.space.caps(shape);
+        let mut known = vec![None; caps];
+        let mut weigh = |cap: usize| {
+            *known[cap].get_or_insert_with(|| judge.weigh(Candidate { shape, cap }, most))
+        };
+
+        let mut reaches = |cap| weigh(cap).standing == Standing::Reaches;
+        let fewest = if reaches(caps - 1) {
+            first_where(first..caps - 1, reaches)
+        } else {
+            caps
+        };
+
+        let mut unsure = None;
+        if fewest > first && weigh(fewest - 1).standing == Standing::Unsure {
+            unsure = judge.dearest_within_limits(shape, fewest);
+            unsure =
+                unsure.filter(|verdict| weigh(verdict.candidate.cap).standing == Standing::Unsure);
+        }
+
+        let reaching = (fewest < caps).then(|| Self {
+            verdict: judge.ranked(Candidate { shape, cap: fewest }),
+            shown_by: Some(weigh(fewest).trials),
+        });
+        Followed { reaching, unsure }
+    }
+
+    /// The shape's fewest attempts that the whole budget shows to reach the target.
+    pub fn shown(&self, judge: &Judge) -> Option<Verdict> {
+        match self.shown_by {
+            Some(_) => Some(self.verdict),
+            None => Some(self.follow(judge, judge.budget()).reaching?.verdict),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The verdict in words.
+
+use super::judge::{Figures, Judge, Verdict};
+use crate::findings::results::Results;
+use crate::model::units::Share;
+use crate::scenario::keys::policy::{ATTEMPTS, BASE_DELAY};
+use crate::study::success::{HasSuccess, Standing, call_limit_remark};
+use crate::study::sweep::remarks::side_effects;
+use crate::text;
+use strum::VariantArray;
+
+pub fn why_it_meets(judge: &Judge, choice: &Verdict) -> String {
+    let name = judge.space.name(choice.candidate);
+    let target = judge.goal.percent();
+    let mut sentence = format!(
+        "{name} meets the target of {target}: it gets {}",
+        success(choice)
+    );
+
+    let measured = choice.figures.success();
+    if measured.success_exact.is_none() {
+        sentence += &format!(" in {} fresh trials", text::count(measured.trials));
+    }
+    if judge.space.rows(choice.candidate).count() > 1 {
+        sentence += " on the worst of the services listed";
+    }
+    sentence + "."
+}
+
+pub fn why_not_fewer(judge: &Judge, fewer: &Verdict) -> String {
+    let attempts = text::attempts(judge.space.row(fewer.candidate).get(&ATTEMPTS));
+    let standing = match fewer.standing {
+        Standing::Short => "short of the target",
+        // Though these trials pass it, those of the search did not.
+        Standing::Unsure | Standing::Reaches => "too close to the target to be sure",
+    };
+    format!("With {attempts} it gets {}, {standing}.", success(fewer))
+}
+
+pub fn why_unsure(judge: &Judge, likeliest: &Verdict, trials_needed: u64) -> String {
+    let remedy = if judge.goal.target == Share::ALL {
+        "No number of trials can show that nothing ever fails: lower the target".into()
+    } else {
+        format!(
+            "About {} trials would settle it: add --trials {trials_needed}",
+            text::count(trials_needed)
+        )
+    };
+
+    format!(
+        "{} gets {} in {}, too close to {} to tell. {remedy}.",
+        judge.space.name(likeliest.candidate),
+        success(likeliest),
+        text::counted(likeliest.figures.success().trials, "trial"),
+        judge.goal.percent(),
+    )
+}
+
+/// Leads in to the obstacle.
+pub fn what_is_reachable(judge: &Judge, best: &Verdict) -> String {
+    let name = judge.space.name(best.candidate);
+    if judge.space.len() == 1 {
+        format!(
+            "{name} gets {}, short of {}. ",
+            success(best),
+            judge.goal.percent()
+        )
+    } else {
+        format!(
+            "The best within the limits is {}, with {name}. ",
+            success(best)
+        )
+    }
+}
+
+/// `99.59% (exact)`, a simulated rate with its interval, or a bound.
+fn success(verdict: &Verdict) -> String {
+    let figures = verdict.figures;
+    let success = figures.success();
+    let words = figures.success_in_words();
+
+    let is_bound =
+        [0, success.trials].contains(&success.successes) || figures.call_limit_rate().is_some();
+    match success.success_exact {
+        Some(_) => format!("{words} (exact)"),
+        None if is_bound => words,
+        None => format!(
+            "{words} ({} to {})",
+            success.success_low, success.success_high
+        ),
+    }
+}
+
+/// What to know before trusting the verdict on a policy.
+#[derive(Debug, Clone, Copy, VariantArray)]
+enum Caveat {
+    /// The model gave no reason for the base delay.
+    MootDelay,
+    AssumedMaxWait,
+    /// The library does not stop at the deadline, where the figures do.
+    DeadlineOverrun,
+}
+
+/// All that qualifies the verdict on a policy, or tells of harm that it does.
+pub fn caveats(judge: &Judge, verdict: &Verdict) -> Vec<String> {
+    let grid = &judge.space.grid;
+    let alone = Results::at(grid, vec![verdict.row], vec![verdict.figures]);
+    let mut remarks = Vec::from_iter(call_limit_remark(&alone, "trials"));
+
+    if let Figures::Request(row) = verdict.figures {
+        remarks.extend(side_effects(&Results::at(
+            grid,
+            vec![verdict.row],
+            vec![row],
+        )));
+    }
+    remarks.extend(
+        Caveat::VARIANTS
+            .iter()
+            .filter_map(|caveat| caveat.about(judge, verdict)),
+    );
+    remarks
+}
+
+impl Caveat {
+    fn about(self, judge: &Judge, verdict: &Verdict) -> Option<String> {
+        let keys = judge.space.row(verdict.candidate);
+        match self {
+            Self::MootDelay => {
+                let base = if keys.has_default(&BASE_DELAY) {
+                    "the base stays at its default"
+                } else {
+                    "the base is the nearest to the default that the time limits allow"
+                };
+                let applies = judge.space.is_moot(&BASE_DELAY) && keys.get(&ATTEMPTS) != Some(1);
+                applies.then(|| {
+                    format!(
+                        "Failures are independent here, so the model cannot choose a delay: \
+                         {base}. Describe the outages to have it chosen."
+                    )
+                })
+            }
+            Self::AssumedMaxWait => {
+                let words = "No limit on time was given, so max_wait is 1m.";
+                judge.goal.assumes_max_wait.then(|| words.into())
+            }
+            Self::DeadlineOverrun => {
+                let words = "These figures end each request at the deadline, though the library \
+                             may run past it.";
+                keys.policy()
+                    .ok()?
+                    .deadline
+                    .can_be_overrun()
+                    .then(|| words.into())
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The policies that come nearest to a goal which none meets.
+
+use super::judge::{Judge, Verdict};
+use super::lead::Lead;
+use super::space::Candidate;
+use rayon::prelude::*;
+
+pub struct Shortfall {
+    /// The most successful policy within the limits, if any is within them.
+    pub best: Option<Verdict>,
+    /// The policy that reaches the target, if any does, and least exceeds the limits.
+    pub too_costly: Option<Verdict>,
+    /// The most successful policy of all.
+    pub utmost: Verdict,
+}
+
+impl Shortfall {
+    /// `too_costly` are the leads that broke a limit.
+    pub fn new(judge: &Judge, too_costly: Vec<Lead>) -> Self {
+        let space = judge.space;
+        let shapes = (0..space.shapes()).into_par_iter();
+        let within_limits = shapes
+            .clone()
+            .filter_map(|shape| judge.dearest_within_limits(shape, space.caps(shape)));
+        let unrestrained = shapes.map(|shape| {
+            judge.ranked(Candidate {
+                shape,
+                cap: space.caps(shape) - 1,
+            })
+        });
+
+        let best_of = |verdicts| {
+            let best = judge.most_successful(verdicts)?;
+            Some(judge.reported(judge.leanest(best.candidate)))
+        };
+        Self {
+            best: best_of(within_limits.collect()),
+            too_costly: least_costly(judge, too_costly),
+            utmost: best_of(unrestrained.collect()).expect("a space has a shape"),
+        }
+    }
+}
+
+fn least_costly(judge: &Judge, mut leads: Vec<Lead>) -> Option<Verdict> {
+    let by_overshoot = |a: &Verdict, b: &Verdict| {
+        judge
+            .goal
+            .overshoot(a.costs)
+            .total_cmp(&judge.goal.overshoot(b.costs))
+    };
+    leads.sort_by(|a, b| by_overshoot(&a.verdict, &b.verdict));
+
+    // Showing that a lead reaches the target can add attempts, so the first few are compared again.
+    let reaching = leads.iter().filter_map(|lead| lead.shown(judge));
+    reaching
+        .filter(|verdict| !judge.is_within_limits(verdict))
+        .take(3)
+        .min_by(by_overshoot)
+}

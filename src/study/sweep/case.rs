@@ -1,0 +1,140 @@
+//! One policy and one service: simulating them, and setting the theory beside that.
+
+use super::row::RequestRow;
+use crate::error::Result;
+use crate::exact::bounds::{Calls, WorstCase, worst};
+use crate::exact::request;
+use crate::model::policy::Policy;
+use crate::model::service::Service;
+use crate::model::status::Status;
+use crate::model::units::Share;
+use crate::progress::Progress;
+use crate::scenario::grid::Row;
+use crate::sim::requests;
+use crate::stats::times::Times;
+use crate::study::simulation::Simulation;
+use crate::study::success::{Percentiles, Success};
+use crate::text;
+
+/// A policy and the service that it calls.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RequestCase {
+    pub policy: Policy,
+    pub service: Service,
+}
+
+/// Failures that the policy never retries.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Blocker {
+    /// `permanent_rate`, which no retry would help.
+    Refusals,
+    /// These HTTP statuses of ordinary failures.
+    Statuses(Vec<u16>),
+    Timeouts,
+}
+
+impl Blocker {
+    /// Ends the sentence "The policy …", for those that another policy would get past.
+    pub fn remedy(&self) -> Option<String> {
+        match self {
+            Self::Refusals => None,
+            Self::Statuses(codes) => Some(format!(
+                "does not retry a {}. Add to retry_on what is safe to retry, or correct \
+                 failure_statuses",
+                text::list(codes, "or"),
+            )),
+            Self::Timeouts => {
+                Some("does not retry a call that times out. Set retry_on_timeout".into())
+            }
+        }
+    }
+}
+
+impl RequestCase {
+    pub fn new(row: Row) -> Result<Self> {
+        let policy = row.policy()?;
+        let service = row.service_for(&policy)?;
+        Ok(Self { policy, service })
+    }
+
+    pub fn worst(&self) -> WorstCase {
+        worst(&self.policy, Calls::to(&self.service, &self.policy))
+    }
+
+    /// The row, and the times that its requests took.
+    pub fn measure(&self, simulation: Simulation, progress: &Progress) -> (RequestRow, Times) {
+        let Self { policy, service } = self;
+        let tally = requests::simulate(policy, service, simulation.watched(progress));
+        let odds = request::odds(policy, service);
+        let worst = self.worst();
+
+        let trials = simulation.trials;
+        let share = |count| Share::of(count, trials);
+        let exhausted = trials - tally.successes - tally.blocked - tally.past_deadline;
+        let row = RequestRow {
+            success: Success::new(tally.successes, odds.map(|odds| odds.success), simulation),
+            success_independent: Share(request::if_independent(policy, service).value()),
+            gain: share(tally.last_successes),
+            gain_exact: odds.map(|odds| odds.gain),
+            blocked_rate: share(tally.blocked),
+            exhausted_rate: share(exhausted),
+            deadline_rate: share(tally.past_deadline),
+            duplicate_rate: share(tally.duplicated),
+            mean_calls: tally.calls as f64 / trials as f64,
+            mean_wait: tally.waited / trials as f64,
+            worst_wait: worst.wait,
+            worst_time: worst.time,
+            times: Percentiles::of(&tally.times),
+            timeout_share: service.latency.above(policy.timeout),
+            attempts_max: request::most_attempts(policy, service).into(),
+            call_limit_rate: Some(share(tally.at_call_limit)),
+        };
+        (row, tally.times)
+    }
+
+    /// What ends requests unretried, the commonest on a first call first.
+    pub fn blockers(&self) -> Vec<Blocker> {
+        let Self { policy, service } = self;
+        let failing = service.long_run_failure_rate();
+
+        let mut codes = Vec::new();
+        let mut by_status = 0.0;
+        for (failure, share) in service
+            .failures()
+            .filter(|&(failure, _)| !policy.retries(failure))
+        {
+            if let Status::Http(code) = failure.status {
+                codes.push(code);
+                by_status += (failing * service.hang_share.rest() * share).0;
+            }
+        }
+        codes.dedup();
+
+        let timing_out = service.latency.above(policy.timeout).0 + (failing * service.hang_share).0;
+        let mut blockers = vec![
+            (Blocker::Refusals, service.permanent_rate.0),
+            (Blocker::Statuses(codes), by_status),
+            (
+                Blocker::Timeouts,
+                if policy.retry_on_timeout {
+                    0.0
+                } else {
+                    timing_out
+                },
+            ),
+        ];
+        blockers.retain(|&(_, chance)| chance > 0.0);
+        blockers.sort_by(|a, b| b.1.total_cmp(&a.1));
+        blockers.into_iter().map(|(blocker, _)| blocker).collect()
+    }
+
+    /// Whether the deadline is what keeps a request from making more attempts.
+    pub fn is_cut_short_by_deadline(&self) -> bool {
+        let unhurried = Policy {
+            deadline: self.policy.deadline.lifted(),
+            ..self.policy.clone()
+        };
+        request::most_attempts(&unhurried, &self.service)
+            != request::most_attempts(&self.policy, &self.service)
+    }
+}

@@ -1,0 +1,59 @@
+//! What the model of a request takes for granted, and where its arithmetic stops.
+
+use super::row::RequestRow;
+use crate::findings::results::Results;
+use crate::findings::typed::Count;
+use crate::model::ranges::MOST_ATTEMPTS;
+use crate::scenario::grid::Grid;
+use crate::scenario::keys::policy::ATTEMPTS;
+use crate::scenario::keys::run::{CONFIDENCE, SEED};
+use crate::scenario::keys::service::{HISTORY, LATENCY_P99, OUTAGE_LENGTH_P99, OUTAGE_SHARE};
+use crate::text;
+
+pub fn assumptions(grid: &Grid) -> Vec<String> {
+    let failures = if grid.values(&HISTORY).any(|history| history.is_some()) {
+        "Each trial starts at a random moment of the recorded history, which repeats."
+    } else if grid.values(&OUTAGE_SHARE).all(|share| share.is_none()) {
+        "Calls fail independently: there are no outages. Real failures come in bursts, so add \
+         outage_share and outage_length."
+    } else if grid.values(&OUTAGE_LENGTH_P99).any(|p99| p99.is_some()) {
+        "Outages have log-normal lengths and exponential gaps. Each trial starts at a random \
+         moment."
+    } else {
+        "Outages and the gaps between them have exponential lengths. Each trial starts at a random \
+         moment."
+    };
+    let latency = if grid.values(&LATENCY_P99).any(|p99| p99.is_some()) {
+        "Latency is log-normal, drawn afresh for each call."
+    } else {
+        "Latency is constant."
+    };
+
+    let confidence = grid.first().get(&CONFIDENCE);
+    let seed = grid.first().get(&SEED);
+    vec![
+        failures.into(),
+        latency.into(),
+        "Retries add no load that slows the service; `retrylab capacity` models that.".into(),
+        format!("Intervals are Clopper–Pearson at {confidence}, from seed {seed}."),
+    ]
+}
+
+pub fn notes(results: &Results<RequestRow>) -> Vec<String> {
+    let mut notes = Vec::new();
+    if results
+        .iter()
+        .any(|row| row.attempts_max == Count::Unlimited)
+    {
+        let limit = text::count(MOST_ATTEMPTS.into());
+        notes.push(format!(
+            "The simulation ends an unlimited policy at {limit} calls, as exhausted."
+        ));
+    }
+
+    let mut unbounded = results.iter().filter(|row| !row.worst_wait.is_finite());
+    if unbounded.any(|row| row.keys().get(&ATTEMPTS).is_some()) {
+        notes.push("Waits beyond 10³⁰⁸ seconds are shown as inf; set max_delay.".into());
+    }
+    notes
+}
