@@ -1,5 +1,7 @@
 //! Units of time, and durations written with them.
 
+use crate::model::ties::without_drift;
+
 const NANOSECONDS_IN_A_SECOND: i64 = 1_000_000_000;
 
 /// A unit of time.
@@ -102,8 +104,7 @@ pub fn parse(text: &str) -> Option<f64> {
         rest = tail;
     }
 
-    // Fifteen digits undo the error of multiplying and adding decimal fractions.
-    format!("{total:.14e}").parse().ok()
+    Some(without_drift(total))
 }
 
 /// A finite number that is not negative.

@@ -55,7 +55,7 @@ pub fn success(policy: &Policy, service: &Service, task: &Task) -> Option<Chance
 fn ask(policy: &Policy, service: &Service, task: &Task) -> Option<Undone> {
     // An outage, or a hint that a failed request leaves behind, ties one request to the next.
     let has_kicks = task.watchdog.kicks > 0;
-    let hint_outlives = service.hint.is_some() && (has_kicks || task.fallback.is_some());
+    let hint_outlives = service.gives_hints() && (has_kicks || task.fallback.is_some());
     if !service.is_steady() || hint_outlives {
         return None;
     }

@@ -86,6 +86,11 @@ impl Service {
         all.filter(|(_, share)| share.is_some())
     }
 
+    /// Whether any of its failures carries a hint.
+    pub(crate) fn gives_hints(&self) -> bool {
+        self.failures().any(|(failure, _)| failure.hint.is_some())
+    }
+
     /// The hint that a failure with this status may carry.
     #[inline(always)]
     pub(crate) fn hint_with(&self, status: Status) -> Option<Hint> {

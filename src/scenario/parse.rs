@@ -215,8 +215,16 @@ pub fn status_mix(text: &str) -> Result<StatusMix> {
         .split([',', ';'])
         .filter(|item| !item.trim().is_empty())
         .collect();
-    let status =
-        |text: &str| status(text).map_err(|error| error.followed_by(", or connection-error"));
+    let status = |text: &str| match status(text) {
+        Ok(status) => Ok(status),
+        Err(_) if text.trim().eq_ignore_ascii_case("timeout") => {
+            bail!("a timeout is not an answer; for failures that never answer, set hang_share")
+        }
+        Err(_) => bail!(
+            "`{}` is not one status; write a number from 300 to 599, or connection-error",
+            text::excerpt(text.trim())
+        ),
+    };
     let with_its_share = |item: &&str| match item.split_once(':') {
         Some((name, part)) => Ok((status(name)?, share(part)?)),
         None if items.len() == 1 => Ok((status(item)?, Share::ALL)),

@@ -9,6 +9,7 @@ use super::keys::{export, fleet::*, goal, policy::*, service::*, task::*};
 use super::uses::Unused;
 use crate::model::backoff::{GrowthKind, Jitter};
 use crate::model::fleet::BreakerStops;
+use crate::model::status::Status;
 use crate::model::units::Share;
 use crate::text;
 
@@ -45,6 +46,20 @@ static IDLE: &[Idle] = &[
         keys: any_keys![DEADLINE_RULE],
         because: "there is no deadline",
         when: |row| row.get(&DEADLINE).is_none(),
+    },
+    Idle {
+        keys: any_keys![FAILURE_STATUSES],
+        because: "no call fails with an answer",
+        when: |row| row.get(&HANG_SHARE) == Share::ALL || never_fails(row),
+    },
+    Idle {
+        keys: any_keys![RETRY_AFTER, RETRY_AFTER_SHARE],
+        because: "a connection error carries no Retry-After",
+        // In a fleet, a call that is shed does.
+        when: |row| {
+            row.get(&FAILURE_STATUSES).sole() == Some(Status::ConnectionError)
+                && !row.grid.uses.takes(&RATE)
+        },
     },
     Idle {
         keys: any_keys![RETRY_ON_TIMEOUT],
@@ -122,6 +137,17 @@ static IDLE: &[Idle] = &[
 
 fn has_service(row: Row) -> bool {
     row.grid.uses.takes(&FAILURE_RATE)
+}
+
+/// Refusals, timeouts and shed calls aside.
+fn never_fails(row: Row) -> bool {
+    row.get(&FAILURE_RATE) == Share::NONE
+        && row.get(&OUTAGE_SHARE).is_none()
+        && row.get(&HISTORY).is_none()
+        && row.get(&BUSY_HOURS).is_none()
+        && row.get(&INCIDENT_AT).is_none()
+ // The margin of a goal is found at higher failure rates.
+ && row.get(&goal::TARGET).is_none()
 }
 
 impl Grid {

@@ -48,8 +48,9 @@ impl<'a> Counting<'a> {
             permanent_rate,
             outages,
             busy,
-            hint,
             lost_reply_share,
+            // Declined if any failure carries it.
+            hint: _,
             // Declined unless every failure is retried, and every call has the same duration.
             failure_statuses: _,
             latency: _,
@@ -64,7 +65,7 @@ impl<'a> Counting<'a> {
 
         let latency = service.sole_duration()?;
         let is_timeless =
-            outages.is_none() && busy.is_none() && hint.is_none() && !deadline.is_set();
+            outages.is_none() && busy.is_none() && !service.gives_hints() && !deadline.is_set();
         let fails_in_one_way = !permanent_rate.is_some()
             && !lost_reply_share.is_some()
             && !latency.exceeds(*timeout)

@@ -94,7 +94,7 @@ pub fn shown_of(shown: usize, all: usize, things: &str) -> String {
 
 pub fn note_on_call_limit() -> String {
     format!(
-        "Unlimited attempts end at {} calls, as exhausted.",
+        "Unlimited attempts end at {} calls, as exhausted, so success and calls are lower bounds.",
         text::count(MOST_ATTEMPTS.into())
     )
 }

@@ -184,11 +184,22 @@ pub(super) fn call_limit_remark<R: HasSuccess>(
     trials: &str,
 ) -> Option<String> {
     let row = results.greatest(|row| row.call_limit_rate().0)?;
-    Some(format!(
-        "{} of {trials} were still retrying after {} calls{}, where the simulation stops them, so \
-         success is a lower bound. Give the policy a wait between calls, or a limit on attempts.",
+    let stopped = format!(
+        "{} of {trials} were still retrying after {} calls{}, where the simulation stops them",
         row.call_limit_rate(),
         text::count(MOST_ATTEMPTS.into()),
         row.place(),
-    ))
+    );
+
+    // Theory has a value only if none of them could have succeeded.
+    Some(match row.success().success_exact {
+        Some(_) => format!(
+            "{stopped}. They are refused on every call, and would go on for ever: take 400 out of \
+             retry_on, or limit the attempts."
+        ),
+        None => format!(
+            "{stopped}, so success, calls and times are lower bounds. Limit the attempts, or set \
+             a deadline and a wait between calls."
+        ),
+    })
 }

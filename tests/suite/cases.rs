@@ -244,3 +244,95 @@ fn a_task_counts_the_trials_that_the_limit_on_calls_stopped() {
         1e-6,
     );
 }
+
+#[test]
+fn each_command_names_the_status_that_is_not_retried() {
+    const KEYS: &str = "failure_rate=10% failure_statuses=500 retry_on=429 latency=0.1";
+
+    for (command, more_keys) in [
+        (Sweep, "trials=1000"),
+        (Task, "steps=5 trials=1000"),
+        (Recommend, "target=99% trials=1000"),
+        (Capacity, "target=99% rate=20 duration=60 runs=4"),
+    ] {
+        let findings = run(command, &format!("{KEYS} {more_keys}"));
+        let words = findings.headline + &findings.remarks.concat();
+        assert!(words.contains("does not retry a 500"), "{words}");
+        assert!(!words.contains("raise attempts"), "{words}");
+    }
+
+    let goal = "failure_rate=0 latency=1 latency_p99=9 timeout=2 retry_on_timeout=false target=99%";
+    let summary = run(Recommend, &format!("{goal} trials=1000")).summary;
+    assert_eq!(summary["binding"], "retry_on_timeout");
+}
+
+#[test]
+fn the_textbook_gives_no_theory_that_is_only_the_limit_on_calls() {
+    let endless = "textbook --attempts unlimited --trials 2 --failure-rate";
+    assert_refused(&format!("{endless} 99.999%"), &["attempts", "100,000"]);
+    assert_eq!(
+        json(&format!("{endless} 100%"))["rows"][0]["success_exact"],
+        0.0
+    );
+}
+
+#[test]
+fn the_limit_on_calls_gives_no_verdict_and_no_advice() {
+    // Every outage ends, so in truth every request succeeds.
+    const KEYS: &str = "failure_rate=1% outage_share=20% outage_length=1h latency=1ms \
+        attempts=unlimited base_delay=0";
+
+    let fixed = "max_delay=1 jitter=none target=99% trials=100";
+    let verdict = run(Recommend, &format!("{KEYS} {fixed}")).summary;
+    assert_eq!(verdict["verdict"], "inconclusive");
+
+    let task = run(Task, &format!("{KEYS} steps=2 trials=100"));
+    assert!(task.headline.contains("at least"), "{}", task.headline);
+    assert!(!task.remarks.concat().contains("handed to a person"));
+
+    let fleet = "rate=1 duration=20 runs=2 incident_at=5 incident_length=5";
+    let capacity = run(
+        Capacity,
+        &format!("{fleet} attempts=unlimited base_delay=0"),
+    );
+    assert!(
+        capacity.headline.contains("at least"),
+        "{}",
+        capacity.headline
+    );
+}
+
+#[test]
+fn a_search_for_a_library_knows_which_statuses_it_retries() {
+    const GOAL: &str = "failure_rate=10% target=99.9% trials=1000";
+
+    // Three attempts leave 0.1³.
+    let invited = run(
+        Recommend,
+        &format!("{GOAL} failure_statuses=413 retry_after=1 export=urllib3"),
+    );
+    assert_eq!(invited.summary["policy"]["attempts"], 3);
+
+    let fixed = run(
+        Recommend,
+        &format!("{GOAL} failure_statuses=501 export=botocore"),
+    );
+    assert!(
+        fixed.headline.ends_with("botocore cannot be set to."),
+        "{}",
+        fixed.headline
+    );
+}
+
+#[test]
+fn no_simulation_pretends_to_retry_a_success() {
+    for command in [
+        "sweep",
+        "task",
+        "recommend --target 50%",
+        "capacity --rate 1",
+    ] {
+        let arguments = format!("{command} --failure-rate 10% --retry-on 200,5xx");
+        assert_refused(&arguments, &["retry_on", "replay"]);
+    }
+}

@@ -1,7 +1,6 @@
 //! A slow simulation of requests and tasks, one call at a time, written from the manual alone.
 //!
-//! It shares no code with the product, so that their agreement is evidence. Where the manual leaves
-//! a choice open, a comment that starts with "Assumed" gives the reading taken.
+//! It shares no code with the product, so that their agreement is evidence.
 
 mod backoff;
 mod keys;

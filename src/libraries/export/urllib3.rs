@@ -28,6 +28,7 @@ pub static LIBRARY: Library = Library {
         ("immediate_first_retry", "true"),
         ("retry_after_rule", "replace"),
         ("max_retry_after", "6h"),
+        ("retry_on_hint", "413,429,503"),
     ],
     version: "urllib3 2.8.1",
     language: "python",

@@ -58,8 +58,14 @@ impl Service {
         ServiceBuilder::default()
     }
 
-    /// Refuses a policy that would wait for one of its calls for ever.
+    /// Refuses a policy that would wait for one of its calls for ever, or retry its successes.
     pub(crate) fn check_against(&self, policy: &Policy) -> Result<()> {
+        if policy.retry_on.contains(200) {
+            let problem = "a simulated success is a 200, and is never retried; take 200 out, or \
+                           trace the policy with `retrylab replay`";
+            return refuse("retry_on", problem);
+        }
+
         let patience = policy.timeout.min(policy.deadline.cutoff());
         if self.hang_share.is_some() && !patience.is_finite() {
             let problem =

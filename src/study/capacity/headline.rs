@@ -56,7 +56,7 @@ fn of_one_row(row: Entry<CapacityRow>) -> String {
     let load = format!(
         "A request makes {} on average, and {}. Load peaks at {} a second, {}× the rate of {}.",
         mean_calls(&row),
-        success(&row),
+        success(row),
         amount(row.peak_rps, "call"),
         multiple(peak_over_rate(row)),
         number(row.keys().get(&RATE)),
@@ -67,9 +67,19 @@ fn of_one_row(row: Entry<CapacityRow>) -> String {
     }
 }
 
-fn success(row: &CapacityRow) -> String {
+fn success(row: Entry<CapacityRow>) -> String {
     let success = row.success_in(TargetScope::WholeRun);
+    let is_bound = row
+        .keys()
+        .fleet()
+        .is_ok_and(|fleet| row.met_call_limit(&fleet));
     match (success.rate, success.interval()) {
+        (Some(rate), _) if is_bound => {
+            format!(
+                "at least {} of requests succeed",
+                success.low.unwrap_or(rate)
+            )
+        }
         (Some(Share::ALL), None) => "no request is seen to fail".into(),
         (Some(Share::NONE), None) => "no request is seen to succeed".into(),
         _ => format!("{} of requests succeed", success.in_words()),

@@ -26,6 +26,7 @@ pub use row::{CapacityRow, HeldTo, TargetCheck, TargetMet, WorkerPlan};
 pub use target::{FleetFault, TargetScope};
 
 use super::definition::Study;
+use super::sweep::model_notes::usual_status;
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::findings::chart::{MOST_COLOURS, thinned};
@@ -135,6 +136,7 @@ fn explain(results: &Results<CapacityRow>) -> Result<Findings> {
     findings.remarks = remarks::all(results, &fleets);
     findings.notes.extend(notes::all(results, &fleets));
     findings.assumptions = ASSUMPTIONS.map(String::from).into();
+    findings.assumptions.extend(usual_status(results.grid));
     findings.charts = charts::from_rows(results);
 
     // Not for a shard that has one row of several: the joined run would inherit its summary.

@@ -6,7 +6,7 @@ use super::row::CapacityRow;
 use super::size::SPARE_ATTEMPTS;
 use crate::findings::results::Results;
 use crate::model::fleet::Fleet;
-use crate::model::units::{Seconds, Share};
+use crate::model::units::Seconds;
 use crate::sim::events::fleet::MOST_UNDER_WAY;
 use crate::study::runs::note_on_call_limit;
 use crate::text::{count, counted, number};
@@ -43,7 +43,7 @@ impl CapacityNote {
             Self::LateTrouble => late_trouble(fleet),
             Self::FewSuccesses => few_successes(row, fleet),
             Self::InstantCalls => instant_calls(row, fleet),
-            Self::CallLimit => call_limit(row, fleet),
+            Self::CallLimit => row.met_call_limit(fleet).then(note_on_call_limit),
         }
     }
 }
@@ -99,10 +99,4 @@ fn instant_calls(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
 
     let words = "Calls take no time, so workers limit nothing. Set latency.";
     (has_workers && call_times == [Seconds::ZERO; 3]).then(|| words.into())
-}
-
-/// With several tiers, the rows do not tell which of them ran out of attempts.
-fn call_limit(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
-    let is_unlimited = fleet.tiers.len() == 1 && fleet.innermost().attempts.is_none();
-    (is_unlimited && row.exhausted_rate > Some(Share::NONE)).then(note_on_call_limit)
 }

@@ -8,6 +8,7 @@ use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::keys::goal::TARGET;
 use crate::study::runs::amount;
+use crate::study::sweep::case::RequestCase;
 use crate::text::percent;
 use strum::VariantArray;
 
@@ -18,6 +19,8 @@ enum CapacityRemark {
     NarrowedScope,
     /// The runs cannot tell whether the target is met.
     CloseCall,
+    /// Most failures are of a kind that the policy could retry, and does not.
+    Unretried,
     /// First attempts alone need all the workers.
     Overload,
     /// Retries keep up a collapse that neither the trouble nor first attempts would.
@@ -56,6 +59,7 @@ impl CapacityRemark {
         match self {
             Self::NarrowedScope => narrowed_scope(&row),
             Self::CloseCall => close_call(row),
+            Self::Unretried => unretried(&row, fleet),
             Self::Overload => overload(&row),
             Self::SelfSustainingCollapse => self_sustaining_collapse(&row, fleet),
             Self::SlowRecovery => slow_recovery(&row),
@@ -78,6 +82,18 @@ fn close_call(row: Entry<CapacityRow>) -> Option<String> {
     let scope = phrases::scope(row.scope());
     Some(format!(
         "The runs cannot tell on which side of the target success{scope} lies. It is {doubt}."
+    ))
+}
+
+fn unretried(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
+    let blocked = row.blocked_rate.filter(|_| row.is_mostly_blocked())?;
+    let innermost = RequestCase {
+        policy: fleet.innermost().clone(),
+        service: fleet.service.clone(),
+    };
+    let remedy = innermost.blockers().first()?.remedy()?;
+    Some(format!(
+        "{blocked} of requests end blocked: the policy {remedy}."
     ))
 }
 

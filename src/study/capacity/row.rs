@@ -3,6 +3,7 @@
 use super::target::{FleetFault, TargetScope};
 use crate::findings::table::Unit;
 use crate::findings::typed::{Cell, Heading, declare_row};
+use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::value::Value;
 use crate::study::success::rate_in_words;
@@ -223,6 +224,20 @@ impl CapacityRow {
                 high: self.success_after_high,
             },
         }
+    }
+
+    /// Whether most requests that fail do so on a failure that is not retried.
+    pub(super) fn is_mostly_blocked(&self) -> bool {
+        let failing = self.success_rate.unwrap_or(Share::ALL).rest();
+        self.blocked_rate
+            .is_some_and(|blocked| blocked.0 > failing.0 / 2.0)
+    }
+
+    /// Whether requests with unlimited attempts reached the simulation's limit on calls. With
+    /// several tiers, a row does not tell which of them ran out of attempts.
+    pub(super) fn met_call_limit(&self, fleet: &Fleet) -> bool {
+        let is_unlimited = fleet.tiers.len() == 1 && fleet.innermost().attempts.is_none();
+        is_unlimited && self.exhausted_rate > Some(Share::NONE)
     }
 
     pub(super) fn has_limited_workers(&self) -> bool {

@@ -115,6 +115,11 @@ fn why_no_plan(row: &CapacityRow, target: Share) -> String {
             "It takes more than the {} that can be simulated",
             workers_in_words(MOST_WORKERS)
         )
+    } else if row.is_mostly_blocked() {
+        format!(
+            "With unlimited workers, success is {}, as most failures are not retried",
+            success.in_words()
+        )
     } else {
         format!(
             "With unlimited workers, success is {}: raise attempts or timeout, or lower target",

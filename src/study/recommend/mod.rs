@@ -96,7 +96,10 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
             meets(&mut findings, &judge, choice, runners_up, library)?
         }
         Conclusion::Inconclusive { likeliest } => inconclusive(&mut findings, &judge, likeliest),
-        Conclusion::Infeasible(shortfall) => infeasible(&mut findings, &judge, shortfall),
+        Conclusion::Infeasible(shortfall) => match shortfall.stopped_by_call_limit(&judge) {
+            Some(stopped) => beyond_simulation(&mut findings, &judge, stopped),
+            None => infeasible(&mut findings, &judge, shortfall),
+        },
     };
 
     let verdicts: Vec<_> = reported.iter().map(|&(_, verdict)| verdict).collect();
@@ -212,6 +215,17 @@ fn inconclusive(findings: &mut Findings, judge: &Judge, likeliest: Verdict) -> R
     );
     findings.summarise("trials_needed", trials);
     vec![(PolicyRole::Likeliest, likeliest)]
+}
+
+fn beyond_simulation(findings: &mut Findings, judge: &Judge, stopped: Verdict) -> Reported {
+    conclude(
+        findings,
+        "inconclusive",
+        remarks::why_beyond_simulation(judge, &stopped),
+        None,
+    );
+    findings.summarise("trials_needed", Value::None);
+    vec![(PolicyRole::Likeliest, stopped)]
 }
 
 fn infeasible(findings: &mut Findings, judge: &Judge, shortfall: Shortfall) -> Reported {

@@ -158,21 +158,20 @@ impl Inquiry<'_> {
         let mut keys = Vec::<&AnyKey>::new();
         let mut failures = Vec::new();
         for blocker in self.case.request.blockers() {
-            match blocker {
-                Blocker::Refusals => {}
-                Blocker::Statuses(codes) => {
+            match &blocker {
+                Blocker::Refusals => continue,
+                Blocker::Statuses { codes, .. } => {
                     policy.retry_on = codes
                         .iter()
                         .fold(policy.retry_on.clone(), |set, &code| set.with(code..=code));
                     keys.push(&RETRY_ON);
-                    failures.push(format!("a {}", text::list(codes, "or")));
                 }
                 Blocker::Timeouts => {
                     policy.retry_on_timeout = true;
                     keys.push(&RETRY_ON_TIMEOUT);
-                    failures.push("a call that times out".into());
                 }
             }
+            failures.push(blocker.in_words());
         }
         let first = *keys.first()?;
 
@@ -180,7 +179,11 @@ impl Inquiry<'_> {
             "If {} allowed that",
             text::list(keys.iter().map(|key| key.name), "and")
         );
-        let result = if self.judge.reaches(&mended) {
+        // With one attempt, every library retries the same: nothing.
+        let retrying = with_attempts(&mended, 2).request.policy;
+        let result = if let Some(library) = self.judge.space.library_against(&retrying) {
+            format!("{library} cannot be set to")
+        } else if self.judge.reaches(&mended) {
             format!("{remedy}, it would reach {}", self.target)
         } else if let Some(attempts) = self.attempts_needed(&mended) {
             format!(

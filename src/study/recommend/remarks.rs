@@ -56,6 +56,16 @@ pub fn why_unsure(judge: &Judge, likeliest: &Verdict, trials_needed: u64) -> Str
     )
 }
 
+pub fn why_beyond_simulation(judge: &Judge, stopped: &Verdict) -> String {
+    format!(
+        "{} gets {}, and may reach {} with the trials that were still retrying when the \
+         simulation stopped them.",
+        judge.space.name(stopped.candidate),
+        success(stopped),
+        judge.goal.percent(),
+    )
+}
+
 /// Leads in to the obstacle.
 pub fn what_is_reachable(judge: &Judge, best: &Verdict) -> String {
     let name = judge.space.name(best.candidate);

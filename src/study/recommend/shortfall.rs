@@ -3,6 +3,7 @@
 use super::judge::{Judge, Verdict};
 use super::lead::Lead;
 use super::space::Candidate;
+use crate::study::success::HasSuccess;
 use rayon::prelude::*;
 
 pub struct Shortfall {
@@ -38,6 +39,19 @@ impl Shortfall {
             too_costly: least_costly(judge, too_costly),
             utmost: best_of(unrestrained.collect()).expect("a space has a shape"),
         }
+    }
+
+    /// The best policy, if it falls short only by trials that the simulation stopped, and that
+    /// might have succeeded.
+    pub fn stopped_by_call_limit(&self, judge: &Judge) -> Option<Verdict> {
+        let best = self.best?;
+        let success = best.figures.success();
+        let stopped = best.figures.call_limit_rate();
+
+        let is_open = success.success_exact.is_none()
+            && judge.refusals_cap_at(&judge.space.case(best.row)).is_none();
+        let might_reach = success.success_high.0 + stopped.0 >= judge.goal.target.0;
+        (stopped.is_some() && is_open && might_reach).then_some(best)
     }
 }
 

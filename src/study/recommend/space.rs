@@ -33,6 +33,7 @@ pub struct Space {
     pub grid: Grid,
     pub is_task: bool,
     shapes: Vec<Shape>,
+    library: Option<&'static Library>,
     /// The keys that were left out, and for which round values are searched.
     left_out: Vec<&'static AnyKey>,
     /// No service gives a reason to prefer one delay to another.
@@ -65,7 +66,7 @@ impl Candidate {
 }
 
 impl Space {
-    pub fn new(given: &Grid, library: Option<&Library>) -> Result<Self> {
+    pub fn new(given: &Grid, library: Option<&'static Library>) -> Result<Self> {
         let (grid, left_out) = widened(given, library)?;
         let mut shapes = shapes(&grid);
         if left_out.contains(&&MAX_DELAY.any) {
@@ -77,7 +78,7 @@ impl Space {
             let case = TaskCase::new(grid.row(row))?;
             let mut services = case.task.fallback.iter().chain([&case.request.service]);
             delays_are_moot &=
-                services.all(|service| service.is_steady() && service.hint.is_none());
+                services.all(|service| service.is_steady() && !service.gives_hints());
         }
 
         if let Some(library) = library {
@@ -87,6 +88,7 @@ impl Space {
             is_task: describes_a_task(&grid),
             grid,
             shapes,
+            library,
             left_out,
             delays_are_moot,
         })
@@ -104,6 +106,12 @@ impl Space {
     /// The number of policies.
     pub fn len(&self) -> usize {
         self.shapes.iter().map(|shape| shape.caps.len()).sum()
+    }
+
+    /// The name of the library to export to, if it cannot express this policy.
+    pub fn library_against(&self, policy: &Policy) -> Option<&'static str> {
+        let library = self.library?;
+        first_difference(library, policy.clone()).map(|_| library.name)
     }
 
     /// Whether a delay is searched, although the model has no reason to prefer any.

@@ -29,24 +29,41 @@ pub enum Blocker {
     /// `permanent_rate`, which no retry would help.
     Refusals,
     /// These HTTP statuses of ordinary failures.
-    Statuses(Vec<u16>),
+    Statuses {
+        codes: Vec<u16>,
+        /// Whether it would retry some of them if they carried a hint.
+        lack_hints: bool,
+    },
     Timeouts,
 }
 
 impl Blocker {
+    /// Ends the sentence "The policy does not retry …".
+    pub fn in_words(&self) -> String {
+        match self {
+            Self::Refusals => "a refusal".into(),
+            Self::Statuses { codes, lack_hints } => {
+                let unless = if *lack_hints {
+                    " without a Retry-After"
+                } else {
+                    ""
+                };
+                format!("a {}{unless}", text::list(codes, "or"))
+            }
+            Self::Timeouts => "a call that times out".into(),
+        }
+    }
+
     /// Ends the sentence "The policy …", for those that another policy would get past.
     pub fn remedy(&self) -> Option<String> {
-        match self {
-            Self::Refusals => None,
-            Self::Statuses(codes) => Some(format!(
-                "does not retry a {}. Add to retry_on what is safe to retry, or correct \
-                 failure_statuses",
-                text::list(codes, "or"),
-            )),
-            Self::Timeouts => {
-                Some("does not retry a call that times out. Set retry_on_timeout".into())
+        let advice = match self {
+            Self::Refusals => return None,
+            Self::Statuses { .. } => {
+                "Add to retry_on what is safe to retry, or correct failure_statuses"
             }
-        }
+            Self::Timeouts => "Set retry_on_timeout",
+        };
+        Some(format!("does not retry {}. {advice}", self.in_words()))
     }
 }
 
@@ -109,11 +126,12 @@ impl RequestCase {
             }
         }
         codes.dedup();
+        let lack_hints = codes.iter().any(|&code| policy.retries_with_a_hint(code));
 
         let timing_out = service.latency.above(policy.timeout).0 + (failing * service.hang_share).0;
         let mut blockers = vec![
             (Blocker::Refusals, service.permanent_rate.0),
-            (Blocker::Statuses(codes), by_status),
+            (Blocker::Statuses { codes, lack_hints }, by_status),
             (
                 Blocker::Timeouts,
                 if policy.retry_on_timeout {

@@ -113,7 +113,10 @@ fn failure_by_row(results: &Results<RequestRow>) -> Chart {
     ];
 
     let title = broken_promise(results).unwrap_or_else(|| match results.only() {
-        Some(row) => format!("{} of requests succeed", row.success_in_words()),
+        Some(row) => format!(
+            "With this policy {} of requests succeed",
+            row.success_in_words()
+        ),
         None => range_of_success(results, "Success")
             .trim_end_matches('.')
             .into(),

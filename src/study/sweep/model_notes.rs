@@ -7,7 +7,9 @@ use crate::model::ranges::MOST_ATTEMPTS;
 use crate::scenario::grid::Grid;
 use crate::scenario::keys::policy::ATTEMPTS;
 use crate::scenario::keys::run::{CONFIDENCE, SEED};
-use crate::scenario::keys::service::{HISTORY, LATENCY_P99, OUTAGE_LENGTH_P99, OUTAGE_SHARE};
+use crate::scenario::keys::service::{
+    FAILURE_STATUSES, HISTORY, LATENCY_P99, OUTAGE_LENGTH_P99, OUTAGE_SHARE,
+};
 use crate::text;
 
 pub fn assumptions(grid: &Grid) -> Vec<String> {
@@ -31,12 +33,21 @@ pub fn assumptions(grid: &Grid) -> Vec<String> {
 
     let confidence = grid.first().get(&CONFIDENCE);
     let seed = grid.first().get(&SEED);
-    vec![
-        failures.into(),
-        latency.into(),
+    let mut assumptions = vec![failures.into(), latency.into()];
+    assumptions.extend(usual_status(grid));
+    assumptions.extend([
         "Retries add no load that slows the service; `retrylab capacity` models that.".into(),
         format!("Intervals are Clopper–Pearson at {confidence}, from seed {seed}."),
-    ]
+    ]);
+    assumptions
+}
+
+/// Unless the user has said what failures answer.
+pub fn usual_status(grid: &Grid) -> Option<String> {
+    let words = "Failed calls answer 503. If yours answer otherwise, set failure_statuses.";
+    grid.first()
+        .has_default(&FAILURE_STATUSES)
+        .then(|| words.into())
 }
 
 pub fn notes(results: &Results<RequestRow>) -> Vec<String> {

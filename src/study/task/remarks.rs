@@ -6,7 +6,7 @@ use crate::model::units::Share;
 use crate::scenario::key::{Key, Scope};
 use crate::scenario::keys::service::{BAD_OUTPUT_RATE, PERMANENT_RATE};
 use crate::scenario::keys::task::{KICKS, REASKS};
-use crate::study::success::call_limit_remark;
+use crate::study::success::{HasSuccess, call_limit_remark};
 use crate::study::sweep::case::{Blocker, RequestCase};
 use strum::VariantArray;
 
@@ -35,7 +35,8 @@ impl TaskRemark {
     fn about(self, results: &Results<TaskRow>) -> Option<String> {
         let row = results.greatest(|row| match self {
             Self::Wrong => row.wrong_rate.0,
-            Self::Handoffs => row.handoff_rate.0 - TOLERATED_HANDOFFS.0,
+            // A task that the simulation stopped has gone to nobody.
+            Self::Handoffs => row.handoff_rate.0 - row.call_limit_rate().0 - TOLERATED_HANDOFFS.0,
         })?;
         let place = row.place();
 

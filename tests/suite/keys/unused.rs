@@ -59,6 +59,24 @@ fn task_uses_no_key_about_writes() {
 }
 
 #[test]
+fn statuses_and_hints_need_an_answer() {
+    let status = ["failure_statuses=404"];
+    assert_unused(
+        "sweep",
+        "failure_rate=0.3 hang_share=1 timeout=1 trials=1000",
+        &status,
+    );
+    assert_unused(
+        "capacity",
+        "latency=0.1 workers=1 queue=0 rate=9 duration=9 runs=2",
+        &status,
+    );
+
+    let unanswered = "failure_rate=0.3 failure_statuses=connection-error trials=1000";
+    assert_unused("sweep", unanswered, &["retry_after=5"]);
+}
+
+#[test]
 fn unlimited_workers_shed_nothing() {
     assert_unused("capacity", FLEET, &SHEDDING);
     assert_unused("capacity", &format!("{FLEET} workers=unlimited"), &SHEDDING);

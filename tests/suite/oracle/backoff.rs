@@ -96,7 +96,7 @@ impl Backoff {
                     wait
                 }
             }
-            // Assumed: the previous wait counts as at least the base, and the cap always applies.
+            // The previous wait counts as at least the base, and the cap always applies.
             Jitter::Decorrelated => {
                 let top = 3.0 * previous.max(self.base);
                 self.uniform(self.base, top, rng).min(self.cap)
@@ -120,7 +120,7 @@ impl Backoff {
         }
     }
 
-    /// Assumed: the floor narrows the range, so draws do not pile up on it.
+    /// The floor narrows the range, so draws do not pile up on it.
     fn uniform(&self, low: f64, high: f64, rng: &mut ChaCha8Rng) -> f64 {
         let bottom = low.max(self.floor);
         let top = (high + self.jitter_add).max(self.floor);

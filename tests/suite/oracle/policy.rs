@@ -112,7 +112,7 @@ impl Policy {
             Reply::Success => false,
             Reply::ConnectionError => true,
             Reply::Abandoned => self.retry_on_timeout,
-            // Assumed: a hint of 0, or one that is ignored as too long, is still carried.
+            // A hint of 0, or one that is ignored as too long, is still carried.
             Reply::Failure { status, .. } => {
                 let is_hinted = self.heard_hint(reply).is_some();
                 self.retry_on.holds(status) || (is_hinted && self.retry_on_hint.holds(status))
@@ -151,7 +151,7 @@ impl Policy {
             DeadlineRule::Strict | DeadlineRule::Interrupt | DeadlineRule::BeforeWait => {
                 would_reach
             }
-            // Assumed: a call that fails just at the deadline is the last.
+            // A call that fails just at the deadline is the last.
             DeadlineRule::AfterFailure | DeadlineRule::Truncate => is_over,
             DeadlineRule::TotalWait => passes(waited + wait, self.deadline),
         };

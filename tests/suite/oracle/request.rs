@@ -60,7 +60,7 @@ pub fn request(
             break End::Exhausted;
         }
 
-        // Assumed: decorrelated jitter grows from the policy's own wait, not from a hint.
+        // Decorrelated jitter grows from the policy's own wait, not from a hint.
         own_wait = policy.backoff.wait(calls, own_wait, rng);
         let wait = policy.wait_with_hint(own_wait, heard.reply);
         let pause = policy.pause(wait, elapsed, waited);
@@ -90,7 +90,7 @@ fn await_reply(policy: &Policy, call: &Call, elapsed: f64) -> Heard {
     let ends_at = elapsed + call.duration.min(policy.timeout);
     let cut_off_at = policy.cut_off();
 
-    // Assumed: a call that times out just at the deadline ends there, and so is not cut off.
+    // A call that times out just at the deadline ends there, and so is not cut off.
     if passes(ends_at, cut_off_at) {
         return Heard {
             reply: Reply::Abandoned,

@@ -116,7 +116,7 @@ impl Service {
         self.latency * (sigma * normal).exp()
     }
 
-    /// Assumed: `failure_latency` is constant, even beside `latency_p99`.
+    /// `failure_latency` is constant, even beside `latency_p99`.
     fn failure_duration(&self, rng: &mut ChaCha8Rng) -> f64 {
         self.failure_latency
             .unwrap_or_else(|| self.success_duration(rng))
@@ -170,7 +170,7 @@ pub struct Server<'a> {
 }
 
 impl Server<'_> {
-    /// A call of a request that has a permanent error. Assumed: the 400 carries no hint.
+    /// A call of a request that has a permanent error. The 400 carries no hint.
     pub fn refuse(&self, rng: &mut ChaCha8Rng) -> Call {
         Call {
             duration: self.service.failure_duration(rng),
@@ -200,7 +200,7 @@ impl Server<'_> {
         }
     }
 
-    /// Notes a reply that reached the client in time. Assumed: a hint runs from its arrival.
+    /// Notes a reply that reached the client in time. A hint runs from its arrival.
     pub fn deliver(&mut self, reply: Reply, started: f64, arrived: f64) {
         let was_turned_away = self.limit_at(started).is_some();
         if let Reply::Failure { status, hint } = reply
@@ -216,7 +216,7 @@ impl Server<'_> {
         self.limit.filter(|limit| passes(limit.until, now))
     }
 
-    /// Assumed: the hint is the time left when the reply arrives, or 0 if none is.
+    /// The hint is the time left when the reply arrives, or 0 if none is.
     fn turn_away(&self, limit: Limit, now: f64, rng: &mut ChaCha8Rng) -> Call {
         let duration = self.service.failure_duration(rng);
         let arrival = now + duration;

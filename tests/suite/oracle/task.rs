@@ -81,7 +81,7 @@ impl Task {
                 end = self.ask(fallback, record, rng);
             }
 
-            // Assumed: a last call that was abandoned is no refusal, whatever came before it.
+            // A last call that was abandoned is no refusal, whatever came before it.
             let was_refused = record.replies.last().expect("a call").is_refusal();
             let has_stalled = end == End::Exhausted || end == End::Deadline;
             if !has_stalled || was_refused || kicks == self.kicks {
@@ -94,7 +94,7 @@ impl Task {
         }
     }
 
-    /// Asks one service, and again after each bad output. Assumed: each turn has all its re-asks.
+    /// Asks one service, and again after each bad output. Each turn has all its re-asks.
     fn ask(&self, server: &mut Server, record: &mut Record, rng: &mut ChaCha8Rng) -> End {
         for _ in 0..=self.reasks {
             let end = request(&self.policy, server, record, rng);
