@@ -95,11 +95,15 @@ impl<'g, R: TypedRow> Results<'g, R> {
         Ok(Self::new(grid, rows))
     }
 
-    /// Findings that hold the table, and nothing yet about it.
-    pub fn findings(&self) -> Findings {
+    pub fn table(&self) -> Table {
         let mut table = self.inputs.table();
         table.add_rows(&self.rows, Detail::Full);
-        Findings::new(self.grid, table)
+        table
+    }
+
+    /// Findings that hold the table, and nothing yet about it.
+    pub fn findings(&self) -> Findings {
+        Findings::new(self.grid, self.table())
     }
 }
 

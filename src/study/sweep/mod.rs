@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::findings::Findings;
 use crate::findings::chart::{MOST_COLOURS, thinned};
 use crate::findings::results::Results;
+use crate::findings::table::Table;
 use crate::progress::Progress;
 use crate::scenario::grid::Grid;
 use crate::scenario::keys::{policy, run, service};
@@ -65,12 +66,14 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
 }
 
 fn explain(results: &Results<RequestRow>) -> Findings {
-    let mut findings = results.findings();
     if results.is_empty() {
-        findings.headline = "This shard has no rows.".into();
-        return findings;
+        return Findings {
+            headline: "This shard has no rows.".into(),
+            ..results.findings()
+        };
     }
 
+    let mut findings = Findings::new(results.grid, Table::default());
     let knees = returns::knees(results);
     findings.headline = returns::headline(results, &knees);
     findings
@@ -81,5 +84,8 @@ fn explain(results: &Results<RequestRow>) -> Findings {
     findings.assumptions = model_notes::assumptions(results.grid);
     findings.charts = charts::from_rows(results, &knees);
     check_against_theory(&mut findings, results);
+
+    // Last, so that a million rows are not held as a table beside the working copies above.
+    findings.table = results.table();
     findings
 }
