@@ -96,9 +96,7 @@ def botocore_client(source: str) -> Client:
             return botocore.awsrequest.AWSResponse("", status, headers, body)
 
         # A new client has a full token bucket.
-        client = session.create_client(
-            "sqs", "us-east-1", endpoint_url="http://localhost", config=config
-        )
+        client = session.create_client("sqs", "us-east-1", endpoint_url="http://localhost", config=config)
         client.meta.events.register("before-send", send)
         with contextlib.suppress(botocore.exceptions.ClientError):
             client.list_queues()
@@ -133,9 +131,7 @@ def printed_waits(command: list[str], work: Path) -> list[list[Waits]]:
     return [json.loads(line) for line in lines]
 
 
-def p_retry_waits(
-    sources: list[str], samples: int, work: Path, responses: str = "503"
-) -> list[list[Waits]]:
+def p_retry_waits(sources: list[str], samples: int, work: Path, responses: str = "503") -> list[list[Waits]]:
     modules = [f"policy{index}.mjs" for index in range(len(sources))]
     for module, source in zip(modules, sources, strict=True):
         (work / module).write_text(source)
