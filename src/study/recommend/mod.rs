@@ -112,7 +112,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         .push(chart::trade_off(&judge, &verdicts, findings.goal_missed));
     findings.assumptions = model_notes::assumptions(grid);
     findings.assumptions.push(format!(
-        "Searched: {} policies. Limits without an exact value are judged on their estimates.",
+        "Policies searched: {}. Limits without an exact value are judged on their estimates.",
         text::count(space.len() as u64),
     ));
     Ok(findings)

@@ -116,12 +116,11 @@ fn success_at_top(rungs: &[Rung]) -> String {
 
 fn bar_chart(rungs: &[Rung], place: &str) -> Chart {
     let bare = rungs[0].measured.row.success_in_words();
+    let top = success_at_top(rungs);
     let title = match rungs {
         [_] => format!("With no recovery, {bare} of tasks are truly done"),
-        _ => format!(
-            "Recovery takes the share of tasks truly done from {bare} to {}",
-            success_at_top(rungs)
-        ),
+        _ if top == bare => format!("With or without recovery, {bare} of tasks are truly done"),
+        _ => format!("Recovery takes the share of tasks truly done from {bare} to {top}"),
     };
 
     let panel = |colour, label, unit, value: fn(&TaskRow) -> f64| {
