@@ -185,7 +185,7 @@ pub static PRESETS: &[Preset] = &[
     Preset {
         name: "botocore-legacy",
         version: "botocore 1.35.99, legacy mode, the default before 1.44",
-        policy: botocore!(("attempts", "5"), AWS_STATUSES),
+        policy: botocore!(("attempts", "5"), ("retry_on", "429,500,502,503,504,509")),
         bucket: &[],
         note: "",
     },

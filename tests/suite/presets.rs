@@ -179,19 +179,20 @@ fn presets_wait_as_their_libraries_do_to_a_millisecond() {
 
 #[test]
 fn presets_retry_the_statuses_that_their_libraries_do() {
-    const TRIED: [u16; 7] = [400, 408, 409, 429, 500, 501, 503];
-    let families: [(&str, &[u16]); 7] = [
+    const TRIED: [u16; 8] = [400, 408, 409, 429, 500, 501, 503, 509];
+    let families: [(&str, &[u16]); 8] = [
         ("urllib3", &[]),
         ("grpc", &[503]),
-        ("envoy", &[500, 501, 503]),
+        ("envoy", &[500, 501, 503, 509]),
+        ("botocore-legacy", &[429, 500, 503, 509]),
         ("botocore-standard-1.35", &[500, 503]),
         (
-            "botocore botocore-throttling botocore-dynamodb botocore-legacy",
+            "botocore botocore-throttling botocore-dynamodb",
             &[429, 500, 503],
         ),
         (
             "openai openai-legacy anthropic anthropic-legacy",
-            &[408, 409, 429, 500, 501, 503],
+            &[408, 409, 429, 500, 501, 503, 509],
         ),
         (
             "tenacity temporal backon cenkalti resilience4j polly p-retry kubernetes",
