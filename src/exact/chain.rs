@@ -107,10 +107,7 @@ impl<'a> Chain<'a> {
             Some(Outages::Random(_) | Outages::Recorded(_)) => return None,
         };
 
-        let lifted = Policy {
-            deadline: deadline.lifted(),
-            ..policy.clone()
-        };
+        let lifted = policy.without_deadline();
         let deadline_binds = deadline.is_set()
             && worst(&lifted, Calls::to(service, policy))
                 .time

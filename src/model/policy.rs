@@ -67,4 +67,11 @@ impl Policy {
     pub(crate) fn retries_with_a_hint(&self, code: u16) -> bool {
         self.hints.respected && self.retry_on_hint.contains(code)
     }
+
+    pub(crate) fn without_deadline(&self) -> Self {
+        Self {
+            deadline: self.deadline.lifted(),
+            ..self.clone()
+        }
+    }
 }

@@ -4,6 +4,15 @@ use retrylab::{Command, Findings, Scenario};
 use serde_json::Value;
 use std::process::Output;
 
+pub const DEADLINE_RULES: [&str; 6] = [
+    "strict",
+    "interrupt",
+    "before-wait",
+    "after-failure",
+    "truncate",
+    "total-wait",
+];
+
 /// A scenario from `key=value` words, as in `"failure_rate=0.4 attempts=1..4"`.
 pub fn scenario(keys: &str) -> Scenario {
     let pairs = keys

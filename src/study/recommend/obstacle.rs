@@ -96,8 +96,7 @@ impl Inquiry<'_> {
         let share = self.case.request.service.permanent_rate;
         let explanation = format!(
             "{share} of requests are permanent errors, so no policy passes {ceiling}. Fix those, \
-             or \
-             lower the target."
+             or lower the target."
         );
         Some(Obstacle::new(&PERMANENT_RATE, explanation))
     }

@@ -148,10 +148,7 @@ impl RequestCase {
 
     /// Whether the deadline is what keeps a request from making more attempts.
     pub fn is_cut_short_by_deadline(&self) -> bool {
-        let unhurried = Policy {
-            deadline: self.policy.deadline.lifted(),
-            ..self.policy.clone()
-        };
+        let unhurried = self.policy.without_deadline();
         request::most_attempts(&unhurried, &self.service)
             != request::most_attempts(&self.policy, &self.service)
     }

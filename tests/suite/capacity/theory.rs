@@ -1,7 +1,7 @@
 //! Against queueing theory, and against `sweep`.
 
 use super::{capacity, figure};
-use crate::support::{assert_near, column, run};
+use crate::support::{DEADLINE_RULES, assert_near, column, run};
 use retrylab::Command::Sweep;
 
 /// By the usual recurrence.
@@ -94,15 +94,7 @@ fn a_stray_call_still_reaches_the_service() {
 #[test]
 fn unlimited_workers_give_the_answers_of_sweep() {
     const SLOW: &str = "failure_rate=0.3 latency=1 latency_p99=5";
-    let rules = [
-        "strict",
-        "interrupt",
-        "before-wait",
-        "after-failure",
-        "truncate",
-        "total-wait",
-    ];
-    let deadlines = rules.map(|rule| {
+    let deadlines = DEADLINE_RULES.map(|rule| {
         format!("{SLOW} attempts=unlimited jitter=full deadline=4 deadline_rule={rule}")
     });
     let others = [

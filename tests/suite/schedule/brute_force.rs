@@ -2,7 +2,7 @@
 //! The search has its own backoff and deadline rules, written from the manual.
 
 use super::figure;
-use crate::support::{column, run};
+use crate::support::{DEADLINE_RULES, column, run};
 use retrylab::Command;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -10,14 +10,6 @@ use std::ops::RangeInclusive;
 const TICKS: i32 = 4;
 const ATTEMPTS: usize = 5;
 const CAP: i32 = 6 * TICKS;
-const RULES: [&str; 6] = [
-    "strict",
-    "interrupt",
-    "before-wait",
-    "after-failure",
-    "truncate",
-    "total-wait",
-];
 
 struct Case {
     rule: &'static str,
@@ -36,7 +28,7 @@ struct Found {
 
 fn cases() -> impl Iterator<Item = Case> {
     let jitters = ["none", "full", "equal", "decorrelated"];
-    let pairs = RULES
+    let pairs = DEADLINE_RULES
         .into_iter()
         .flat_map(move |rule| jitters.map(|jitter| (rule, jitter)));
     pairs.flat_map(|(rule, jitter)| {

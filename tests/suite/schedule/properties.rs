@@ -1,7 +1,7 @@
 //! What holds for every policy.
 
 use super::figure;
-use crate::support::{column, run};
+use crate::support::{DEADLINE_RULES, column, run};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -54,17 +54,7 @@ pub fn policies(attempts: &'static [&'static str]) -> impl Strategy<Value = Stri
         ("immediate_first_retry", &["false", "false", "true"]),
         ("timeout", &["none", "2"]),
         ("deadline", &["none", "3", "20"]),
-        (
-            "deadline_rule",
-            &[
-                "strict",
-                "interrupt",
-                "before-wait",
-                "after-failure",
-                "truncate",
-                "total-wait",
-            ],
-        ),
+        ("deadline_rule", &DEADLINE_RULES),
     ];
     choices
         .map(|(key, values)| select(values).prop_map(move |value| format!("{key}={value}")))
