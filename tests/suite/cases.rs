@@ -267,6 +267,41 @@ fn each_command_names_the_status_that_is_not_retried() {
 }
 
 #[test]
+fn the_remedy_for_an_unretried_failure_says_what_else_it_takes() {
+    const UNRETRIED: &str = "failure_rate=0.4 retry_on=429 trials=1000";
+    let words = |command, keys: &str| {
+        let findings = run(command, keys);
+        findings.headline + &findings.remarks.concat()
+    };
+
+    // Fourteen waits of at least a second are over 5 s, and retries make about 1 / 0.6 calls.
+    for (goal, limit) in [
+        ("attempts=15 base_delay=1 max_wait=5", "max_wait is 5s"),
+        ("max_mean_calls=1.1", "max_mean_calls is 1.1"),
+    ] {
+        let said = words(Recommend, &format!("{UNRETRIED} target=99.9% {goal}"));
+        assert!(
+            said.contains("If retry_on allowed that") && said.contains(limit),
+            "{said}"
+        );
+    }
+    let said = words(
+        Recommend,
+        &format!("{UNRETRIED} target=99.9% attempts=15 base_delay=0"),
+    );
+    assert!(said.contains("it would reach 99.9%."), "{said}");
+
+    for (attempts, is_lone) in [(1, true), (3, false)] {
+        let said = words(Task, &format!("{UNRETRIED} steps=5 attempts={attempts}"));
+        assert_eq!(said.contains("more than one attempt"), is_lone, "{said}");
+    }
+
+    let slow = "failure_rate=0.1 latency=1 latency_p99=5 timeout=2 retry_on_timeout=false";
+    let said = words(Sweep, &format!("{slow} trials=1000"));
+    assert!(said.contains("if the call is safe to repeat"), "{said}");
+}
+
+#[test]
 fn the_textbook_gives_no_theory_that_is_only_the_limit_on_calls() {
     let endless = "textbook --attempts unlimited --trials 2 --failure-rate";
     assert_refused(&format!("{endless} 99.999%"), &["attempts", "100,000"]);

@@ -91,7 +91,7 @@ fn unretried(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
         policy: fleet.innermost().clone(),
         service: fleet.service.clone(),
     };
-    let remedy = innermost.blockers().first()?.remedy()?;
+    let remedy = innermost.blockers().first()?.remedy(&innermost.policy)?;
     Some(format!(
         "{blocked} of requests end blocked: the policy {remedy}."
     ))

@@ -91,6 +91,25 @@ impl Inquiry<'_> {
         Some(Obstacle::new(first.key, format!("with {needs}. {remedy}.")))
     }
 
+    /// What a case outside the search would cost.
+    fn costs(&self, case: &TaskCase) -> Costs {
+        let judge = self.judge;
+        let figures = judge.measure(case, judge.simulation.trials(judge.scaled(100_000)));
+        judge.costs(case, &figures)
+    }
+
+    /// Ends a sentence on a mended case. Other waits may fit the limits, which only a new search
+    /// can tell.
+    fn but_over_limits(&self, case: &TaskCase) -> String {
+        let excesses = self.judge.goal.excesses(self.costs(case));
+        if excesses.is_empty() {
+            return String::new();
+        }
+
+        let needs = text::list(excesses.iter().map(|excess| excess.in_words()), "and");
+        format!(", but with {needs}. Allow the retry and search again")
+    }
+
     fn refusals(&self) -> Option<Obstacle> {
         let ceiling = self.judge.refusals_cap_at(&self.case)?;
         let share = self.case.request.service.permanent_rate;
@@ -144,8 +163,7 @@ impl Inquiry<'_> {
         }
 
         let case = with_attempts(&self.case, attempts);
-        let figures = judge.measure(&case, judge.simulation.trials(judge.scaled(100_000)));
-        Some(match self.over_limits(judge.costs(&case, &figures)) {
+        Some(match self.over_limits(self.costs(&case)) {
             Some(limit) => limit.after(format!("{needs}, ")),
             None => Obstacle::new(&ATTEMPTS, format!("{needs}.")),
         })
@@ -183,10 +201,12 @@ impl Inquiry<'_> {
         let result = if let Some(library) = self.judge.space.library_against(&retrying) {
             format!("{library} cannot be set to")
         } else if self.judge.reaches(&mended) {
-            format!("{remedy}, it would reach {}", self.target)
+            let but = self.but_over_limits(&mended);
+            format!("{remedy}, it would reach {}{but}", self.target)
         } else if let Some(attempts) = self.attempts_needed(&mended) {
+            let but = self.but_over_limits(&with_attempts(&mended, attempts));
             format!(
-                "{remedy}, it would reach {} with {attempts} attempts",
+                "{remedy}, it would reach {} with {attempts} attempts{but}",
                 self.target
             )
         } else if self.deadline().is_none() {

@@ -55,15 +55,23 @@ impl Blocker {
     }
 
     /// Ends the sentence "The policy …", for those that another policy would get past.
-    pub fn remedy(&self) -> Option<String> {
+    pub fn remedy(&self, policy: &Policy) -> Option<String> {
         let advice = match self {
             Self::Refusals => return None,
             Self::Statuses { .. } => {
                 "Add to retry_on what is safe to retry, or correct failure_statuses"
             }
-            Self::Timeouts => "Set retry_on_timeout",
+            Self::Timeouts => "Set retry_on_timeout if the call is safe to repeat",
         };
-        Some(format!("does not retry {}. {advice}", self.in_words()))
+        let also = if policy.last_attempt() == 1 {
+            ". It also needs more than one attempt"
+        } else {
+            ""
+        };
+        Some(format!(
+            "does not retry {}. {advice}{also}",
+            self.in_words()
+        ))
     }
 }
 

@@ -131,11 +131,11 @@ fn cause_of_failure(row: Entry<RequestRow>) -> String {
     let keys = row.keys();
     let is_most_of_it = |ending: Share| ending.0 > row.success.best().rest().0 / 2.0;
 
-    let blockers = RequestCase::new(keys)
-        .map(|case| case.blockers())
-        .unwrap_or_default();
-    if let Some(blocker) = blockers.first().filter(|_| is_most_of_it(row.blocked_rate)) {
-        return match blocker.remedy() {
+    if is_most_of_it(row.blocked_rate)
+        && let Ok(case) = RequestCase::new(keys)
+        && let Some(blocker) = case.blockers().first()
+    {
+        return match blocker.remedy(&case.policy) {
             Some(remedy) => format!("it {remedy}"),
             None => format!(
                 "{} of requests are refused for good, which no retry can help",

@@ -7,7 +7,7 @@ use crate::scenario::key::{Key, Scope};
 use crate::scenario::keys::service::{BAD_OUTPUT_RATE, PERMANENT_RATE};
 use crate::scenario::keys::task::{KICKS, REASKS};
 use crate::study::success::{HasSuccess, call_limit_remark};
-use crate::study::sweep::case::{Blocker, RequestCase};
+use crate::study::sweep::case::RequestCase;
 use strum::VariantArray;
 
 /// So many tasks may go to a person without a word.
@@ -63,9 +63,11 @@ fn missing_rung(results: &Results<TaskRow>, row: Entry<TaskRow>) -> Option<Strin
     let lacks = |key: &'static Key<u32>| keys.get(key) == 0 && !results.inputs.vary_in(key);
     let has_refusals = keys.get(&PERMANENT_RATE).is_some();
 
-    let blockers = RequestCase::new(keys).ok()?.blockers();
+    let case = RequestCase::new(keys).ok()?;
     // A watchdog leaves a blocked request alone, so this comes before any advice on kicks.
-    if let Some(remedy) = blockers.first().and_then(Blocker::remedy) {
+    if let Some(blocker) = case.blockers().first()
+        && let Some(remedy) = blocker.remedy(&case.policy)
+    {
         return Some(format!("The policy {remedy}"));
     }
 
