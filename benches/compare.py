@@ -19,9 +19,12 @@ from typing import NamedTuple
 import baselines
 import fleet_baselines
 import task_baseline
+import theory_baseline
 
 Keys = dict[str, float | str]
 SECOND_CORE = 1.8
+# The least ratios of a row of theory to a NumPy grid, and to Storm.
+THEORY_TARGETS = {"numpy": 2, "storm": 1000}
 
 
 class Case(NamedTuple):
@@ -117,10 +120,41 @@ def compare(binary: str, case: Case) -> bool:
     return met
 
 
+def compare_theory(binary: str, workload: str) -> bool:
+    theirs = json.loads(subprocess.check_output([sys.executable, "-B", str(theory_baseline.__file__), workload]))
+    request = theory_baseline.WORKLOADS[workload]
+    # Each row has its own service, so that none shares work with another. Its one trial is counted in.
+    rows = 5000
+    lengths = ",".join(f"{request.outage_length + row / 1e6:.6f}" for row in range(rows))
+    keys = request.keys() | {"outage_length": lengths, "trials": 1}
+    runs = [[run_once(binary, "sweep", keys, threads) for threads in (1, 2)] for _ in range(7)]
+    speed = rows / min(one.cpu for one, _ in runs)
+    second_core = min(one.wall for one, _ in runs) / min(two.wall for _, two in runs)
+
+    failure = runs[0][0].row["failure_theory"]
+    for name, found in theirs.items():
+        if not math.isclose(failure, found["failure"], rel_tol=2 * theory_baseline.ACCURACY):
+            sys.exit(f"{workload}: failure is {failure}, but {found['failure']} in {name}")
+    ratios = {name: speed / found["rows_per_s"] for name, found in theirs.items()}
+    met = all(ratios[name] >= target for name, target in THEORY_TARGETS.items())
+    cells = [
+        workload,
+        f"{1e3 / speed:.3f} ms a row",
+        f"{1e3 / theirs['numpy']['rows_per_s']:.3f} ms (numpy)",
+        f"{ratios['numpy']:.1f}× ({ratios['storm']:,.0f}× storm)",
+        f"{THEORY_TARGETS['numpy']}× ({THEORY_TARGETS['storm']:,}×)",
+        f"{second_core:.2f}×" + ("" if met else " MISSED"),
+    ]
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return met
+
+
 def main(binary: str, *words: str) -> None:
     print("| workload | retrylab | best baseline | ratio | target | second core |\n" + "| --- " * 6 + "|")
     cases = [case for case in CASES if not words or any(word in f"{case.workload} {case.changes}" for word in words)]
     met = [compare(str(Path(binary).resolve()), case) for case in cases]
+    of_theory = [name for name in theory_baseline.WORKLOADS if not words or any(word in name for word in words)]
+    met += [compare_theory(str(Path(binary).resolve()), name) for name in of_theory]
     sys.exit(0 if all(met) else 1)
 
 

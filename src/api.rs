@@ -2,6 +2,7 @@
 //! those to a row of results.
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::exact::theory::Solvers;
 use crate::model::builder::PolicyBuilder;
 use crate::model::policy::Policy;
 use crate::model::service::Service;
@@ -87,7 +88,9 @@ impl Simulation {
         }
 
         let case = self.checked_case(policy, service)?;
-        Ok(case.measure(self, &Progress::default()).0)
+        Ok(case
+            .measure(self, &Solvers::keeping(0), &Progress::default())
+            .0)
     }
 
     /// What becomes of long jobs: the row that `retrylab task` gives.

@@ -49,12 +49,14 @@ mod progress;
 pub mod report;
 mod scenario;
 mod sim;
+mod simd;
 mod stats;
 mod study;
 mod text;
 
 pub use error::{Error, ErrorKind, Result};
 pub use exact::bounds::WorstCase;
+pub use exact::theory::NoTheory;
 pub use findings::Findings;
 pub use model::backoff::{CapOrder, Growth, Jitter};
 pub use model::builder::{PolicyBuilder, ServiceBuilder, TaskBuilder};
@@ -81,7 +83,7 @@ pub mod rows {
     pub use crate::study::replay::{NextStep, ReplayRow};
     pub use crate::study::schedule::{AttemptRow, MeanSource};
     pub use crate::study::success::{Percentiles, Success};
-    pub use crate::study::sweep::RequestRow;
+    pub use crate::study::sweep::{RequestRow, TargetRow};
     pub use crate::study::task::TaskRow;
     pub use crate::study::textbook::TextbookRow;
 }

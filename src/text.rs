@@ -25,6 +25,34 @@ pub fn percent(share: f64) -> String {
     format!("{}%", trimmed(share * 100.0, decimals))
 }
 
+/// A share with all the digits that its user wrote.
+pub fn exact_percent(share: f64) -> String {
+    format!("{}%", trimmed(share * 100.0, 13))
+}
+
+/// A chance as `1 in 10 million`, to two digits; a large one as `40 in 100`.
+pub fn odds(chance: f64) -> String {
+    if chance > 0.105 {
+        return format!("{} in 100", trimmed(chance * 100.0, 1));
+    }
+
+    let one_in: f64 = format!("{:.1e}", 1.0 / chance).parse().unwrap_or_default();
+    let units = [(1e12, "trillion"), (1e9, "billion"), (1e6, "million")];
+    match units.into_iter().find(|(unit, _)| one_in >= *unit) {
+        Some((unit, name)) => format!("1 in {} {name}", number(one_in / unit)),
+        None => format!("1 in {}", number(one_in)),
+    }
+}
+
+/// ` at failure rate 40%`, or nothing for a row or curve that has no name.
+pub fn at(name: &str) -> String {
+    if name.is_empty() {
+        String::new()
+    } else {
+        format!(" at {name}")
+    }
+}
+
 /// Seconds in the largest unit that keeps them readable: `250ms`, `1.5s`, `12m30s`, `3h20m`.
 pub fn duration(seconds: f64) -> String {
     let in_two_units = |small: f64, per_large: f64, names: [&str; 2]| {

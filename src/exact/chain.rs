@@ -4,15 +4,16 @@
 //! two-state Markov chain. Where times matter it is also split into cohorts, each of which is a
 //! [`Request`] and decides as any other does.
 
+use super::band::{self, bands};
 use super::bounds::{Calls, worst};
+use super::drift::{Drift, Mass, total};
 use crate::model::backoff::{Jitter, Wait};
 use crate::model::policy::{Failure, Policy};
 use crate::model::request::{Answer, Decision, Reply, Request, Stop};
-use crate::model::service::{LogNormal, Outages, RandomOutages, Service};
+use crate::model::service::{LogNormal, Outages, Service};
 use crate::model::status::Status;
 use crate::model::task::Watchdog;
 use crate::model::units::{Seconds, Share};
-use libm::{exp, expm1};
 use std::cmp::Ordering;
 
 /// Beyond so many distinct paths, following each is no longer a closed form.
@@ -23,14 +24,11 @@ const NEGLIGIBLE: f64 = 1e-300;
 /// If no more than this is still retrying at the limit on calls, its fate changes no digit shown.
 const NEGLIGIBLE_AT_THE_LIMIT: f64 = 1e-18;
 
-/// With the service up, and down.
-type Mass = [f64; 2];
-
 pub struct Chain<'a> {
     /// Without its deadline, if that makes no difference.
     policy: Policy,
     service: &'a Service,
-    outages: Option<&'a RandomOutages>,
+    drift: Drift,
     /// The chance that a call fails with the service up, and down.
     failure_rates: [Share; 2],
     /// Whether requests must be told apart by their times, which then have to be fixed.
@@ -126,7 +124,7 @@ impl<'a> Chain<'a> {
                 lifted
             },
             service,
-            outages,
+            drift: Drift::of(outages),
             failure_rates: [*failure_rate, *outage_failure_rate],
             is_timed,
         })
@@ -137,7 +135,7 @@ impl<'a> Chain<'a> {
         Self {
             policy: policy.clone(),
             service,
-            outages: None,
+            drift: Drift::of(None),
             failure_rates: [service.long_run_failure_rate(); 2],
             is_timed: false,
         }
@@ -164,11 +162,10 @@ impl<'a> Chain<'a> {
 
     /// `answers` gives each answer that a cohort's call can get, with the mass that gets it.
     fn follow(&self, answers: impl Fn(&Cohort, &mut dyn FnMut(Answer, Mass))) -> Option<Totals> {
-        let down = self.outages.map_or(Share::NONE, |outages| outages.share);
         let mut cohorts = vec![Cohort {
             request: Request::default(),
             barred: None,
-            mass: [down.rest().0, down.0],
+            mass: self.drift.settled,
         }];
         let mut next = Vec::new();
         let mut totals = Totals::default();
@@ -177,21 +174,21 @@ impl<'a> Chain<'a> {
 
         for wait in self.policy.backoff.widest_waits() {
             for cohort in &cohorts {
-                totals.fates.mean_calls += sum(cohort.mass);
+                totals.fates.mean_calls += total(cohort.mass);
                 answers(cohort, &mut |answer, mass| {
                     if mass == [0.0; 2] {
                         return;
                     }
                     match self.attempt(cohort, answer, mass, wait) {
-                        Ok(going_on) if sum(mass) > NEGLIGIBLE => next.push(going_on),
+                        Ok(going_on) if total(mass) > NEGLIGIBLE => next.push(going_on),
                         Ok(_) => totals.count_too_little_to_follow(),
                         Err((Stop::CallLimit, _)) => {
-                            at_the_limit += sum(mass);
+                            at_the_limit += total(mass);
                             totals.count_too_little_to_follow();
                         }
                         Err((stop, reply)) => {
                             let is_last = cohort.request.attempts + 1 == self.policy.last_attempt();
-                            totals.count(stop, reply, is_last, sum(mass));
+                            totals.count(stop, reply, is_last, total(mass));
                         }
                     }
                 });
@@ -287,16 +284,17 @@ impl<'a> Chain<'a> {
             Reply::Success | Reply::TimedOut | Reply::CutOff => None,
         };
         let call_time = answer.after.min(self.policy.timeout);
-        let longest = self.policy.hints.wait(
-            wait.greatest(),
-            heard.map_or(Seconds::ZERO, |(hint, _)| hint),
-        );
-        let mass = match self.outages {
-            Some(outages) if wait.is_fixed() || longest == pause => {
-                drifted(outages, mass, call_time, pause, None)
-            }
-            Some(outages) => drifted(outages, mass, call_time, pause, Some(wait)),
-            None => mass,
+        let mass = if self.drift.rate > 0.0 {
+            let hint = heard.map_or(Seconds::ZERO, |(hint, _)| hint);
+            let in_pause = if wait.is_fixed() {
+                self.drift.memory(pause)
+            } else {
+                band::memory(bands(wait, self.policy.hints, hint), self.drift)
+            };
+            let after_call = self.drift.apply(mass, self.drift.memory(call_time));
+            self.drift.apply(after_call, in_pause)
+        } else {
+            mass
         };
 
         // A hint that a call was too slow to hear again still stands.
@@ -335,7 +333,7 @@ impl<'a> Chain<'a> {
 }
 
 /// Whether a retry can come before a hint has passed.
-fn can_call_early(policy: &Policy, service: &Service) -> bool {
+pub fn can_call_early(policy: &Policy, service: &Service) -> bool {
     // Waits never shrink, so if the first outlasts a hint then all do.
     let shortest = policy.backoff.wait(1, Seconds::ZERO).least();
     let retried = service
@@ -374,44 +372,6 @@ impl Fates {
             stuck: mix(self.stuck, other.stuck),
         }
     }
-}
-
-fn sum([up, down]: Mass) -> f64 {
-    up + down
-}
-
-/// The mass after a call and a pause. The pause is at least `least`, and more if it is `drawn`.
-fn drifted(
-    outages: &RandomOutages,
-    [up, down]: Mass,
-    call: Seconds,
-    least: Seconds,
-    drawn: Option<Wait>,
-) -> Mass {
-    let rate = outages.forgetting_rate();
-    let in_pause = drawn.map_or(-expm1(-rate * least.0), |wait| {
-        mean_forgotten(wait, least, rate)
-    });
-    let forgotten = in_pause - (1.0 - in_pause) * expm1(-rate * call.0);
-
-    // What has forgotten its state is down as often as the service is.
-    let going_down = up * outages.share.0 * forgotten;
-    let coming_up = down * outages.share.rest().0 * forgotten;
-    [up - going_down + coming_up, down - coming_up + going_down]
-}
-
-/// The mean of 1 − exp(−rate · w), for w drawn as `wait` and then raised to `least`.
-fn mean_forgotten(wait: Wait, least: Seconds, rate: f64) -> f64 {
-    let forgotten = |time: Seconds| -expm1(-rate * time.0);
-    let greatest = wait.greatest();
-    let at_least = wait.drawn_within(least);
-    let at_greatest = 1.0 - wait.drawn_within(greatest);
-
-    let width = rate * (greatest - least).0;
-    let between = 1.0 + exp(-rate * least.0) * expm1(-width) / width;
-    (1.0 - at_least - at_greatest) * between
-        + at_least * forgotten(least)
-        + at_greatest * forgotten(greatest)
 }
 
 fn merge_alike(cohorts: &mut Vec<Cohort>) {

@@ -68,9 +68,7 @@ fn ask(policy: &Policy, service: &Service, task: &Task) -> Option<Undone> {
         None => return None,
     };
 
-    let false_success = (service.bad_output_rate.rest() * service.false_success_rate).0;
-    let unseen = if task.verify { 0.0 } else { false_success };
-    let seen = service.bad_output_rate.0 + if task.verify { false_success } else { 0.0 };
+    let [seen, unseen] = task.wrong_answers(service);
     let (requests, all_bad) = repeated(odds.success.yes * seen, task.reasks + 1);
     Some(Undone {
         falsely_done: requests * odds.success.yes * unseen,

@@ -8,6 +8,7 @@ use super::whole::Findings;
 use crate::error::Result;
 use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::Slot;
+use crate::text;
 use std::ops::Deref;
 
 pub struct Results<'g, R> {
@@ -156,10 +157,7 @@ impl<'r, R> Entry<'r, R> {
 
     /// ` at failure rate 40%, attempts 3`, or nothing if there is just one row.
     pub fn place(self) -> String {
-        match self.name() {
-            name if name.is_empty() => name,
-            name => format!(" at {name}"),
-        }
+        text::at(&self.name())
     }
 }
 

@@ -40,6 +40,11 @@ impl History {
         self.span
     }
 
+    /// The times at which outages start and end, in turn.
+    pub fn edges(&self) -> &[f64] {
+        &self.edges
+    }
+
     /// The share of the time that the service was down.
     pub fn outage_share(&self) -> f64 {
         self.edges

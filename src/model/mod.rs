@@ -10,6 +10,7 @@ pub mod deadline;
 pub mod fleet;
 pub mod hints;
 pub mod history;
+pub mod ladder;
 pub mod policy;
 pub mod ranges;
 pub mod request;

@@ -25,6 +25,19 @@ pub struct Watchdog {
     pub interval: Seconds,
 }
 
+impl Task {
+    /// The shares of a service's successes that are wrong: seen to be, and not.
+    pub(crate) fn wrong_answers(&self, service: &Service) -> [f64; 2] {
+        let bad = service.bad_output_rate;
+        let false_success = (bad.rest() * service.false_success_rate).0;
+        if self.verify {
+            [bad.0 + false_success, 0.0]
+        } else {
+            [bad.0, false_success]
+        }
+    }
+}
+
 impl Watchdog {
     /// Whether a request that ended so has stalled: a pause may cure it.
     pub fn is_stalled(ending: Ending, last_reply: Reply) -> bool {

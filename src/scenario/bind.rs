@@ -116,8 +116,8 @@ fn skip(slot: Slot, slots: &[Slot], uses: &Uses) -> Result<String> {
         Err(not_honoured(slot.key.name, uses))
     } else if slots.iter().all(|used| used.table() != table) {
         Ok(format!("[{table}]"))
-    } else if slot.key.section == Section::Run {
-        // These set how much is simulated, not what, so leaving one out misleads nobody.
+    } else if matches!(slot.key.section, Section::Run | Section::Goal) {
+        // These set how much is simulated or what is wanted of it, and change no figure.
         Ok(slot.name())
     } else {
         Err(not_honoured(slot.key.name, uses))

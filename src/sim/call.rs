@@ -146,11 +146,18 @@ impl Caller {
             .filter(|hint| !timing.takes.exceeds(timing.patience) && rng.chance(hint.share))
             .map(|hint| hint.length);
 
-        if let Some(hint) = hint {
+        let failure = Failure { status, hint };
+        self.hear(failure, timing);
+        failure
+    }
+
+    /// A hint bars the calls that come before it has passed.
+    #[inline(always)]
+    pub fn hear(&mut self, failure: Failure, timing: Timing) {
+        if let Some(hint) = failure.hint {
             self.barred_until = timing.sent + timing.takes + hint;
-            self.barred_with = status;
+            self.barred_with = failure.status;
         }
-        Failure { status, hint }
     }
 
     /// What a call hears that comes too early: the time left, which it does not extend.

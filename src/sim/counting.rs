@@ -3,13 +3,13 @@
 //! Such trials are interchangeable, so it is enough to count how many calls fail at each attempt:
 //! the first that many trials stand for the failed.
 
-use super::simd::{sum, vectorised};
 use super::tally::{RequestTally, add_times};
 use super::trials::Kernel;
 use super::vector_rng::VectorRng;
 use crate::model::policy::Policy;
 use crate::model::service::Service;
 use crate::model::units::{Seconds, Share};
+use crate::simd::{sum, vectorised};
 
 pub struct Counting<'a> {
     pub policy: &'a Policy,

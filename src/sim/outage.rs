@@ -116,7 +116,7 @@ pub fn remainder(outages: &RandomOutages, down: bool, rng: &mut Rng) -> Seconds 
 }
 
 /// A random moment falls in an outage in proportion to its length.
-fn length_biased(lengths: LogNormal) -> LogNormal {
+pub fn length_biased(lengths: LogNormal) -> LogNormal {
     LogNormal {
         median: lengths.median * libm::exp(lengths.sigma * lengths.sigma),
         ..lengths
@@ -125,7 +125,7 @@ fn length_biased(lengths: LogNormal) -> LogNormal {
 
 /// Whether the state after `gap` may still depend on the present one by more than one part in a
 /// million.
-fn remembers(outages: &RandomOutages, lengths: LogNormal, gap: Seconds, now: Seconds) -> bool {
+pub fn remembers(outages: &RandomOutages, lengths: LogNormal, gap: Seconds, now: Seconds) -> bool {
     // Outages of nearly one length, with short gaps between them, keep their rhythm for many
     // cycles.
     let cycle = outages.mean_length + outages.mean_gap();

@@ -23,8 +23,8 @@ pub fn simulate(policy: &Policy, service: &Service, trials: Trials) -> RequestTa
 #[cfg(test)]
 mod tests {
     use super::super::rng::Seed;
-    use super::super::simd::FORCED;
     use super::*;
+    use crate::simd::FORCED;
     use crate::{Jitter, Progress, Seconds};
     use fearless_simd::Level;
 

@@ -1,8 +1,8 @@
 //! What is counted over trials of a request, and of a task.
 
-use super::simd::vectorised;
 use super::trials::Merge;
 use crate::model::units::Seconds;
+use crate::simd::vectorised;
 use crate::stats::times::Times;
 
 /// The most steps at which a task's survival is counted.

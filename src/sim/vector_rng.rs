@@ -2,9 +2,9 @@
 
 use super::maths;
 use super::rng::{Rng, Seed, Uniform, uniform};
-use super::simd::{bits_if, vectorised};
 use crate::model::service::LogNormal;
 use crate::model::units::Share;
+use crate::simd::{bits_if, vectorised};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng as _, SeedableRng};
 

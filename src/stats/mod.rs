@@ -7,6 +7,7 @@ pub mod newton;
 pub mod normal;
 pub mod times;
 pub mod two_state;
+pub mod weighted;
 
 /// Drops the noise that adding decimal fractions leaves: 46.50000000000001 becomes 46.5.
 pub fn tidy(value: f64) -> f64 {

@@ -5,6 +5,10 @@ use statrs::distribution::{ContinuousCDF, Normal};
 /// The 99th percentile.
 pub const Z99: f64 = 2.326_347_874_040_840_8;
 
+pub fn density(z: f64) -> f64 {
+    libm::exp(-z * z / 2.0) / std::f64::consts::TAU.sqrt()
+}
+
 /// The chance of a value above `z`.
 pub fn above(z: f64) -> f64 {
     0.5 * libm::erfc(z / std::f64::consts::SQRT_2)

@@ -5,18 +5,17 @@ use crate::findings::Findings;
 use crate::findings::results::{Entry, Results};
 use crate::model::ranges;
 use crate::model::units::Share;
-use crate::stats::binomial;
+use crate::stats::binomial::{self, Chance};
 use crate::text;
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
 /// The chance that a correct run is said to disagree with theory, whatever its number of rows.
 const FALSE_ALARM: f64 = 1e-3;
-/// Fewer failures say little of their rate.
-const FEWEST_FAILURES: u64 = 10;
-/// This many give it to about ±20%.
+/// This many failures give their rate to about ±20%.
 const ENOUGH_FAILURES: f64 = 100.0;
 
-/// The row that disagrees most, of those that have an exact value.
+/// The row that disagrees most, of those that have theory.
 #[derive(Debug, Clone, Copy)]
 struct Disagreement {
     row: usize,
@@ -29,6 +28,7 @@ pub fn check_against_theory<R: HasSuccess>(findings: &mut Findings, results: &Re
     let rows: Vec<_> = results.iter().map(|row| *row.success()).collect();
     let found = Disagreement::among(&rows);
 
+    findings.notes.extend(why_no_theory(results));
     findings.remarks.extend(too_few_trials(results));
     findings
         .remarks
@@ -43,12 +43,7 @@ pub fn check_against_theory<R: HasSuccess>(findings: &mut Findings, results: &Re
 
 impl Disagreement {
     fn among(rows: &[Success]) -> Option<Self> {
-        let tested = |(row, success): (usize, &Success)| {
-            Some((
-                row,
-                binomial::p_value(success.successes, success.trials, success.exact()?),
-            ))
-        };
+        let tested = |(row, success): (usize, &Success)| Some((row, p_value(success)?));
         let p_values: Vec<_> = rows.par_iter().enumerate().filter_map(tested).collect();
         let &(row, least) = p_values.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
 
@@ -80,33 +75,58 @@ impl Disagreement {
         match self.rows_compared as u64 {
             1 => "Simulation and theory agree.".into(),
             rows => format!(
-                "Simulation and theory agree in all {} rows that have an exact value.",
+                "Simulation and theory agree in all {} rows that have both.",
                 text::count(rows)
             ),
         }
     }
 }
 
+/// Against the chance within the theory's error that is nearest to the simulated rate.
+fn p_value(success: &Success) -> Option<f64> {
+    let theory = success.theory()?;
+    let Chance { yes, no } = theory.success;
+    let shift = (success.success_rate.rest().0 - no).clamp(-theory.error, theory.error);
+    let nearest = Chance {
+        yes: (yes - shift).clamp(0.0, 1.0),
+        no: (no + shift).clamp(0.0, 1.0),
+    };
+    Some(binomial::p_value(
+        success.successes,
+        success.trials,
+        nearest,
+    ))
+}
+
+/// Why some rows have no theory, if any have none.
+pub fn why_no_theory<R: HasSuccess>(results: &Results<R>) -> Option<String> {
+    let reasons = results.iter().filter_map(|row| row.success().no_theory);
+    let reasons = BTreeSet::from_iter(reasons);
+    let words = text::list(reasons.iter().map(|reason| reason.in_words()), "or");
+    (!reasons.is_empty()).then(|| format!("Theory gives no value for {words}."))
+}
+
 fn too_few_trials<R: HasSuccess>(results: &Results<R>) -> Option<String> {
     let failures = |success: &Success| success.trials - success.successes;
     let unresolved = results.iter().filter(|row| {
-        failures(row.success()) < FEWEST_FAILURES
-            && row.success().failure_exact != Some(Share::NONE)
+        let never_fails = row.success().failure_exact == Some(Share::NONE);
+        row.success().has_few_failures() && !never_fails
     });
     // Where theory gives no value, the simulation is all there is.
     let row = unresolved
         .clone()
-        .min_by_key(|row| row.success().failure_exact.is_some())?;
+        .min_by_key(|row| row.success().theory().is_some())?;
     let success = row.success();
 
-    let rate = success
-        .failure_exact
-        .unwrap_or(Share::of(failures(success).max(1), success.trials));
+    let rate = match success.theory() {
+        Some(_) => success.best_failure(),
+        None => Share::of(failures(success).max(1), success.trials),
+    };
     let needed = libm::exp10(libm::log10(ENOUGH_FAILURES / rate.0).round());
     let remedy = if needed <= *ranges::TRIALS.end() as f64 {
         format!("use about {} trials", text::number(needed))
     } else {
-        "go by the exact value".into()
+        "go by the theory".into()
     };
     let others = match unresolved.count() as u64 - 1 {
         0 => String::new(),

@@ -19,7 +19,7 @@ pub const LEAST_DRAWN: f64 = 1e-13;
 pub type Differ<R> = fn(&R, &R) -> bool;
 
 pub fn differ_in_success<R: HasSuccess>(a: &R, b: &R) -> bool {
-    let shown = |success: &Success| (success.successes, success.failure_exact);
+    let shown = |success: &Success| (success.successes, success.theory());
     shown(a.success()) != shown(b.success())
 }
 
@@ -111,16 +111,16 @@ impl<'r, R> Curves<'r, R> {
 }
 
 impl<R: HasSuccess> Curves<'_, R> {
-    /// Simulated success with its interval, on the exact curve where there is one.
+    /// Simulated success with its interval, on the curve of theory where there is one.
     pub fn success(&self) -> Vec<Series> {
-        let exact = |row: &R, x| Some(Point::new(x, row.success().success_exact?.0));
+        let theory = |row: &R, x| Some(Point::new(x, row.success().theory()?.success.value()));
         let simulated = |row: &R, x| {
             let success = row.success();
             let point = Point::new(x, success.success_rate.0);
             Some(point.within(success.success_low.0, success.success_high.0))
         };
         [
-            self.series(Style::Line, exact),
+            self.series(Style::Line, theory),
             self.series(self.simulated_style(), simulated),
         ]
         .concat()
@@ -128,8 +128,8 @@ impl<R: HasSuccess> Curves<'_, R> {
 
     /// The same for the share that fails.
     pub fn failure(&self) -> Vec<Series> {
-        let exact = |row: &R, x| {
-            let failure = row.success().failure_exact?.0;
+        let theory = |row: &R, x| {
+            let failure = row.success().theory()?.success.no;
             (failure > LEAST_DRAWN).then_some(Point::new(x, failure))
         };
         let simulated = |row: &R, x| {
@@ -138,7 +138,7 @@ impl<R: HasSuccess> Curves<'_, R> {
             Some(point.within(success.success_high.rest().0, success.success_low.rest().0))
         };
         [
-            self.series(Style::Line, exact),
+            self.series(Style::Line, theory),
             self.series(self.simulated_style(), simulated),
         ]
         .concat()
@@ -146,8 +146,8 @@ impl<R: HasSuccess> Curves<'_, R> {
 
     /// How to read [`Self::success`] and [`Self::failure`].
     pub fn key(&self) -> String {
-        let lines = if self.are_all_exact() {
-            "; lines are exact"
+        let lines = if self.all_have_theory() {
+            "; lines are theory"
         } else {
             ""
         };
@@ -201,12 +201,12 @@ impl<R: HasSuccess> Curves<'_, R> {
         ))
     }
 
-    fn are_all_exact(&self) -> bool {
-        self.rows().all(|row| row.success().success_exact.is_some())
+    fn all_have_theory(&self) -> bool {
+        self.rows().all(|row| row.success().theory().is_some())
     }
 
     fn simulated_style(&self) -> Style {
-        if self.are_all_exact() {
+        if self.all_have_theory() {
             Style::Points
         } else {
             Style::LineAndPoints

@@ -1,9 +1,9 @@
-//! A simulated success rate beside its exact value: what `sweep`, `task` and `recommend` have in
-//! common.
+//! A simulated success rate beside theory: what `sweep`, `task` and `recommend` have in common.
 
 use super::simulation::Simulation;
+use crate::exact::theory::{NoTheory, Theory};
 use crate::findings::results::{Entry, Results, extremes};
-use crate::findings::typed::{Heading, declare_row};
+use crate::findings::typed::{Heading, declare_row, named_cells};
 use crate::model::ranges::MOST_ATTEMPTS;
 use crate::model::ties;
 use crate::model::units::{Seconds, Share};
@@ -14,21 +14,29 @@ use crate::text;
 declare_row! {
     /// How often trials succeeded, and the model's true chance where theory gives it.
     #[derive(Debug, Clone, Copy, PartialEq)]
-    pub struct Success(_rows) {
+    pub struct Success(rows) {
         /// The trials simulated.
         trials: u64 = Heading::hidden("trials");
         /// Those that succeeded.
         successes: u64 = Heading::hidden("successes");
-        /// Their share of the trials.
+        /// Their share of the trials; or `recommend`'s estimate, if it has `weighted_trials`.
         success_rate: Share = Heading::main("success");
-        /// The low end of its Clopper–Pearson interval.
+        /// The low end of its interval.
         success_low: Share = Heading::interval();
         /// The high end.
         success_high: Share = Heading::hidden("interval, high end");
-        /// The true chance of success.
-        success_exact: Option<Share> = Heading::main("exact");
-        /// The true chance of failure, which keeps its digits when it is small.
+        /// The true chance of success, where it has a closed form.
+        success_exact: Option<Share> = Heading::main("exact").only_if(lack_theory_columns(rows));
+        /// The same for failure, which keeps its digits when it is small.
         failure_exact: Option<Share> = Heading::hidden("exact failure");
+        /// The model's chance of success, by closed form or numerically; never by sampling.
+        success_theory: Option<Share> = Heading::main("theory");
+        /// The same for failure.
+        failure_theory: Option<Share> = Heading::hidden("failure in theory");
+        /// How far off those two may be; 0 for a closed form.
+        failure_theory_error: Option<Share> = Heading::hidden("error of the theory");
+        /// Why they are empty.
+        no_theory: Option<NoTheory> = Heading::hidden("why there is no theory");
     }
 }
 
@@ -45,12 +53,25 @@ declare_row! {
     }
 }
 
+named_cells!(NoTheory);
+
+/// As results of an earlier release do.
+fn lack_theory_columns(rows: &[&Success]) -> bool {
+    let lacks = |row: &&Success| row.success_exact.is_some() && row.success_theory.is_none();
+    rows.iter().any(lacks)
+}
+
+/// Fewer failures say little of their rate.
+const FEWEST_FAILURES: u64 = 10;
+/// Theory keeps its digits down to this chance.
+const RAREST_FAILURE: f64 = 1e-12;
+
 /// How a success rate stands to a target, from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     /// It is shown to be below the target.
     Short,
-    /// There is no exact value, and the interval holds the target.
+    /// The target lies within the theory's error, or without theory within the interval.
     Unsure,
     /// It is shown to be at the target or above.
     Reaches,
@@ -63,12 +84,12 @@ pub(crate) trait HasSuccess {
     /// The share of trials that the simulation's limit on calls stopped.
     fn call_limit_rate(&self) -> Share;
 
-    /// The exact chance in words, or else the simulated rate. Trials that the simulation stopped
+    /// The theory's chance in words, or else the simulated rate. Trials that the simulation stopped
     /// might have succeeded, which makes the rate a bound.
     fn success_in_words(&self) -> String {
         let success = self.success();
-        match success.success_exact {
-            Some(exact) => exact.to_string(),
+        match success.theory() {
+            Some(_) => success.best().to_string(),
             None if self.call_limit_rate().is_some() => format!("at least {}", success.success_low),
             None => rate_in_words(
                 success.success_rate,
@@ -79,9 +100,17 @@ pub(crate) trait HasSuccess {
 }
 
 impl Success {
-    pub(crate) fn new(successes: u64, exact: Option<Chance>, simulation: Simulation) -> Self {
+    pub(crate) fn new(
+        successes: u64,
+        theory: Result<Theory, NoTheory>,
+        simulation: Simulation,
+    ) -> Self {
         let trials = simulation.trials;
         let (low, high) = binomial::interval(successes, trials, simulation.confidence.0);
+        let known = theory.ok();
+        let exact = known
+            .filter(|known| known.error == 0.0)
+            .map(|known| known.success);
         Self {
             trials,
             successes,
@@ -90,31 +119,62 @@ impl Success {
             success_high: Share(high),
             success_exact: exact.map(|exact| Share(exact.value())),
             failure_exact: exact.map(|exact| Share(exact.no)),
+            success_theory: known.map(|known| Share(known.success.value())),
+            failure_theory: known.map(|known| Share(known.success.no)),
+            failure_theory_error: known.map(|known| Share(known.error)),
+            no_theory: theory.err(),
         }
     }
 
-    /// The exact chance, or else the simulated rate.
+    /// The theory's chance, or else the simulated rate.
     pub fn best(&self) -> Share {
-        self.success_exact.unwrap_or(self.success_rate)
+        let in_theory = self.success_theory.or(self.success_exact);
+        in_theory.unwrap_or(self.success_rate)
     }
 
-    /// Goes by the exact value where there is one, and else by the whole interval.
+    /// Goes by theory and its error where there is theory, and else by the whole interval.
     pub fn standing(&self, target: impl Into<Share>) -> Standing {
-        match self.exact() {
-            Some(exact) => Standing::of_exact(exact, target.into()),
+        match self.theory() {
+            Some(theory) => Standing::of_theory(theory, target.into()),
             None => Standing::of_interval(self.success_low, self.success_high, target.into()),
         }
     }
 
-    pub(crate) fn exact(&self) -> Option<Chance> {
-        Some(Chance {
-            yes: self.success_exact?.0,
-            no: self.failure_exact?.0,
+    pub(crate) fn theory(&self) -> Option<Theory> {
+        Some(Theory {
+            success: Chance {
+                no: self.failure_theory.or(self.failure_exact)?.0,
+                yes: self.best().0,
+            },
+            error: self.failure_theory_error.unwrap_or_default().0,
         })
     }
 
     pub(crate) fn best_failure(&self) -> Share {
-        self.failure_exact.unwrap_or(self.success_rate.rest())
+        let in_theory = self.theory().map(|theory| Share(theory.success.no));
+        in_theory.unwrap_or(self.success_rate.rest())
+    }
+
+    pub(crate) fn has_few_failures(&self) -> bool {
+        self.trials - self.successes < FEWEST_FAILURES
+    }
+
+    /// Whether [`Self::best_failure`] has a digit or more that is right.
+    pub(crate) fn resolves_failure(&self) -> bool {
+        match self.theory() {
+            Some(theory) => theory.success.no >= RAREST_FAILURE,
+            None => !self.has_few_failures(),
+        }
+    }
+
+    /// `1 in 10 million`, or a bound.
+    pub(crate) fn failure_in_words(&self) -> String {
+        match self.theory() {
+            _ if self.resolves_failure() => text::odds(self.best_failure().0),
+            Some(theory) if theory.success.no == 0.0 => "none".into(),
+            Some(_) => format!("under {}", text::odds(RAREST_FAILURE)),
+            None => format!("under {}", text::odds(self.success_low.rest().0)),
+        }
     }
 }
 
@@ -132,15 +192,18 @@ impl Percentiles {
 
 impl Standing {
     /// Meeting the target exactly counts.
-    pub(crate) fn of_exact(success: Chance, target: Share) -> Self {
+    pub(crate) fn of_theory(theory: Theory, target: Share) -> Self {
         // A target near 1 is itself rounded, by up to a float's last digit.
         let rounding = if target < Share::ALL {
             f64::EPSILON
         } else {
             0.0
         };
-        if ties::exceeds(success.no, target.rest().0 + rounding) {
+        let is_too_much = |failure| ties::exceeds(failure, target.rest().0 + rounding);
+        if is_too_much(theory.success.no - theory.error) {
             Self::Short
+        } else if is_too_much(theory.success.no + theory.error) {
+            Self::Unsure
         } else {
             Self::Reaches
         }
@@ -192,7 +255,7 @@ pub(super) fn call_limit_remark<R: HasSuccess>(
     );
 
     // Theory has a value only if none of them could have succeeded.
-    Some(match row.success().success_exact {
+    Some(match row.success().theory() {
         Some(_) => format!(
             "{stopped}. They are refused on every call, and would go on for ever: take 400 out of \
              retry_on, or limit the attempts."

@@ -59,12 +59,12 @@ fn assert_all_agree(all: &[String], check: fn(&str) -> Checked, exact_rows: usiz
     assert!(with_exact > exact_rows, "{with_exact} exact values");
 }
 
-/// Checks `success_exact` and its complement, and gives it.
+/// Checks `success_theory` and its complement, and gives it. Its error is far below the noise.
 fn check_exact_success(comparison: &mut Comparison, sample: &Sample, quantity: Quantity) -> f64 {
-    let success = sample.value("success_exact");
+    let success = sample.value("success_theory");
     comparison.check_exact(success, sample, "success_rate", quantity);
 
-    let sum = success + sample.value("failure_exact");
+    let sum = success + sample.value("failure_theory");
     let fault = format!("exact success and failure sum to {sum}");
     comparison.check(success.is_nan() || (sum - 1.0).abs() < 1e-9, fault);
     success
@@ -120,7 +120,7 @@ fn sweep_agrees_with_the_oracle_in_every_column() {
     all.push("failure_rate=0.7 attempts=8 base_delay=0.5 max_delay=4x jitter=equal".into());
     all.push(HINT_TIE.into());
 
-    assert_all_agree(&all, check_sweep, 120);
+    assert_all_agree(&all, check_sweep, 180);
 }
 
 fn check_task(keys: &str) -> Checked {

@@ -48,6 +48,13 @@ pub fn tasks(seed: u64, count: usize) -> Vec<String> {
     (0..count).map(|_| scenarios.task()).collect()
 }
 
+/// Scenarios that theory should cover: any mix of exponential outages, uniform jitter, random
+/// latency, timeouts, deadlines and hints, with times from milliseconds to days.
+pub fn of_any_scale(seed: u64, count: usize) -> Vec<String> {
+    let mut scenarios = Scenarios::new(seed);
+    (0..count).map(|_| scenarios.of_any_scale()).collect()
+}
+
 pub struct Scenarios(ChaCha8Rng);
 
 impl Scenarios {
@@ -184,6 +191,67 @@ impl Scenarios {
             self.pick(&["||||||jitter_add=0.5"]),
         ]
         .concat()
+    }
+
+    /// Evenly spread over its orders of magnitude, and as often round as not.
+    fn between(&mut self, least: f64, most: f64) -> f64 {
+        let value = self.0.random_range(least.ln()..most.ln()).exp();
+        let digits = if self.0.random_bool(0.5) { 0 } else { 3 };
+        format!("{value:.digits$e}").parse().unwrap()
+    }
+
+    fn of_any_scale(&mut self) -> String {
+        const DAY: f64 = 86_400.0;
+        let latency = self.between(0.001, 30.0);
+        let base = self.between(0.001, 600.0);
+        let hint = self.between(0.1, 3600.0);
+        let timeout = latency * self.between(1.0, 100.0);
+        let deadline = self.between(latency.max(base), (3.0 * DAY).min(1e4 * latency.max(base)));
+
+        let lists = [
+            format!("failure_rate={}", self.between(1e-4, 0.6)),
+            format!("attempts={}", self.between(2.0, 40.0).round()),
+            format!("base_delay={base}"),
+            format!("|max_delay={}", base * self.between(1.0, 1000.0)),
+            format!("|timeout={timeout}"),
+            format!("|deadline={deadline}|deadline={deadline}|deadline={deadline}"),
+            format!(
+                "|latency={latency}|{random}|{random}",
+                random = format_args!(
+                    "latency={latency} latency_p99={}",
+                    latency * self.between(1.1, 50.0).max(1.1)
+                )
+            ),
+            format!("|||failure_latency={}", self.between(0.001, 10.0)),
+            format!("|||retry_after={hint}|retry_after={hint} retry_after_share=0.4"),
+            format!("|||||max_retry_after={}", self.between(0.1, 600.0)),
+            format!("|||||jitter_add={}", self.between(0.001, 10.0)),
+        ];
+        let mut keys = self.pick(&lists.each_ref().map(String::as_str));
+        if self.0.random_bool(0.7) {
+            let share = self.between(1e-6, 0.3);
+            let length = self.between(0.01, DAY);
+            keys += &format!("outage_share={share} outage_length={length} ");
+            keys += &self.pick(&["||outage_failure_rate=0.7"]);
+        }
+
+        keys += &self.failure_statuses();
+        keys += &self.pick(&[
+            "jitter=none|jitter=full|jitter=full|jitter=equal|jitter=20%|jitter=75%-150%",
+            "|||factor=1.5|factor=3|backoff=linear|backoff=constant|backoff=fibonacci",
+            "|||max_delay_applies=after-jitter",
+            "|||deadline_rule=interrupt|deadline_rule=before-wait|deadline_rule=after-failure\
+             |deadline_rule=truncate|deadline_rule=total-wait",
+            "||||respect_retry_after=false|retry_after_rule=replace",
+            "||long_retry_after=ignore|long_retry_after=stop",
+            "||||||permanent_rate=0.0001",
+            "||||||||retry_on_timeout=false",
+            "||||||immediate_first_retry=true",
+        ]);
+        if ends_hangs(&keys) {
+            keys += &self.pick(&["||hang_share=0.3"]);
+        }
+        keys
     }
 
     fn task(&mut self) -> String {

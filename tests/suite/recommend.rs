@@ -143,12 +143,16 @@ fn an_infeasible_goal_names_what_binds() {
     );
 }
 
+/// Changes nothing at a failure rate of 40%, but leaves the verdict to trials.
+const NO_THEORY: &str = "busy_hours=09:00-10:00 busy_failure_rate=0.4";
+
 #[test]
 fn a_close_call_is_inconclusive_until_it_gets_the_trials_that_it_asks_for() {
     // Three attempts with full jitter; the third misses the deadline with chance 1/16, which leaves
     // 93.0%.
     let keys = "failure_rate=0.4 attempts=3 base_delay=1 max_delay=2 jitter=full deadline=2.5 \
         target=92.8%";
+    let keys = &format!("{keys} {NO_THEORY}");
     let unsure = summary(&format!("{keys} trials=2000"));
     assert_eq!(unsure["verdict"], "inconclusive");
     assert!(unsure["trials_needed"].as_u64().unwrap() > 2000);
@@ -159,6 +163,7 @@ fn a_close_call_is_inconclusive_until_it_gets_the_trials_that_it_asks_for() {
 fn a_verdict_rests_on_fresh_trials() {
     let keys =
         "failure_rate=0.4 attempts=3 base_delay=1 max_delay=2 jitter=full deadline=2.5 trials=50k";
+    let keys = &format!("{keys} {NO_THEORY}");
     let findings = run(Recommend, &format!("{keys} target=90%"));
     assert!(column(&findings, "success_low")[0] >= 0.9);
     assert_ne!(

@@ -43,14 +43,14 @@ fn a_file_reads_the_same_however_it_is_typed_or_saved() {
 
 #[test]
 fn one_file_serves_several_commands() {
-    let file =
-        "[service]\nfailure_rate = 0.1\n[goal]\ntarget = 0.99\n[fleet]\nrate = 10\n[run]\nruns = 5";
+    let file = "[service]\nfailure_rate = 0.1\n[goal]\ntarget = 0.99\nmax_wait = 9\n\
+        [fleet]\nrate = 10\n[run]\nruns = 5";
     let findings = Command::Sweep
         .run(&Scenario::from_toml(file).unwrap())
         .unwrap();
     assert_eq!(
         findings.notes,
-        ["`sweep` does not use [fleet], [goal] or runs: skipped."]
+        ["`sweep` does not use [fleet], max_wait or runs: skipped."]
     );
 }
 

@@ -5,7 +5,7 @@ use crate::scenario::key::declare_keys;
 use crate::scenario::kind::Kind;
 
 declare_keys! { Goal:
-    /// The least success rate, within `deadline` if there is one.
+    /// The least success rate. `recommend` counts only what succeeds within `deadline`.
     TARGET: Option<Share> = "target", "none";
     /// Limit on the worst sum of waits. With no limit on time at all it is 1m.
     MAX_WAIT: Option<Seconds> = "max_wait", "none";

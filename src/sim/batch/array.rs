@@ -1,6 +1,6 @@
 //! An array that starts on a cache line, so that no vector load straddles two.
 
-use crate::sim::simd::vectorised;
+use crate::simd::vectorised;
 use std::ops::{Deref, DerefMut, Range};
 
 const CACHE_LINE: usize = 64;

@@ -9,8 +9,8 @@ use crate::model::deadline::DeadlineRule;
 use crate::model::policy::Policy;
 use crate::model::task::Task;
 use crate::model::units::Seconds;
-use crate::sim::simd::vectorised;
 use crate::sim::vector_rng::VectorRng;
+use crate::simd::vectorised;
 
 /// Trials in a batch: its arrays fit the second-level cache.
 pub const SIZE: u64 = 8192;

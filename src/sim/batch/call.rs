@@ -9,8 +9,8 @@ use super::state::{
 };
 use crate::model::ties::{exceeds, reaches};
 use crate::model::units::{Seconds, lesser};
-use crate::sim::simd::{bits_if, replace_if, vectorised};
 use crate::sim::vector_rng::VectorRng;
+use crate::simd::{bits_if, replace_if, vectorised};
 
 // What befalls a call, as bits of its mark.
 const FAILS: u8 = 1;

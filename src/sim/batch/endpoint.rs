@@ -8,8 +8,8 @@ use crate::model::service::{Outages, RandomOutages};
 use crate::model::units::{Seconds, lesser};
 use crate::sim::outage::{self, Phase};
 use crate::sim::rng::uniform;
-use crate::sim::simd::{bits_if, vectorised};
 use crate::sim::vector_rng::{BLOCK, VectorRng};
+use crate::simd::{bits_if, vectorised};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {

@@ -6,10 +6,10 @@ use super::endpoint::Side;
 use super::state::{self, BLOCKED, FAILED, OUTCOME, PAST_DEADLINE, REFUSED, SPOILT, SUCCESS};
 use crate::model::policy::Policy;
 use crate::model::service::Service;
-use crate::sim::simd::vectorised;
 use crate::sim::tally::{RequestTally, add_times};
 use crate::sim::trials::Kernel;
 use crate::sim::vector_rng::VectorRng;
+use crate::simd::vectorised;
 
 pub struct BatchRequests<'a> {
     policy: &'a Policy,

@@ -1,7 +1,7 @@
 //! Finding the trials that meet a condition, and moving them to the front.
 
 use super::array::Array;
-use crate::sim::simd::vectorised;
+use crate::simd::vectorised;
 use fearless_simd::{f64x8, mask16x32, prelude::*, u8x64, u16x32};
 
 /// Where few trials are listed, nearly every store lands near the start. A store across two pages

@@ -11,8 +11,8 @@ use crate::model::policy::Policy;
 use crate::model::service::Service;
 use crate::model::task::Task;
 use crate::model::units::{Seconds, Share};
-use crate::sim::simd::{bits_if, sum, vectorised};
 use crate::sim::vector_rng::VectorRng;
+use crate::simd::{bits_if, sum, vectorised};
 
 /// Calls that are drawn at a time.
 const WINDOW: u32 = 16_384;

@@ -3,7 +3,7 @@
 //! Trials are selected by bits that they lack, so the outcomes are numbered to make each set that
 //! is needed one mask.
 
-use crate::sim::simd::vectorised;
+use crate::simd::vectorised;
 
 /// The bits that say how its latest call or request ended.
 pub const OUTCOME: u8 = 0b111;

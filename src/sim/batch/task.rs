@@ -10,10 +10,10 @@ use crate::model::policy::Policy;
 use crate::model::service::Service;
 use crate::model::task::Task;
 use crate::model::units::Seconds;
-use crate::sim::simd::{bits_if, sum, vectorised};
 use crate::sim::tally::{TaskTally, add_times};
 use crate::sim::trials::Kernel;
 use crate::sim::vector_rng::VectorRng;
+use crate::simd::{bits_if, sum, vectorised};
 
 pub struct BatchTasks<'a> {
     policy: &'a Policy,

@@ -5,8 +5,8 @@ use super::arrays::Batch;
 use super::endpoint::Side;
 use super::state::PAST_DEADLINE;
 use crate::model::units::{Seconds, lesser};
-use crate::sim::simd::{bits_if, sum, vectorised};
 use crate::sim::vector_rng::VectorRng;
+use crate::simd::{bits_if, sum, vectorised};
 
 /// The mark of a trial that makes no further attempt.
 const GIVES_UP: u8 = 1;

@@ -4,8 +4,8 @@ use crate::model::service::LogNormal;
 use crate::model::units::Seconds;
 use crate::sim::maths;
 use crate::sim::rng::{Rng, Seed, Uniform, uniform};
-use crate::sim::simd::vectorised;
 use crate::sim::vector_rng::{BLOCK, VectorRng};
+use crate::simd::vectorised;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Distribution {

@@ -4,7 +4,7 @@ use super::timeline::Timeline;
 use crate::model::fleet::Fleet;
 use crate::model::request::Ending;
 use crate::model::units::{Seconds, lesser};
-use crate::sim::simd::{self, keep, vectorised};
+use crate::simd::{self, keep, vectorised};
 use crate::stats::times::Times;
 
 /// How a request ends in a fleet: by its own [`Ending`], or by something outside it.

@@ -6,7 +6,7 @@
 
 use super::event_queue::EventQueue;
 use crate::model::units::Seconds;
-use crate::sim::simd::keep;
+use crate::simd::keep;
 use std::collections::VecDeque;
 
 pub struct Workers {

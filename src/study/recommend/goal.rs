@@ -108,7 +108,7 @@ impl Goal {
 
     /// The target as the user wrote it.
     pub fn percent(&self) -> String {
-        format!("{}%", ties::without_drift(self.target.0 * 100.0))
+        text::exact_percent(self.target.0)
     }
 }
 

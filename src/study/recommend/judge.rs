@@ -1,12 +1,15 @@
-//! Does a policy meet the goal? Exact values decide where there are any; else as few trials as will
-//! do.
+//! Does a policy meet the goal? Theory decides where it reaches; else as few trials as will do.
 
 use super::goal::{Costs, Goal};
 use super::space::{Candidate, Space};
+use super::weighted::{self, WeightedRate};
 use crate::exact::request;
+use crate::exact::theory::{Solvers, Theory};
+use crate::findings::results::Results;
 use crate::model::ties;
 use crate::model::units::{Seconds, Share};
 use crate::progress::Progress;
+use crate::scenario::grid::Grid;
 use crate::scenario::keys::task::STEPS;
 use crate::stats::binomial::Chance;
 use crate::stats::normal;
@@ -23,12 +26,15 @@ const EARLY_CONFIDENCE: Share = Share(0.999);
 const FIRST_TRIALS: u64 = 8192;
 const RANKING_TRIALS: u64 = 200_000;
 pub const REPORTED_TRIALS: u64 = 1_000_000;
+/// Trials that rule hopeless policies out.
+pub const QUICK_TRIALS: u64 = 1 << 17;
 
 pub struct Judge<'a> {
     pub space: &'a Space,
     pub goal: Goal,
     /// With the seed of the search, and the most trials for one estimate.
     pub simulation: Simulation,
+    pub solvers: Solvers,
     pub progress: &'a Progress,
 }
 
@@ -45,16 +51,19 @@ pub struct Verdict {
     pub candidate: Candidate,
     pub row: usize,
     pub figures: Figures,
+    /// Those that its success rate and interval come from, if not the plain ones.
+    pub weighted_trials: Option<u64>,
     pub standing: Standing,
     /// The greatest on any of the services.
     pub costs: Costs,
 }
 
-/// How a policy stands to the target, and the trials that it took to tell: none, for an exact
-/// value.
+/// How a policy stands to the target, and the trials that it took to tell: none, with theory.
 #[derive(Debug, Clone, Copy)]
 pub struct Evidence {
     pub standing: Standing,
+    /// Whether its best estimate reaches the target, however near that is.
+    pub is_likely: bool,
     pub trials: u64,
 }
 
@@ -62,6 +71,11 @@ impl Judge<'_> {
     /// The most trials for one estimate.
     pub fn budget(&self) -> u64 {
         self.simulation.trials
+    }
+
+    /// The same for a policy that is unlikely to be the answer.
+    pub fn lesser_budget(&self) -> u64 {
+        (self.budget() / 16).max(self.scaled(QUICK_TRIALS))
     }
 
     /// So many trials for a single request, fewer for a long task, and never more than the budget.
@@ -94,12 +108,25 @@ impl Judge<'_> {
     pub fn verdict(&self, candidate: Candidate, simulation: Simulation) -> Verdict {
         let on_one_service = |row| {
             let case = self.space.case(row);
-            let figures = self.measure(&case, simulation);
+            let has_theory = self.theory(&case).is_some();
+            let weighted = (!has_theory)
+                .then(|| self.weighted(&case, simulation))
+                .flatten();
+            let figures = match weighted {
+                // Plain trials then give only the costs.
+                Some(rate) => {
+                    let trials = simulation.trials.min(self.scaled(REPORTED_TRIALS));
+                    self.measure(&case, simulation.trials(trials)).with(rate)
+                }
+                None => self.measure(&case, simulation),
+            };
+
             let standing = self.capped(&case, figures.success().standing(self.goal.target));
             Verdict {
                 candidate,
                 row,
                 figures,
+                weighted_trials: weighted.map(|rate| rate.trials),
                 standing,
                 costs: self.costs(&case, &figures),
             }
@@ -115,11 +142,13 @@ impl Judge<'_> {
     pub fn weigh(&self, candidate: Candidate, most: u64) -> Evidence {
         let mut all = Evidence {
             standing: Standing::Reaches,
+            is_likely: true,
             trials: 0,
         };
         for row in self.space.rows(candidate) {
             let one = self.weigh_case(&self.space.case(row), most);
             all.standing = all.standing.min(one.standing);
+            all.is_likely &= one.is_likely;
             all.trials = all.trials.max(one.trials);
             if one.standing == Standing::Short {
                 break;
@@ -133,13 +162,18 @@ impl Judge<'_> {
         self.weigh_case(case, self.budget()).standing == Standing::Reaches
     }
 
-    fn weigh_case(&self, case: &TaskCase, most: u64) -> Evidence {
+    pub fn weigh_case(&self, case: &TaskCase, most: u64) -> Evidence {
         let target = self.goal.target;
-        if let Some(exact) = self.exact(case) {
-            return Evidence {
-                standing: self.capped(case, Standing::of_exact(exact, target)),
-                trials: 0,
-            };
+        let evidence = |standing, best: Chance, trials| {
+            let of_best = Standing::of_theory(Theory::closed_form(best), target);
+            Evidence {
+                standing: self.capped(case, standing),
+                is_likely: self.capped(case, of_best) == Standing::Reaches,
+                trials,
+            }
+        };
+        if let Some(theory) = self.theory(case) {
+            return evidence(Standing::of_theory(theory, target), theory.success, 0);
         }
 
         let mut trials = self.scaled(FIRST_TRIALS).min(most);
@@ -149,28 +183,51 @@ impl Judge<'_> {
                 look = look.confidence(EARLY_CONFIDENCE);
             }
 
-            let standing = self.capped(case, self.measure(case, look).success().standing(target));
-            if standing != Standing::Unsure || trials >= most {
-                return Evidence { standing, trials };
+            let found = match self.weighted(case, look) {
+                Some(rate) => {
+                    let standing = Standing::of_interval(rate.low, rate.high, target);
+                    evidence(standing, rate.success, trials)
+                }
+                None => {
+                    let success = *self.measure(case, look).success();
+                    evidence(
+                        success.standing(target),
+                        Chance::new(success.best().0),
+                        trials,
+                    )
+                }
+            };
+            if found.standing != Standing::Unsure || trials >= most {
+                return found;
             }
-            trials = (trials * 4).min(most);
+            // A look just short of the last would be wasted.
+            trials = if trials * 8 > most { most } else { trials * 4 };
         }
     }
 
-    pub fn exact(&self, case: &TaskCase) -> Option<Chance> {
+    fn theory(&self, case: &TaskCase) -> Option<Theory> {
         if self.space.is_task {
-            case.exact()
+            case.theory().ok()
         } else {
-            Some(request::odds(&case.request.policy, &case.request.service)?.success)
+            case.request.theory(&self.solvers).ok()
         }
     }
 
+    fn weighted(&self, case: &TaskCase, simulation: Simulation) -> Option<WeightedRate> {
+        WeightedRate::of(case, self.goal.target, simulation, self.progress)
+    }
+
+    /// With plain trials.
     pub fn measure(&self, case: &TaskCase, simulation: Simulation) -> Figures {
         self.progress.expect(simulation.trials);
         if self.space.is_task {
             Figures::Task(case.measure(simulation, self.progress).row)
         } else {
-            Figures::Request(case.request.measure(simulation, self.progress).0)
+            Figures::Request(
+                case.request
+                    .measure(simulation, &self.solvers, self.progress)
+                    .0,
+            )
         }
     }
 
@@ -198,16 +255,30 @@ impl Judge<'_> {
         verdict.standing == Standing::Reaches && self.is_within_limits(verdict)
     }
 
-    /// About how many trials would tell on which side of the target a policy is.
-    pub fn trials_to_settle(&self, verdict: &Verdict) -> u64 {
+    /// About how many trials would tell on which side of the target a policy is; `None` if it is
+    /// theory that cannot.
+    pub fn trials_to_settle(&self, verdict: &Verdict) -> Option<u64> {
         let success = verdict.figures.success();
         let target = self.goal.target;
+        if success.theory().is_some() {
+            return None;
+        }
 
-        // Twice the interval's width in standard errors makes a verdict likely, not just possible.
-        let z = 2.0 * normal::z_for(self.simulation.confidence.0);
+        // Twice the interval's reach makes a verdict likely, not just possible.
         let gap = success.best().0 - target.0;
-        let needed = z * z * target.0 * target.rest().0 / (gap * gap);
-        text::rounded_up(needed.max(4.0 * success.trials as f64).min(1e13)) as u64
+        let (spent, needed) = match verdict.weighted_trials {
+            Some(trials) => {
+                let spent = (trials * weighted::COST) as f64;
+                let width = success.success_high.0 - success.success_low.0;
+                (spent, spent * (width / gap) * (width / gap))
+            }
+            None => {
+                let z = 2.0 * normal::z_for(self.simulation.confidence.0);
+                let needed = z * z * target.0 * target.rest().0 / (gap * gap);
+                (success.trials as f64, needed)
+            }
+        };
+        Some(text::rounded_up(needed.max(4.0 * spent).min(1e13)) as u64)
     }
 
     /// The success that permanent errors leave, if the target lies at or above it and so can never
@@ -235,7 +306,8 @@ impl Judge<'_> {
     fn can_fail_unrefused(&self, case: &TaskCase) -> bool {
         let mut unrefused = case.clone();
         unrefused.request.service.permanent_rate = Share::NONE;
-        self.exact(&unrefused).is_none_or(|exact| exact.no > 0.0)
+        self.theory(&unrefused)
+            .is_none_or(|theory| theory.success.no > 0.0)
     }
 
     /// Rounding, or a lucky run, must not pass a target that refusals put out of reach.
@@ -253,6 +325,11 @@ impl Verdict {
         self.figures.success().best()
     }
 
+    /// As results of one row.
+    pub fn alone<'g>(&self, grid: &'g Grid) -> Results<'g, Figures> {
+        Results::at(grid, vec![self.row], vec![self.figures])
+    }
+
     /// The one of two services on which a policy does worse, with the greater of each cost.
     fn worse(self, other: Self) -> Self {
         let is_other_worse = (other.standing, other.success()) < (self.standing, self.success());
@@ -265,6 +342,17 @@ impl Verdict {
 }
 
 impl Figures {
+    fn with(mut self, rate: WeightedRate) -> Self {
+        let success = match &mut self {
+            Self::Request(row) => &mut row.success,
+            Self::Task(row) => &mut row.success,
+        };
+        success.success_rate = Share(rate.success.value());
+        success.success_low = rate.low;
+        success.success_high = rate.high;
+        self
+    }
+
     fn p99(&self) -> Seconds {
         match self {
             Self::Request(row) => row.times.time_p99,

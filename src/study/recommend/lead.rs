@@ -4,12 +4,10 @@
 //! be the answer.
 
 use super::bisect::first_where;
-use super::judge::{Judge, Verdict};
+use super::judge::{Judge, QUICK_TRIALS, Verdict};
 use super::space::Candidate;
 use crate::study::success::Standing;
-
-/// Trials that rule hopeless policies out.
-pub const QUICK_TRIALS: u64 = 1 << 17;
+use std::ops::Range;
 
 /// A policy that may yet be the answer.
 #[derive(Clone, Copy)]
@@ -28,17 +26,14 @@ pub struct Followed {
 }
 
 impl Lead {
-    /// The shape's fewest attempts that a few trials do not rule out.
-    pub fn first(judge: &Judge, shape: usize) -> Option<Self> {
+    /// The shape's fewest attempts, among these of its caps, that a few trials do not rule out.
+    pub fn first(judge: &Judge, shape: usize, caps: Range<usize>) -> Option<Self> {
         let trials = judge.scaled(QUICK_TRIALS);
         let is_possible =
             |cap| judge.weigh(Candidate { shape, cap }, trials).standing != Standing::Short;
 
-        let last = judge.space.caps(shape) - 1;
-        if !is_possible(last) {
-            return None;
-        }
-        let cap = first_where(0..last, is_possible);
+        let last = caps.clone().next_back().filter(|&last| is_possible(last))?;
+        let cap = first_where(caps.start..last, is_possible);
         Some(Self::untested(judge, Candidate { shape, cap }))
     }
 
@@ -59,10 +54,14 @@ impl Lead {
         };
 
         let mut reaches = |cap| weigh(cap).standing == Standing::Reaches;
-        let fewest = if reaches(caps - 1) {
-            first_where(first..caps - 1, reaches)
-        } else {
-            caps
+        // Many attempts are dear to judge, and the answer is mostly near.
+        let mut tried = [first + 2]
+            .into_iter()
+            .filter(|&cap| cap < caps)
+            .chain([caps - 1]);
+        let fewest = match tried.find(|&cap| reaches(cap)) {
+            Some(enough) => first_where(first..enough, reaches),
+            None => caps,
         };
 
         let mut unsure = None;
@@ -79,11 +78,11 @@ impl Lead {
         Followed { reaching, unsure }
     }
 
-    /// The shape's fewest attempts that the whole budget shows to reach the target.
-    pub fn shown(&self, judge: &Judge) -> Option<Verdict> {
+    /// The shape's fewest attempts that `most` trials show to reach the target.
+    pub fn shown(&self, judge: &Judge, most: u64) -> Option<Verdict> {
         match self.shown_by {
             Some(_) => Some(self.verdict),
-            None => Some(self.follow(judge, judge.budget()).reaching?.verdict),
+            None => Some(self.follow(judge, most).reaching?.verdict),
         }
     }
 }

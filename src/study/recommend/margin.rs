@@ -6,8 +6,6 @@ use super::judge::{Judge, Verdict};
 use crate::findings::Findings;
 use crate::model::service::Outages;
 use crate::model::units::{Seconds, Share};
-use crate::stats::binomial::Chance;
-use crate::study::success::{HasSuccess, Standing};
 use crate::study::task::case::TaskCase;
 use crate::text;
 
@@ -89,22 +87,23 @@ fn longest_outage(judge: &Judge, case: &TaskCase) -> Option<Seconds> {
 
     Some(match last_to_hold(0.01, LONGEST_STRETCH, holds_at)? {
         LONGEST_STRETCH => Seconds::INFINITE,
-        stretch => outages.mean_length * stretch,
+        // The verdict, which had more trials, was reached at 1.
+        stretch => outages.mean_length * stretch.max(1.0),
     })
 }
 
 /// On the best estimate, without the caution that a verdict needs.
 fn holds(judge: &Judge, case: &TaskCase) -> bool {
-    let exact = judge.exact(case);
-    let needs_trials = exact.is_none() || judge.goal.limits_an_estimate();
-    let trials = if needs_trials {
-        judge.scaled(MARGIN_TRIALS)
+    let most = judge.scaled(MARGIN_TRIALS);
+    if !judge.weigh_case(case, most).is_likely {
+        return false;
+    }
+
+    let trials = if judge.goal.limits_an_estimate() {
+        most
     } else {
         1
     };
     let figures = judge.measure(case, judge.simulation.trials(trials));
-
-    let success = exact.unwrap_or(Chance::new(figures.success().success_rate.0));
-    Standing::of_exact(success, judge.goal.target) == Standing::Reaches
-        && judge.goal.excesses(judge.costs(case, &figures)).is_empty()
+    judge.goal.excesses(judge.costs(case, &figures)).is_empty()
 }

@@ -16,15 +16,18 @@ mod row;
 mod search;
 mod shortfall;
 mod space;
+mod weighted;
 
 pub use row::{PolicyRole, RecommendRow};
 
+use super::agreement::why_no_theory;
 use super::definition::Study;
 use super::export::listing;
 use super::simulation::Simulation;
 use super::sweep::model_notes;
 use super::task::WRITES;
 use crate::error::Result;
+use crate::exact::theory::Solvers;
 use crate::findings::Findings;
 use crate::findings::table::Table;
 use crate::libraries::export::{self, Library};
@@ -73,6 +76,9 @@ pub(super) static STUDY: Study = Study {
     rejoin: None,
 };
 
+/// More than the round shapes, each of which a search asks about several times.
+const KEPT_SOLVERS: usize = 128;
+
 /// The rows of the table. The first is the policy that the verdict is about.
 type Reported = Vec<(PolicyRole, Verdict)>;
 
@@ -87,6 +93,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         space: &space,
         goal,
         simulation,
+        solvers: Solvers::keeping(KEPT_SOLVERS),
         progress,
     };
 
@@ -105,12 +112,22 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let verdicts: Vec<_> = reported.iter().map(|&(_, verdict)| verdict).collect();
     findings.table = row::table(&judge, &reported);
     findings
+        .notes
+        .extend(why_no_theory(&verdicts[0].alone(&space.grid)));
+    findings
         .remarks
         .extend(remarks::caveats(&judge, &verdicts[0]));
     findings
         .charts
         .push(chart::trade_off(&judge, &verdicts, findings.goal_missed));
     findings.assumptions = model_notes::assumptions(grid);
+    if verdicts[0].weighted_trials.is_some() {
+        findings.assumptions.push(
+            "Success is from trials that are made to fail and weighted by the chance of that, and \
+             has a gamma interval. Calls and times are from plain trials."
+                .into(),
+        );
+    }
     findings.assumptions.push(format!(
         "Policies searched: {}. Limits without an exact value are judged on their estimates.",
         text::count(space.len() as u64),
@@ -118,8 +135,8 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     Ok(findings)
 }
 
-/// The most trials for one estimate. Unless the user sets it, long tasks get fewer and targets of
-/// many nines more.
+/// The most trials for one estimate. Unless the user sets it, long tasks get fewer, and targets of
+/// many nines more if the trials cannot be weighted.
 fn budget(grid: &Grid, target: Share) -> u64 {
     let keys = grid.first();
     let trials = keys.get(&run::TRIALS);
@@ -127,9 +144,14 @@ fn budget(grid: &Grid, target: Share) -> u64 {
         return trials;
     }
 
-    let for_a_thousand_failures = 1000.0 / target.rest().0;
-    let for_one_request = for_a_thousand_failures.clamp(trials as f64, 1e8);
-    let for_its_length = (5.0 / f64::from(keys.get(&task::STEPS))).min(1.0);
+    let steps = keys.get(&task::STEPS);
+    let (for_one_request, steps_for_free) = if weighted::is_worth_it(target, steps) {
+        (trials as f64, 20.0)
+    } else {
+        let for_a_thousand_failures = 1000.0 / target.rest().0;
+        (for_a_thousand_failures.clamp(trials as f64, 1e8), 5.0)
+    };
+    let for_its_length = (steps_for_free / f64::from(steps)).min(1.0);
     (for_one_request * for_its_length).max(1000.0).round() as u64
 }
 

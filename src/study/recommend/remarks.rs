@@ -17,9 +17,8 @@ pub fn why_it_meets(judge: &Judge, choice: &Verdict) -> String {
         success(choice)
     );
 
-    let measured = choice.figures.success();
-    if measured.success_exact.is_none() {
-        sentence += &format!(" in {} fresh trials", text::count(measured.trials));
+    if let Some(trials) = trials(choice, "fresh trial") {
+        sentence += &trials;
     }
     if judge.space.rows(choice.candidate).count() > 1 {
         sentence += " on the worst of the services listed";
@@ -37,21 +36,23 @@ pub fn why_not_fewer(judge: &Judge, fewer: &Verdict) -> String {
     format!("With {attempts} it gets {}, {standing}.", success(fewer))
 }
 
-pub fn why_unsure(judge: &Judge, likeliest: &Verdict, trials_needed: u64) -> String {
-    let remedy = if judge.goal.target == Share::ALL {
-        "No number of trials can show that nothing ever fails: lower the target".into()
-    } else {
-        format!(
-            "About {} trials would settle it: add --trials {trials_needed}",
-            text::count(trials_needed)
-        )
+pub fn why_unsure(judge: &Judge, likeliest: &Verdict, trials_needed: Option<u64>) -> String {
+    let remedy = match trials_needed {
+        _ if judge.goal.target == Share::ALL => {
+            "Nothing can show that no request ever fails: lower the target".into()
+        }
+        Some(trials) => format!(
+            "About {} trials would settle it: add --trials {trials}",
+            text::count(trials)
+        ),
+        None => "The gap is within the theory's error: leave it more room".into(),
     };
 
     format!(
-        "{} gets {} in {}, too close to {} to tell. {remedy}.",
+        "{} gets {}{}, too close to {} to tell. {remedy}.",
         judge.space.name(likeliest.candidate),
         success(likeliest),
-        text::counted(likeliest.figures.success().trials, "trial"),
+        trials(likeliest, "trial").unwrap_or_default(),
         judge.goal.percent(),
     )
 }
@@ -83,16 +84,31 @@ pub fn what_is_reachable(judge: &Judge, best: &Verdict) -> String {
     }
 }
 
-/// `99.59% (exact)`, a simulated rate with its interval, or a bound.
+/// ` in 1,000 trials`, if a verdict rests on trials.
+fn trials(verdict: &Verdict, noun: &str) -> Option<String> {
+    let success = verdict.figures.success();
+    match (success.theory(), verdict.weighted_trials) {
+        (Some(_), _) => None,
+        (None, Some(trials)) => Some(format!(
+            " in {} weighted towards failures",
+            text::counted(trials, noun)
+        )),
+        (None, None) => Some(format!(" in {}", text::counted(success.trials, noun))),
+    }
+}
+
+/// `99.59% (exact)`, a numerical value, a simulated rate with its interval, or a bound.
 fn success(verdict: &Verdict) -> String {
     let figures = verdict.figures;
     let success = figures.success();
     let words = figures.success_in_words();
 
-    let is_bound =
-        [0, success.trials].contains(&success.successes) || figures.call_limit_rate().is_some();
-    match success.success_exact {
-        Some(_) => format!("{words} (exact)"),
+    let is_bound = [Share::NONE, Share::ALL].contains(&success.success_rate)
+        || figures.call_limit_rate().is_some()
+        || success.success_low.to_string() == success.success_high.to_string();
+    match success.theory() {
+        Some(_) if success.success_exact.is_some() => format!("{words} (exact)"),
+        Some(_) => format!("{words} (by theory)"),
         None if is_bound => words,
         None => format!(
             "{words} ({} to {})",
@@ -114,8 +130,7 @@ enum Caveat {
 /// All that qualifies the verdict on a policy, or tells of harm that it does.
 pub fn caveats(judge: &Judge, verdict: &Verdict) -> Vec<String> {
     let grid = &judge.space.grid;
-    let alone = Results::at(grid, vec![verdict.row], vec![verdict.figures]);
-    let mut remarks = Vec::from_iter(call_limit_remark(&alone, "trials"));
+    let mut remarks = Vec::from_iter(call_limit_remark(&verdict.alone(grid), "trials"));
 
     if let Figures::Request(row) = verdict.figures {
         remarks.extend(side_effects(&Results::at(

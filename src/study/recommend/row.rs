@@ -15,6 +15,9 @@ declare_row! {
         role: PolicyRole = Heading::main("role");
         /// Whether it is shown to reach the target, within the limits.
         meets: bool = Heading::hidden("meets");
+        /// The trials, weighted towards failures, that its success rate and interval come from.
+        /// `None` if those come from the plain trials, as its other figures do.
+        weighted_trials: Option<u64> = Heading::hidden("weighted trials");
     }
 }
 
@@ -50,6 +53,7 @@ pub fn table(judge: &Judge, reported: &[(PolicyRole, Verdict)]) -> Table {
         roles.push(RecommendRow {
             role: *role,
             meets: judge.meets_goal(verdict),
+            weighted_trials: verdict.weighted_trials,
         });
         match verdict.figures {
             Figures::Request(row) => requests.push(row),

@@ -4,11 +4,17 @@
 //! dropped if it breaks a limit; followed, with the whole budget, if it is not yet shown to reach
 //! the target; and else confirmed on fresh trials, since the search picked it partly for its luck.
 //! Following a lead can add attempts, which sends it back into the line.
+//!
+//! Fewer attempts win, and many are dear to judge. So shapes are tried only up to a horizon, which
+//! doubles whenever the first in line comes near it.
 
+use super::bisect::first_where;
 use super::judge::{Judge, REPORTED_TRIALS, Verdict};
-use super::lead::{Lead, QUICK_TRIALS};
+use super::lead::Lead;
 use super::shortfall::Shortfall;
-use crate::study::success::Standing;
+use super::space::Candidate;
+use crate::model::ranges::MOST_ATTEMPTS;
+use crate::study::success::{HasSuccess, Standing};
 use rayon::prelude::*;
 
 /// Each further confirmation is one more chance for luck to pass a policy.
@@ -16,6 +22,9 @@ const MOST_CONFIRMATIONS: u64 = 6;
 /// Shapes that get the whole budget. If so many are too close to call, so are most of the others.
 const FULL_LOOKS: u32 = 16;
 const MOST_RUNNERS_UP: usize = 3;
+/// In attempts. It stays this far beyond the first in line, so that there are runners-up.
+const FIRST_HORIZON: f64 = 12.0;
+const BEYOND_THE_FIRST: f64 = 3.0;
 
 #[expect(clippy::large_enum_variant, reason = "a run makes just one")]
 pub enum Conclusion {
@@ -33,6 +42,9 @@ struct Search<'a> {
     judge: &'a Judge<'a>,
     /// The preferred one is last.
     leads: Vec<Lead>,
+    /// The shapes that have no lead within the horizon, each with its first cap beyond it.
+    beyond: Vec<Candidate>,
+    horizon: f64,
     /// Those that break a limit.
     too_costly: Vec<Lead>,
     /// Those too close to the target to call.
@@ -44,7 +56,7 @@ struct Search<'a> {
 pub fn search(judge: &Judge) -> Conclusion {
     let mut search = Search::new(judge);
 
-    while let Some(lead) = search.leads.pop() {
+    while let Some(lead) = search.next_in_line() {
         if !judge.is_within_limits(&lead.verdict) {
             search.too_costly.push(lead);
             continue;
@@ -73,20 +85,62 @@ pub fn search(judge: &Judge) -> Conclusion {
 
 impl<'a> Search<'a> {
     fn new(judge: &'a Judge) -> Self {
-        let shapes = (0..judge.space.shapes()).into_par_iter();
-        let mut leads: Vec<_> = shapes
-            .filter_map(|shape| Lead::first(judge, shape))
-            .collect();
-        leads.sort_by(|a, b| judge.preference(&b.verdict, &a.verdict));
-
+        let shapes = 0..judge.space.shapes();
         Self {
             judge,
-            leads,
+            leads: Vec::new(),
+            beyond: shapes.map(|shape| Candidate { shape, cap: 0 }).collect(),
+            horizon: 0.0,
             too_costly: Vec::new(),
             unsure: Vec::new(),
             followed: 0,
             confirmations: 0,
         }
+    }
+
+    fn next_in_line(&mut self) -> Option<Lead> {
+        let space = self.judge.space;
+        while !self.beyond.is_empty() {
+            let attempts = |lead: &Lead| space.attempts(lead.verdict.candidate);
+            let first = self.leads.last().map_or(f64::INFINITY, attempts);
+            if first + BEYOND_THE_FIRST <= self.horizon {
+                break;
+            }
+            self.widen();
+        }
+        self.leads.pop()
+    }
+
+    fn widen(&mut self) {
+        let judge = self.judge;
+        let horizon = match self.horizon * 2.0 {
+            doubled if doubled > f64::from(MOST_ATTEMPTS) => f64::INFINITY,
+            doubled => doubled.max(FIRST_HORIZON),
+        };
+        self.horizon = horizon;
+
+        let look = |start: Candidate| {
+            let caps = judge.space.caps(start.shape);
+            let is_beyond = |cap| judge.space.attempts(start.with_cap(cap)) > horizon;
+            let end = first_where(start.cap..caps, is_beyond);
+            let lead = Lead::first(judge, start.shape, start.cap..end);
+            (lead, (end < caps).then(|| start.with_cap(end)))
+        };
+        let looks: Vec<_> = self
+            .beyond
+            .par_drain(..)
+            .with_max_len(1)
+            .map(look)
+            .collect();
+
+        for (lead, rest) in looks {
+            match lead {
+                Some(lead) => self.leads.push(lead),
+                None => self.beyond.extend(rest),
+            }
+        }
+        self.leads
+            .sort_by(|a, b| judge.preference(&b.verdict, &a.verdict));
     }
 
     fn line_up(&mut self, lead: Lead) {
@@ -101,7 +155,7 @@ impl<'a> Search<'a> {
         let most = if self.followed <= FULL_LOOKS {
             judge.budget()
         } else {
-            (judge.budget() / 16).max(judge.scaled(QUICK_TRIALS))
+            judge.lesser_budget()
         };
 
         let found = lead.follow(judge, most);
@@ -167,8 +221,8 @@ impl<'a> Search<'a> {
         // Some will drop out on a closer look, which is dear.
         distinct.truncate(2 * MOST_RUNNERS_UP);
         let mut shown: Vec<_> = distinct
-            .iter()
-            .filter_map(|lead| lead.shown(judge))
+            .par_iter()
+            .filter_map(|lead| lead.shown(judge, judge.budget().min(judge.lesser_budget() * 4)))
             .collect();
         shown.retain(|verdict| judge.is_within_limits(verdict));
         shown.sort_by(|a, b| judge.preference(a, b));
@@ -180,12 +234,13 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Spends the whole budget, afresh, on the likeliest policy.
+/// Spends the whole budget, afresh, on the likeliest policy, unless theory has had the last word.
 fn last_look(judge: &Judge, likeliest: &Verdict) -> Conclusion {
-    let fresh = judge.verdict(
-        judge.leanest(likeliest.candidate),
-        judge.simulation.afresh(0),
-    );
+    let leanest = judge.leanest(likeliest.candidate);
+    let fresh = match likeliest.figures.success().theory() {
+        Some(_) => judge.reported(leanest),
+        None => judge.verdict(leanest, judge.simulation.afresh(0)),
+    };
     if judge.meets_goal(&fresh) {
         Conclusion::Meets {
             choice: fresh,

@@ -19,25 +19,28 @@ impl Shortfall {
     /// `too_costly` are the leads that broke a limit.
     pub fn new(judge: &Judge, too_costly: Vec<Lead>) -> Self {
         let space = judge.space;
-        let shapes = (0..space.shapes()).into_par_iter();
-        let within_limits = shapes
-            .clone()
-            .filter_map(|shape| judge.dearest_within_limits(shape, space.caps(shape)));
-        let unrestrained = shapes.map(|shape| {
-            judge.ranked(Candidate {
+        let of_shape = |shape| {
+            let caps = space.caps(shape);
+            let unrestrained = judge.ranked(Candidate {
                 shape,
-                cap: space.caps(shape) - 1,
-            })
-        });
+                cap: caps - 1,
+            });
+            let within_limits = Some(unrestrained)
+                .filter(|verdict| judge.is_within_limits(verdict))
+                .or_else(|| judge.dearest_within_limits(shape, caps));
+            (within_limits, unrestrained)
+        };
+        let shapes = (0..space.shapes()).into_par_iter().with_max_len(1);
+        let (within_limits, unrestrained): (Vec<_>, _) = shapes.map(of_shape).unzip();
 
         let best_of = |verdicts| {
             let best = judge.most_successful(verdicts)?;
             Some(judge.reported(judge.leanest(best.candidate)))
         };
         Self {
-            best: best_of(within_limits.collect()),
+            best: best_of(within_limits.into_iter().flatten().collect()),
             too_costly: least_costly(judge, too_costly),
-            utmost: best_of(unrestrained.collect()).expect("a space has a shape"),
+            utmost: best_of(unrestrained).expect("a space has a shape"),
         }
     }
 
@@ -48,7 +51,7 @@ impl Shortfall {
         let success = best.figures.success();
         let stopped = best.figures.call_limit_rate();
 
-        let is_open = success.success_exact.is_none()
+        let is_open = success.theory().is_none()
             && judge.refusals_cap_at(&judge.space.case(best.row)).is_none();
         let might_reach = success.success_high.0 + stopped.0 >= judge.goal.target.0;
         (stopped.is_some() && is_open && might_reach).then_some(best)
@@ -65,7 +68,9 @@ fn least_costly(judge: &Judge, mut leads: Vec<Lead>) -> Option<Verdict> {
     leads.sort_by(|a, b| by_overshoot(&a.verdict, &b.verdict));
 
     // Showing that a lead reaches the target can add attempts, so the first few are compared again.
-    let reaching = leads.iter().filter_map(|lead| lead.shown(judge));
+    let reaching = leads
+        .iter()
+        .filter_map(|lead| lead.shown(judge, judge.budget()));
     reaching
         .filter(|verdict| !judge.is_within_limits(verdict))
         .take(3)

@@ -3,7 +3,8 @@
 use super::row::RequestRow;
 use crate::error::Result;
 use crate::exact::bounds::{Calls, WorstCase, worst};
-use crate::exact::request;
+use crate::exact::request::{self, Odds};
+use crate::exact::theory::{self, NoTheory, Solvers, Theory};
 use crate::model::policy::Policy;
 use crate::model::service::Service;
 use crate::model::status::Status;
@@ -86,8 +87,24 @@ impl RequestCase {
         worst(&self.policy, Calls::to(&self.service, &self.policy))
     }
 
+    pub fn theory(&self, solvers: &Solvers) -> Result<Theory, NoTheory> {
+        self.theory_given(request::odds(&self.policy, &self.service), solvers)
+    }
+
+    fn theory_given(&self, exact: Option<Odds>, solvers: &Solvers) -> Result<Theory, NoTheory> {
+        match exact {
+            Some(odds) => Ok(Theory::closed_form(odds.success)),
+            None => theory::numerically(&self.policy, &self.service, solvers),
+        }
+    }
+
     /// The row, and the times that its requests took.
-    pub fn measure(&self, simulation: Simulation, progress: &Progress) -> (RequestRow, Times) {
+    pub fn measure(
+        &self,
+        simulation: Simulation,
+        solvers: &Solvers,
+        progress: &Progress,
+    ) -> (RequestRow, Times) {
         let Self { policy, service } = self;
         let tally = requests::simulate(policy, service, simulation.watched(progress));
         let odds = request::odds(policy, service);
@@ -97,7 +114,11 @@ impl RequestCase {
         let share = |count| Share::of(count, trials);
         let exhausted = trials - tally.successes - tally.blocked - tally.past_deadline;
         let row = RequestRow {
-            success: Success::new(tally.successes, odds.map(|odds| odds.success), simulation),
+            success: Success::new(
+                tally.successes,
+                self.theory_given(odds, solvers),
+                simulation,
+            ),
             success_independent: Share(request::if_independent(policy, service).value()),
             gain: share(tally.last_successes),
             gain_exact: odds.map(|odds| odds.gain),

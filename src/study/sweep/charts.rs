@@ -1,7 +1,7 @@
 //! A sweep's charts. Their axes follow the keys that vary.
 
 use super::remarks::SweepRemark;
-use super::returns::{self, Knee, WORTH_MORE_ATTEMPTS};
+use super::returns::{self, Returns, WORTH_MORE_ATTEMPTS};
 use super::row::RequestRow;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style, thinned};
 use crate::findings::inputs::{Group, Input};
@@ -9,15 +9,15 @@ use crate::findings::results::{Entry, Results, extremes};
 use crate::findings::table::Unit;
 use crate::model::units::Share;
 use crate::scenario::key::Section;
-use crate::study::curves::{
-    self, Curves, LEAST_DRAWN, MOST_POINTS, differ_in_success, named_rows, span,
-};
+use crate::scenario::keys::goal::TARGET;
+use crate::study::curves::{self, Curves, LEAST_DRAWN, MOST_POINTS, differ_in_success, named_rows};
 use crate::study::success::{HasSuccess, range_of_success};
+use crate::text;
 
 const SUCCEED: &str = "requests that succeed";
 
 /// Every chart that the rows alone give.
-pub fn from_rows(results: &Results<RequestRow>, knees: &[Knee]) -> Vec<Chart> {
+pub fn from_rows(results: &Results<RequestRow>, returns: &[Returns]) -> Vec<Chart> {
     let axes = curves::axes(results);
     let mut charts = Vec::new();
 
@@ -30,8 +30,8 @@ pub fn from_rows(results: &Results<RequestRow>, knees: &[Knee]) -> Vec<Chart> {
         charts.push(failure_by_row(results));
     }
 
-    if let Some(attempts) = returns::attempts_input(results).filter(|_| !knees.is_empty()) {
-        charts.push(diminishing_returns(results, attempts, knees));
+    if let Some(attempts) = returns::attempts_input(results).filter(|_| !returns.is_empty()) {
+        charts.push(diminishing_returns(results, attempts, returns));
         charts.extend(success_by_wait(results, attempts));
     }
 
@@ -49,6 +49,15 @@ fn failure_axis() -> Axis {
     Axis::new("requests that fail", Unit::Share, Scale::Log)
 }
 
+fn failure_panel(curves: &Curves<RequestRow>) -> Panel {
+    let target = curves.results.grid.first().get(&TARGET);
+    let level = target.map(|target| {
+        let label = format!("target {}", text::exact_percent(target.0));
+        Mark::Level(label, target.rest().0)
+    });
+    Panel::new(curves.x_axis(), failure_axis(), curves.failure()).marked(level)
+}
+
 fn failure(curves: &Curves<RequestRow>) -> Chart {
     let failures = curves.rows().map(|row| row.success.best_failure());
     let title = match extremes(failures.filter(|share| share.is_some()), Some) {
@@ -62,8 +71,7 @@ fn failure(curves: &Curves<RequestRow>) -> Chart {
     let key = curves.key();
     let subtitle =
         format!("A straight line means that each step cuts failure by the same factor. {key}");
-    let panel = Panel::new(curves.x_axis(), failure_axis(), curves.failure());
-    Chart::new("failure", title, subtitle, vec![panel])
+    Chart::new("failure", title, subtitle, vec![failure_panel(curves)])
 }
 
 fn broken_promise(results: &Results<RequestRow>) -> Option<String> {
@@ -101,15 +109,20 @@ fn failure_by_row(results: &Results<RequestRow>) -> Chart {
     let (rows, names) = named_rows(results, 14);
     let mut promised = Vec::new();
     let mut simulated = Vec::new();
+    let mut in_theory = Vec::new();
     for (y, row) in (0..).map(f64::from).zip(rows) {
         let success = row.success;
         let point = Point::new(success.success_rate.rest().0, y);
         simulated.push(point.within(success.success_high.rest().0, success.success_low.rest().0));
+        let failure = success.theory().map(|theory| theory.success.no);
+        let failure = failure.filter(|&failure| failure > LEAST_DRAWN);
+        in_theory.extend(failure.map(|failure| Point::new(failure, y)));
         promised.extend(promised_failure(&row).map(|failure| Point::new(failure, y)));
     }
     let series = [
         Series::new("promised by 1−pⁿ", 1, Style::Points, promised),
         Series::new("simulated", 0, Style::Points, simulated),
+        Series::new("theory", 2, Style::Points, in_theory),
     ];
 
     let title = broken_promise(results).unwrap_or_else(|| match results.only() {
@@ -121,8 +134,7 @@ fn failure_by_row(results: &Results<RequestRow>) -> Chart {
             .trim_end_matches('.')
             .into(),
     });
-    let subtitle =
-        "Simulated failure with its interval, beside what independent failures would give.";
+    let subtitle = "Simulated failure with its interval, beside theory and what independent failures would give.";
     Chart::new(
         "promised",
         title,
@@ -131,7 +143,11 @@ fn failure_by_row(results: &Results<RequestRow>) -> Chart {
     )
 }
 
-fn diminishing_returns(results: &Results<RequestRow>, attempts: &Input, knees: &[Knee]) -> Chart {
+fn diminishing_returns(
+    results: &Results<RequestRow>,
+    attempts: &Input,
+    returns: &[Returns],
+) -> Chart {
     let gains = Curves::new(results, attempts, differ_in_success);
     let gain = |row: &RequestRow, x| {
         (x > 1.0).then(|| Point::new(x, row.gain_exact.unwrap_or(row.gain).0))
@@ -144,13 +160,13 @@ fn diminishing_returns(results: &Results<RequestRow>, attempts: &Input, knees: &
     let gain_panel = gain_panel.marked([Mark::Level("one point".into(), WORTH_MORE_ATTEMPTS)]);
 
     let subtitle = format!(
-        "What each attempt after the first gains, beside what it costs.{}",
+        "What each attempt after the first gains, what still fails, and what it costs.{}",
         gains.omitted
     );
-    let panels = vec![gain_panel, added_wait(&gains)];
+    let panels = vec![gain_panel, failure_panel(&gains), added_wait(&gains)];
     Chart::new(
         "diminishing-returns",
-        returns::title(knees),
+        returns::title(returns),
         subtitle,
         panels,
     )
@@ -226,15 +242,16 @@ fn success_by_wait(results: &Results<RequestRow>, attempts: &Input) -> Option<Ch
         Some(Point::new(row.worst_wait.0, row.success.best().0))
     });
 
-    let (_, best) = span(results.iter().map(|row| row.success.best().0));
+    let (_, best) = extremes(results.iter(), |row| Some(row.success.best()))?;
     let near_best = results
         .iter()
-        .filter(|row| row.success.best().0 > best - WORTH_MORE_ATTEMPTS);
+        .filter(|row| row.success.best().0 > best.success.best().0 - WORTH_MORE_ATTEMPTS);
     let (cheapest, _) = extremes(near_best, |row| Some(row.worst_wait))?;
     let title = format!(
-        "A worst wait of {} buys {}, within a point of the best here",
+        "A worst wait of {} buys {}, within a point of the best here, which is {}",
         cheapest.worst_wait,
         cheapest.success_in_words(),
+        best.success_in_words(),
     );
 
     let waits = results

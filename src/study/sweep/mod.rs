@@ -1,25 +1,32 @@
 //! `sweep`: what each extra attempt buys, and what it costs in waiting and load.
 
 pub mod case;
+mod cause;
 mod charts;
 pub(super) mod model_notes;
 pub(super) mod remarks;
 mod returns;
 mod row;
+mod target;
 mod time_chart;
 
 pub use row::RequestRow;
+pub use target::TargetRow;
 
 use super::agreement::check_against_theory;
 use super::definition::Study;
 use super::simulation::{Simulation, measure_rows};
 use crate::error::Result;
+use crate::exact::theory::Solvers;
 use crate::findings::Findings;
 use crate::findings::chart::{MOST_COLOURS, thinned};
 use crate::findings::results::Results;
 use crate::findings::table::Table;
+use crate::findings::typed::Detail;
 use crate::progress::Progress;
 use crate::scenario::grid::Grid;
+use crate::scenario::key::any_keys;
+use crate::scenario::keys::goal::TARGET;
 use crate::scenario::keys::{policy, run, service};
 use crate::scenario::uses::Uses;
 use case::RequestCase;
@@ -27,12 +34,18 @@ use case::RequestCase;
 pub(super) static STUDY: Study = Study {
     uses: Uses {
         command: "sweep",
-        keys: &[service::CALLS, policy::ALL, run::OF_TRIALS],
+        keys: &[
+            service::CALLS,
+            policy::ALL,
+            any_keys![TARGET],
+            run::OF_TRIALS,
+        ],
         ..Uses::NOTHING
     },
     question: "What does each extra attempt buy, and what does it cost in waiting and load?",
     examples: &[
         "retrylab sweep --failure-rate 40% --attempts 1..6 --base-delay 500ms",
+        "retrylab sweep --failure-rate 10% --attempts 1..12 --jitter full --deadline 1m --target 99.99%",
         "retrylab sweep --failure-rate 1% --outage-share 2% --outage-length 20s --attempts 3,5,8 \
          --jitter full",
         "retrylab sweep --failure-rate 10% --preset openai,botocore,grpc --format csv",
@@ -43,10 +56,12 @@ pub(super) static STUDY: Study = Study {
 
 fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let simulation = Simulation::of(grid);
+    // Each thread goes through the attempt caps of one policy at a time.
+    let solvers = Solvers::keeping(2 * rayon::current_num_threads());
     // Only the rows that the chart of times draws keep their whole distribution.
     let charted = thinned(grid.range().collect(), MOST_COLOURS);
     let measured = measure_rows(grid, progress, RequestCase::new, |keys, case| {
-        let (row, times) = case.measure(simulation, progress);
+        let (row, times) = case.measure(simulation, &solvers, progress);
         (row, charted.contains(&keys.index).then(|| Box::new(times)))
     })?;
 
@@ -74,18 +89,28 @@ fn explain(results: &Results<RequestRow>) -> Findings {
     }
 
     let mut findings = Findings::new(results.grid, Table::default());
-    let knees = returns::knees(results);
-    findings.headline = returns::headline(results, &knees);
+    let returns = returns::of_curves(results);
+    findings.headline = returns::headline(results, &returns);
     findings
         .summary
-        .insert("diminishing_returns".into(), returns::summary(&knees));
-    findings.remarks = remarks::all(results);
+        .insert("diminishing_returns".into(), returns::summary(&returns));
+    let (floors, causes) = returns::floors(&returns);
+    findings.remarks = [floors, remarks::all(results, &causes)].concat();
+    let target = results.grid.first().get(&TARGET);
+    if let Some(target) = target {
+        target::explain(&mut findings, results, target);
+    }
     findings.notes.extend(model_notes::notes(results));
     findings.assumptions = model_notes::assumptions(results.grid);
-    findings.charts = charts::from_rows(results, &knees);
+    findings.charts = charts::from_rows(results, &returns);
     check_against_theory(&mut findings, results);
 
     // Last, so that a million rows are not held as a table beside the working copies above.
     findings.table = results.table();
+    if let Some(target) = target {
+        findings
+            .table
+            .add_rows(&target::rows(results, target), Detail::Full);
+    }
     findings
 }

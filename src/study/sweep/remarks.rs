@@ -1,17 +1,21 @@
 //! What a sweep's rows show, in plain words. Each remark names the row where it matters most.
 
 use super::case::RequestCase;
+use super::cause::Cause;
 use super::row::RequestRow;
 use crate::findings::results::{Entry, Results};
 use crate::findings::typed::Count;
-use crate::model::units::{Seconds, Share};
+use crate::model::units::Share;
 use crate::scenario::keys::policy::{ATTEMPTS, ATTEMPTS_LIMIT, DEADLINE, TIMEOUT};
-use crate::scenario::keys::service::*;
+use crate::scenario::keys::service::{LATENCY, LATENCY_P99};
 use crate::study::success::{HasSuccess, call_limit_remark};
 use strum::VariantArray;
 
 /// A timeout may cut off this share of healthy calls without a word.
 const TOLERATED_TIMEOUTS: Share = Share(0.01);
+
+const SEVERAL_CAUSES: &str =
+    "requests also end on refusals and at the deadline, which the formula leaves out";
 
 #[derive(Debug, Clone, Copy, VariantArray)]
 pub enum SweepRemark {
@@ -25,10 +29,11 @@ pub enum SweepRemark {
     TightTimeout,
 }
 
-pub fn all(results: &Results<RequestRow>) -> Vec<String> {
+/// `told` are the causes of failure that have been explained already.
+pub fn all(results: &Results<RequestRow>, told: &[Cause]) -> Vec<String> {
     let own = SweepRemark::VARIANTS
         .iter()
-        .filter_map(|remark| remark.about(results));
+        .filter_map(|remark| remark.about(results, told));
     call_limit_remark(results, "requests")
         .into_iter()
         .chain(own)
@@ -40,7 +45,7 @@ pub fn side_effects(results: &Results<RequestRow>) -> Vec<String> {
     let remarks = [SweepRemark::Duplicates, SweepRemark::TightTimeout];
     remarks
         .iter()
-        .filter_map(|remark| remark.about(results))
+        .filter_map(|remark| remark.about(results, &[]))
         .collect()
 }
 
@@ -57,17 +62,21 @@ impl SweepRemark {
         })
     }
 
-    fn about(self, results: &Results<RequestRow>) -> Option<String> {
+    fn about(self, results: &Results<RequestRow>, told: &[Cause]) -> Option<String> {
         let row = self.worst_row(results)?;
         let keys = row.keys();
         let place = row.place();
 
         Some(match self {
             Self::BrokenPromise => format!(
-                "1−pⁿ promises {}{place}, but this policy gets {}: {}.",
+                "1−pⁿ promises {}{place}, but this policy gets {}{}.",
                 row.success_independent,
                 row.success_in_words(),
-                cause_of_failure(row),
+                match Cause::of(row) {
+                    Some(cause) if told.contains(&cause) => String::new(),
+                    Some(cause) => format!(": {}", cause.in_words(row)),
+                    None => format!(": {SEVERAL_CAUSES}"),
+                },
             ),
             Self::UnreachableAttempts => {
                 let attempts = match unreachable_attempts(row)?.into_inner() {
@@ -97,12 +106,12 @@ impl SweepRemark {
 
 fn failure_beyond_promise(row: &RequestRow) -> f64 {
     let promised = row.success_independent.rest().0;
-    let at_least = row
-        .success
-        .failure_exact
-        .unwrap_or(row.success.success_high.rest());
+    let at_least = match row.success.theory() {
+        Some(theory) => theory.success.no - theory.error,
+        None => row.success.success_high.rest().0,
+    };
     // Requests that the simulation stopped have not failed.
-    let surely = at_least.0 - row.call_limit_rate.unwrap_or_default().0;
+    let surely = at_least - row.call_limit_rate.unwrap_or_default().0;
     if surely > 2.0 * promised {
         surely - promised
     } else {
@@ -124,47 +133,4 @@ fn unreachable_attempts(row: Entry<RequestRow>) -> Option<std::ops::RangeInclusi
     let is_to_blame =
         || most > 1 || RequestCase::new(keys).is_ok_and(|case| case.is_cut_short_by_deadline());
     (allowed > most && is_to_blame()).then_some(most + 1..=allowed)
-}
-
-/// Why a row falls short of 1−pⁿ, with the remedy.
-fn cause_of_failure(row: Entry<RequestRow>) -> String {
-    let keys = row.keys();
-    let is_most_of_it = |ending: Share| ending.0 > row.success.best().rest().0 / 2.0;
-
-    if is_most_of_it(row.blocked_rate)
-        && let Ok(case) = RequestCase::new(keys)
-        && let Some(blocker) = case.blockers().first()
-    {
-        return match blocker.remedy(&case.policy) {
-            Some(remedy) => format!("it {remedy}"),
-            None => format!(
-                "{} of requests are refused for good, which no retry can help",
-                keys.get(&PERMANENT_RATE)
-            ),
-        };
-    }
-
-    if is_most_of_it(row.deadline_rate) {
-        "the deadline ends requests that have attempts left. Shorten the waits or extend the \
-         deadline"
-            .into()
-    } else if keys.get(&OUTAGE_SHARE).is_some_and(Share::is_some) {
-        format!(
-            "all its attempts can fall inside one outage, as the worst wait is {} and an outage \
-             lasts {} on average. Make the waits outlast an outage",
-            row.worst_wait.as_bound(),
-            keys.get(&OUTAGE_LENGTH).unwrap_or_default(),
-        )
-    } else if keys.get(&HISTORY).is_some() {
-        "all its attempts can fall inside one recorded outage. Make the waits outlast it".into()
-    } else if keys
-        .get(&RETRY_AFTER)
-        .is_some_and(|hint| hint > Seconds::ZERO)
-    {
-        "it gives up on Retry-After, or retries before that has passed. Obey the hint".into()
-    } else if keys.get(&BUSY_HOURS).is_some() {
-        "all its attempts fall in the same hours. Size the policy for the worst of them".into()
-    } else {
-        "requests also end on refusals and at the deadline, which the formula leaves out".into()
-    }
 }

@@ -1,5 +1,7 @@
-//! Where further attempts stop paying.
+//! Where further attempts stop paying: in points of success, as the textbook counts, and in how far
+//! failures fall, as an SLO does. The step from 99% to 99.99999% is small only in the first.
 
+use super::cause::Cause;
 use super::row::RequestRow;
 use crate::findings::inputs::{Group, Input};
 use crate::findings::results::{Entry, Results};
@@ -11,17 +13,48 @@ use serde_json::json;
 
 /// Attempts that add less success than this, all together, are past the knee.
 pub const WORTH_MORE_ATTEMPTS: f64 = 0.01;
+/// Attempts that remove less than this share of the failures, all together, have stopped helping.
+const STILL_HELPING: f64 = 0.1;
+/// Failures must fall this many times over for that to outweigh the few points.
+const STEEP_FALL: f64 = 2.0;
 
-/// The attempt cap on one curve that comes within a point of its largest cap.
-pub struct Knee {
+/// What the attempt caps on one curve return.
+pub struct Returns<'r> {
     curve: String,
-    /// `None` if no smaller cap does.
-    attempts: Option<u64>,
-    /// The row of the knee, or else of the largest cap.
-    row: usize,
-    /// The caps of that row and of the last, as people read them.
-    cap: String,
-    largest_cap: String,
+    /// The smallest cap that comes within a point of the largest, if any smaller one does.
+    knee: Option<CapRow<'r>>,
+    /// The smallest beyond which failures hardly fall, and what holds them up.
+    floor: Option<(CapRow<'r>, Cause)>,
+    before_largest: CapRow<'r>,
+    largest: CapRow<'r>,
+}
+
+/// A row, as a point on a curve of attempts.
+#[derive(Clone, Copy)]
+pub struct CapRow<'r> {
+    pub row: Entry<'r, RequestRow>,
+    pub attempts: &'r Input,
+}
+
+impl CapRow<'_> {
+    /// `None` if it is unlimited.
+    pub fn count(self) -> Option<u64> {
+        self.attempts.cell(self.row.index).count()
+    }
+
+    /// `3`, or `unlimited`.
+    pub fn shown(self) -> String {
+        self.attempts.show(self.row.index)
+    }
+
+    /// `3 attempts`.
+    pub fn in_words(self) -> String {
+        text::attempts(self.count().map(|count| count as u32))
+    }
+
+    fn failure(self) -> f64 {
+        self.row.success.best_failure().0
+    }
 }
 
 /// The input `attempts`, if it varies.
@@ -33,74 +66,142 @@ pub fn attempts_input<'r>(results: &'r Results<RequestRow>) -> Option<&'r Input>
 }
 
 /// One for each charted curve; none unless `attempts` varies.
-pub fn knees(results: &Results<RequestRow>) -> Vec<Knee> {
+pub fn of_curves<'r>(results: &'r Results<RequestRow>) -> Vec<Returns<'r>> {
     let Some(attempts) = attempts_input(results) else {
         return Vec::new();
     };
-    let success = |row| results.get(row).success.best().0;
 
-    let knee = |curve: Group| {
-        let (&last, smaller) = curve.rows.split_last().filter(|_| curve.rows.len() > 1)?;
-        let is_near = |&row: &usize| success(last) - success(row) < WORTH_MORE_ATTEMPTS;
-        let near = smaller.iter().copied().find(is_near);
-        let row = near.unwrap_or(last);
-        Some(Knee {
+    let of_curve = |curve: Group| {
+        let cap = |&row: &usize| CapRow {
+            row: results.get(row),
+            attempts,
+        };
+        let mut smaller = curve.rows.iter().map(cap);
+        let largest = smaller.next_back()?;
+
+        let is_near = |cap: &CapRow| cap.failure() - largest.failure() < WORTH_MORE_ATTEMPTS;
+        let is_level = |cap: &CapRow| largest.failure() > cap.failure() * (1.0 - STILL_HELPING);
+        let level_from = smaller.clone().find(is_level);
+        let level_from = level_from.filter(|_| largest.row.success.resolves_failure());
+        Some(Returns {
+            knee: smaller.clone().find(is_near),
+            floor: level_from.and_then(|cap| Some((cap, Cause::of(largest.row)?))),
+            before_largest: smaller.next_back()?,
+            largest,
             curve: curve.label,
-            attempts: near.and_then(|row| attempts.cell(row).count()),
-            row,
-            cap: attempts.show(row),
-            largest_cap: attempts.show(last),
         })
     };
     let curves = Curves::whole(results, attempts, differ_in_success);
-    curves.groups.into_iter().filter_map(knee).collect()
+    curves.groups.into_iter().filter_map(of_curve).collect()
 }
 
-pub fn summary(knees: &[Knee]) -> serde_json::Value {
-    let record = |knee: &Knee| json!({ "curve": knee.curve, "attempts": knee.attempts });
-    knees.iter().map(record).collect()
+pub fn summary(all: &[Returns]) -> serde_json::Value {
+    let record = |one: &Returns| {
+        json!({
+            "curve": one.curve,
+            "attempts": one.knee.and_then(CapRow::count),
+            "failure": one.knee.map(CapRow::failure),
+            "failure_at_most_attempts": one.largest.failure(),
+            "stops_helping_at": one.floor.as_ref().and_then(|(cap, _)| cap.count()),
+            "cause": one.floor.as_ref().map(|(_, cause)| <&str>::from(cause)),
+        })
+    };
+    all.iter().map(record).collect()
 }
 
-pub fn headline(results: &Results<RequestRow>, knees: &[Knee]) -> String {
+pub fn headline(results: &Results<RequestRow>, all: &[Returns]) -> String {
     if let Some(row) = results.only() {
         return format!("With this policy {}.", outcome(row));
     }
 
-    match knees {
+    match all {
         [] => range_of_success(results, "Success"),
-        [only] => format!(
-            "{}. With {}, {}.",
-            title(knees),
-            only.cap,
-            outcome(results.get(only.row))
-        ),
-        _ if are_alike(knees) => {
-            format!("{}. {}", title(knees), range_of_success(results, "Success"))
+        [only] => {
+            let cap = only.knee.unwrap_or(only.largest);
+            format!(
+                "{}. With {}, {}.",
+                title(all),
+                cap.shown(),
+                outcome(cap.row)
+            )
         }
-        _ => each_knee(knees),
+        _ if are_alike(all) => format!("{}. {}", title(all), range_of_success(results, "Success")),
+        _ => each_knee(all),
     }
 }
 
-/// The finding in a few words: the latest knee.
-pub fn title(knees: &[Knee]) -> String {
-    let largest = &knees[0].largest_cap;
-    let latest = knees.iter().max_by_key(|knee| knee.attempts);
-    let Some(Knee {
-        attempts: Some(attempts),
-        curve,
-        ..
-    }) = latest
-    else {
-        return format!("Even the last step, to {largest} attempts, adds over one point");
-    };
-
-    let attempts = text::counted(*attempts, "attempt");
-    let at = if are_alike(knees) {
-        String::new()
+/// The finding in a few words, for the curve with the latest knee.
+pub fn title(all: &[Returns]) -> String {
+    let latest = latest(all);
+    let largest = latest.largest.shown();
+    let at = if are_alike(all) { "" } else { &latest.at() };
+    let of_failures = latest.fall(if are_alike(all) {
+        latest.at()
     } else {
-        format!(" at {curve}")
-    };
-    format!("After {attempts}{at}, going on to {largest} adds under one point")
+        String::new()
+    });
+
+    match latest.knee {
+        Some(knee) => format!(
+            "After {}{at}, going on to {largest} adds under one point, {of_failures}",
+            knee.in_words()
+        ),
+        None => {
+            format!("Even the last step, to {largest} attempts, adds over one point, {of_failures}")
+        }
+    }
+}
+
+/// Where more attempts stop helping: a remark for each cause, and those causes.
+pub fn floors(all: &[Returns]) -> (Vec<String>, Vec<Cause>) {
+    let mut causes = Vec::new();
+    let mut remarks = Vec::new();
+    for one in all {
+        if let Some((cap, cause)) = &one.floor
+            && !causes.contains(cause)
+        {
+            causes.push(cause.clone());
+            remarks.push(format!(
+                "More attempts stop helping at {}{}. With {}, failures are still {}: {}.",
+                cap.shown(),
+                one.at(),
+                one.largest.shown(),
+                one.largest.row.success.failure_in_words(),
+                cause.in_words(one.largest.row),
+            ));
+        }
+    }
+    (remarks, causes)
+}
+
+impl Returns<'_> {
+    fn at(&self) -> String {
+        text::at(&self.curve)
+    }
+
+    /// How far failures fall over the attempts that the points are counted for.
+    fn fall(&self, at: String) -> String {
+        let start = self.knee.unwrap_or(self.before_largest);
+        let [from, to] = [start, self.largest].map(|cap| cap.row.success.failure_in_words());
+        let is_steep = start.failure() >= STEEP_FALL * self.largest.failure();
+
+        if start.row.success.theory().is_none() && !start.row.success.resolves_failure() {
+            format!("but the trials are too few to tell how far failures fall{at}")
+        } else if from == to {
+            format!("and{at} leaves failures at {to}")
+        } else if is_steep && self.knee.is_some() {
+            format!("but{at} cuts failures from {from} to {to}")
+        } else {
+            format!("and{at} takes failures from {from} to {to}")
+        }
+    }
+}
+
+fn latest<'a, 'r>(all: &'a [Returns<'r>]) -> &'a Returns<'r> {
+    let latest = all
+        .iter()
+        .max_by_key(|one| one.knee.and_then(CapRow::count));
+    latest.expect("there is a curve")
 }
 
 fn outcome(row: Entry<RequestRow>) -> String {
@@ -112,24 +213,22 @@ fn outcome(row: Entry<RequestRow>) -> String {
     )
 }
 
-fn each_knee(knees: &[Knee]) -> String {
+fn each_knee(all: &[Returns]) -> String {
     let mut found = Vec::new();
     let mut rising = Vec::new();
-    for knee in knees {
-        match knee.attempts {
-            Some(count) => found.push(format!(
-                "{} at {}",
-                text::counted(count, "attempt"),
-                knee.curve
-            )),
-            None => rising.push(knee.curve.as_str()),
+    for one in all {
+        match one.knee {
+            Some(knee) => found.push(format!("{}{}", knee.in_words(), one.at())),
+            None => rising.push(one.curve.as_str()),
         }
     }
 
+    let latest = latest(all);
     let mut sentence = format!(
-        "Returns diminish after {}: going on to {} adds under one point.",
+        "Returns diminish after {}: going on to {} adds under one point, {}.",
         found.join("; "),
-        knees[0].largest_cap,
+        latest.largest.shown(),
+        latest.fall(latest.at()),
     );
     if !rising.is_empty() {
         sentence += &format!(" They have not yet at {}.", rising.join("; or "));
@@ -137,6 +236,7 @@ fn each_knee(knees: &[Knee]) -> String {
     sentence
 }
 
-fn are_alike(knees: &[Knee]) -> bool {
-    knees.iter().all(|knee| knee.attempts == knees[0].attempts)
+fn are_alike(all: &[Returns]) -> bool {
+    let knee = |one: &Returns| one.knee.and_then(CapRow::count);
+    all.iter().all(|one| knee(one) == knee(&all[0]))
 }

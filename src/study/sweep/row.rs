@@ -77,8 +77,10 @@ fn departs_from_formula(rows: &[&RequestRow]) -> bool {
     /// The last digit that a percentage shows.
     const VISIBLE: f64 = 1e-12;
 
-    rows.iter().any(|row| match row.success.success_exact {
-        Some(exact) => (exact.0 - row.success_independent.0).abs() > VISIBLE,
+    rows.iter().any(|row| match row.success.theory() {
+        Some(theory) => {
+            (row.success.best().0 - row.success_independent.0).abs() > VISIBLE + theory.error
+        }
         None => true,
     })
 }

@@ -3,12 +3,12 @@
 use super::row::TaskRow;
 use crate::error::Result;
 use crate::exact;
+use crate::exact::theory::{NoTheory, Theory};
 use crate::model::task::Task;
 use crate::model::units::Share;
 use crate::progress::Progress;
 use crate::scenario::grid::Row;
 use crate::sim::tasks;
-use crate::stats::binomial::Chance;
 use crate::study::simulation::Simulation;
 use crate::study::success::{Percentiles, Success};
 use crate::study::sweep::case::RequestCase;
@@ -33,8 +33,10 @@ impl TaskCase {
         Ok(Self { request, task })
     }
 
-    pub fn exact(&self) -> Option<Chance> {
-        exact::task::success(&self.request.policy, &self.request.service, &self.task)
+    pub fn theory(&self) -> Result<Theory, NoTheory> {
+        let RequestCase { policy, service } = &self.request;
+        let exact = exact::task::success(policy, service, &self.task);
+        exact.map(Theory::closed_form).ok_or(NoTheory::Task)
     }
 
     pub fn measure(&self, simulation: Simulation, progress: &Progress) -> MeasuredTask {
@@ -43,7 +45,7 @@ impl TaskCase {
 
         let trials = simulation.trials;
         let row = TaskRow {
-            success: Success::new(tally.done, self.exact(), simulation),
+            success: Success::new(tally.done, self.theory(), simulation),
             handoff_rate: Share::of(trials - tally.done - tally.wrong, trials),
             wrong_rate: Share::of(tally.wrong, trials),
             mean_calls: tally.calls as f64 / trials as f64,

@@ -9,15 +9,15 @@ use fearless_simd::Level;
 /// of changing what is only borrowed, and may then leave a loop scalar.
 macro_rules! vectorised {
     (|$simd:pat_param| $body:expr) => {
-        fearless_simd::dispatch!($crate::sim::simd::level(), $simd => $body)
+        fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
     };
     ($body:expr) => { vectorised!(|_| $body) };
 }
-pub(super) use vectorised;
+pub(crate) use vectorised;
 
 #[cfg(test)]
 thread_local! {
-    pub(super) static FORCED: std::cell::Cell<Option<Level>> =
+    pub(crate) static FORCED: std::cell::Cell<Option<Level>> =
         const { std::cell::Cell::new(None) };
 }
 
