@@ -28,6 +28,8 @@ pub struct Chain<'a> {
     /// Without its deadline, if that makes no difference.
     policy: Policy,
     service: &'a Service,
+    /// Those of the service, listed once for all attempts.
+    failures: Vec<(Failure, Share)>,
     drift: Drift,
     /// The chance that a call fails with the service up, and down.
     failure_rates: [Share; 2],
@@ -124,6 +126,7 @@ impl<'a> Chain<'a> {
                 lifted
             },
             service,
+            failures: service.failures().collect(),
             drift: Drift::of(outages),
             failure_rates: [*failure_rate, *outage_failure_rate],
             is_timed,
@@ -135,6 +138,7 @@ impl<'a> Chain<'a> {
         Self {
             policy: policy.clone(),
             service,
+            failures: service.failures().collect(),
             drift: Drift::of(None),
             failure_rates: [service.long_run_failure_rate(); 2],
             is_timed: false,
@@ -199,8 +203,8 @@ impl<'a> Chain<'a> {
             if next.is_empty() || next.len() > MOST_COHORTS || steps > MOST_COHORT_STEPS {
                 break;
             }
-            cohorts.clear();
-            cohorts.append(&mut next);
+            std::mem::swap(&mut cohorts, &mut next);
+            next.clear();
         }
         // What is left at the limit would go on in truth, so it is neither a success nor a failure.
         (next.is_empty() && at_the_limit <= NEGLIGIBLE_AT_THE_LIMIT).then_some(totals)
@@ -234,7 +238,7 @@ impl<'a> Chain<'a> {
             );
         }
         answer(Answer::NEVER, part(self.failure_rates, service.hang_share));
-        for (failure, of_failures) in service.failures() {
+        for &(failure, of_failures) in &self.failures {
             for (after, share) in failure_times {
                 let share = service.hang_share.rest() * of_failures * share;
                 answer(
@@ -375,6 +379,10 @@ impl Fates {
 }
 
 fn merge_alike(cohorts: &mut Vec<Cohort>) {
+    if cohorts.len() < 2 {
+        return;
+    }
+
     let times = |cohort: &Cohort| (cohort.request.elapsed, cohort.request.waited, cohort.barred);
     cohorts.sort_by(|a, b| times(a).partial_cmp(&times(b)).unwrap_or(Ordering::Equal));
 

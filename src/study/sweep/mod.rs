@@ -57,7 +57,8 @@ pub(super) static STUDY: Study = Study {
 fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let simulation = Simulation::of(grid);
     // Each thread goes through the attempt caps of one policy at a time.
-    let solvers = Solvers::keeping(2 * rayon::current_num_threads());
+    let per_thread = if grid.attempt_caps() > 1 { 2 } else { 0 };
+    let solvers = Solvers::keeping(per_thread * rayon::current_num_threads());
     // Only the rows that the chart of times draws keep their whole distribution.
     let charted = thinned(grid.range().collect(), MOST_COLOURS);
     let measured = measure_rows(grid, progress, RequestCase::new, |keys, case| {
