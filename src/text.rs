@@ -30,10 +30,10 @@ pub fn exact_percent(share: f64) -> String {
     format!("{}%", trimmed(share * 100.0, 13))
 }
 
-/// A chance as `1 in 10 million`, to two digits; a large one as `40 in 100`.
+/// A chance as `1 in 10 million`, to two digits; a large one as a percentage.
 pub fn odds(chance: f64) -> String {
     if chance > 0.105 {
-        return format!("{} in 100", trimmed(chance * 100.0, 1));
+        return percent(chance);
     }
 
     let one_in: f64 = format!("{:.1e}", 1.0 / chance).parse().unwrap_or_default();

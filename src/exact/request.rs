@@ -61,7 +61,7 @@ pub fn odds(policy: &Policy, service: &Service) -> Option<Odds> {
     Some(Odds {
         success: Chance {
             yes: others.0 * served.success,
-            no: refused.0 + others.0 * (served.fates.stalled + served.fates.stuck),
+            no: (refused.0 + others.0 * (served.fates.stalled + served.fates.stuck)).min(1.0),
         },
         gain: others * Share(served.gain),
         fates,

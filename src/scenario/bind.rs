@@ -175,6 +175,7 @@ pub(super) fn implied(slot: Slot, uses: &Uses, given: &[Dimension]) -> Result<Op
     };
     if default == REQUIRED {
         let has_outages = find(&service::OUTAGE_SHARE)
+            .or(find(&service::OUTAGE_EVERY))
             .or(find(&service::HISTORY))
             .is_some();
         if !(slot.key.is(&service::FAILURE_RATE) && has_outages) {

@@ -90,7 +90,9 @@ impl<'g> Row<'g> {
             .histories
             .iter()
             .find(|(scope, _)| *scope == self.scope);
-        let outage_length = self.beside(&OUTAGE_SHARE, &OUTAGE_LENGTH).flatten();
+        let has_outages = self.get(&OUTAGE_SHARE).is_some() || self.get(&OUTAGE_EVERY).is_some();
+        let are_off = !has_outages && (self.is_off(&OUTAGE_SHARE) || self.is_off(&OUTAGE_EVERY));
+        let outage_length = self.get(&OUTAGE_LENGTH).filter(|_| !are_off);
         let outage_length_p99 = self.beside(&OUTAGE_LENGTH, &OUTAGE_LENGTH_P99).flatten();
 
         let builder = Service::builder()
@@ -98,13 +100,11 @@ impl<'g> Row<'g> {
             .failure_statuses(self.get(&FAILURE_STATUSES).iter())
             .permanent_rate(self.get(&PERMANENT_RATE))
             .set_if(self.get(&OUTAGE_SHARE), B::outage_share)
+            .set_if(self.get(&OUTAGE_EVERY), B::outage_every)
             .set_if(outage_length, B::outage_length)
+            .set_if(outage_length_p99.filter(|_| !are_off), B::outage_length_p99)
             .set_if(
-                outage_length_p99.filter(|_| !self.is_off(&OUTAGE_SHARE)),
-                B::outage_length_p99,
-            )
-            .set_if(
-                self.beside(&OUTAGE_SHARE, &OUTAGE_FAILURE_RATE),
+                (!are_off).then(|| self.get(&OUTAGE_FAILURE_RATE)),
                 B::outage_failure_rate,
             )
             .set_if(history.map(|(_, history)| history.clone()), B::history)

@@ -143,6 +143,7 @@ fn has_service(row: Row) -> bool {
 fn never_fails(row: Row) -> bool {
     row.get(&FAILURE_RATE) == Share::NONE
         && row.get(&OUTAGE_SHARE).is_none()
+        && row.get(&OUTAGE_EVERY).is_none()
         && row.get(&HISTORY).is_none()
         && row.get(&BUSY_HOURS).is_none()
         && row.get(&INCIDENT_AT).is_none()

@@ -172,7 +172,7 @@ impl Success {
         match self.theory() {
             _ if self.resolves_failure() => text::odds(self.best_failure().0),
             Some(theory) if theory.success.no == 0.0 => "none".into(),
-            Some(_) => format!("under {}", text::odds(RAREST_FAILURE)),
+            Some(_) => "under 1 in a trillion".into(),
             None => format!("under {}", text::odds(self.success_low.rest().0)),
         }
     }

@@ -167,7 +167,7 @@ fn task_agrees_with_the_oracle_in_every_column() {
 }
 
 fn check_capacity(keys: &str) -> Checked {
-    let shares_timeline = ["outage_share", "history", "busy_hours"]
+    let shares_timeline = ["outage_length", "history", "busy_hours"]
         .iter()
         .any(|key| value_of(keys, key).is_some());
     let fleet = if shares_timeline {

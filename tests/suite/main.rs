@@ -27,3 +27,4 @@ mod sweep;
 mod task;
 mod textbook;
 mod theory;
+mod verdicts;

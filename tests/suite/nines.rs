@@ -61,6 +61,50 @@ fn it_says_where_more_attempts_stop_helping_and_why() {
 }
 
 #[test]
+fn a_slow_fall_is_no_floor_and_a_cause_is_one_that_matters() {
+    for keys in [
+        "failure_rate=1% outage_share=2% outage_length=60 max_delay=2 attempts=1..20",
+        "failure_rate=95% attempts=1..3 retry_after=1",
+        "failure_rate=95% attempts=1..3 outage_share=0.1% outage_length=10ms",
+        "failure_rate=1% latency=5 timeout=2 attempts=1..3 outage_share=0.1% outage_length=1",
+    ] {
+        let remarks = run(Sweep, keys).remarks.concat();
+        assert!(!remarks.contains("stop helping"), "{remarks}");
+    }
+
+    // One slow call, or one hint, uses up the deadline.
+    for keys in ["latency=1 latency_p99=20 base_delay=10ms", "retry_after=5m"] {
+        let keys = format!("failure_rate=10% deadline=10 attempts=3,5,8 {keys}");
+        let remarks = run(Sweep, &keys).remarks.concat();
+        assert!(
+            remarks.contains("Extend") && !remarks.contains("Shorten"),
+            "{remarks}"
+        );
+    }
+}
+
+#[test]
+fn refusals_that_use_up_the_target_leave_no_cap() {
+    let keys = "failure_rate=10% permanent_rate=0.1% attempts=3,30 max_delay=1 target=99.9%";
+    assert_says(&run(Sweep, keys).headline, &["No cap", "just under 99.9%"]);
+}
+
+#[test]
+fn weights_pass_no_task_that_fails_early_or_in_the_busy_minute_of_its_fallback() {
+    let fixed = "attempts=2 base_delay=1 max_delay=1 jitter=equal";
+    for keys in [
+        "failure_rate=100% steps=2000 step_time=5 outage_share=0.01% outage_length=3 target=99.95%",
+        "failure_rate=30% fallback_failure_rate=0.1% fallback_busy_hours=09:00-09:01 \
+         fallback_busy_failure_rate=100% target=99.99999%",
+    ] {
+        for seed in 1..=6 {
+            let findings = run(Recommend, &format!("{fixed} {keys} seed={seed}"));
+            assert_eq!(findings.summary["verdict"], "infeasible", "{keys}");
+        }
+    }
+}
+
+#[test]
 fn a_target_names_the_least_cap_and_its_cost() {
     let findings = run(Sweep, "failure_rate=40% attempts=1..8 target=99%");
     assert_says(&findings.headline, &["is 6 attempts", "worst wait of 31s"]);

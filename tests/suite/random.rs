@@ -77,7 +77,7 @@ impl Scenarios {
     pub fn service(&mut self) -> String {
         let outages = format!(
             "||||outage_share=0.1 outage_length=5\
-             |outage_share=0.4 outage_length=0.7 outage_failure_rate=0.8\
+             |outage_every=1.75 outage_length=0.7 outage_failure_rate=0.8\
              |outage_share=0.2 outage_length=3 outage_length_p99=15\
              |history={history}|history={history} outage_failure_rate=0.7",
             history = *HISTORY

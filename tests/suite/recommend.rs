@@ -273,10 +273,12 @@ fn choices_hold_for_the_oracle_and_no_fewer_attempts_would() {
             .parse()
             .unwrap();
         let error = SIGMAS * (target * (1.0 - target) / TRIALS as f64).sqrt();
+        let timeout = summary["policy"]["timeout"].as_f64();
+        let timeout = timeout.map_or(String::new(), |seconds| format!("timeout={seconds}"));
         let success = |attempts: u64, base: f64, jitter: &str| {
             let trials = oracle::trials(
                 &format!(
-                    "{keys} attempts={attempts} base_delay={base} max_delay=5 jitter={jitter}"
+                    "{keys} {timeout} attempts={attempts} base_delay={base} max_delay=5 jitter={jitter}"
                 ),
                 TRIALS,
             );

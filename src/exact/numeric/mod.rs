@@ -24,6 +24,8 @@ use std::sync::Mutex;
 /// The steps across a feature in the first pass. Each further one has twice as many.
 const COARSEST: f64 = 4.0;
 const MOST_PASSES: usize = 13;
+/// For one pass: about a fifth of a second. Each takes about twice the work of the one before.
+const MOST_WORK: u64 = 1_000_000_000;
 /// The error to aim for, and the most to accept, as shares of the chance of failure.
 const AIM: f64 = 1e-3;
 const TOLERATED: f64 = 5e-3;
@@ -108,6 +110,9 @@ impl Solver {
                 }
                 best = Some(solution);
             }
+            if reading.work > MOST_WORK / 2 {
+                break;
+            }
         }
         best.filter(|solution| solution.error <= TOLERATED * solution.failure.max(RAREST))
     }
@@ -117,7 +122,9 @@ impl Solver {
             let fineness = COARSEST * f64::from(1 << number);
             self.passes.push(Pass::new(&self.problem, fineness));
         }
-        self.passes[number].reading(&self.problem, attempts)
+        // A value takes three passes.
+        let most_work = MOST_WORK >> 2_usize.saturating_sub(number);
+        self.passes[number].reading(&self.problem, attempts, most_work)
     }
 }
 

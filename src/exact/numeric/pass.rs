@@ -15,8 +15,6 @@ use crate::model::backoff::Wait;
 use crate::model::deadline::DeadlineRule;
 use crate::model::units::Seconds;
 
-/// A pass gives up after this much, which takes about a tenth of a second.
-const MOST_WORK: u64 = 1_000_000_000;
 /// A point with this share of the chance of failure is not followed.
 const NEGLIGIBLE: f64 = 1e-10;
 /// Rarer failures need not keep their digits.
@@ -30,6 +28,8 @@ pub struct Reading {
     pub dropped: f64,
     /// The probability that another attempt could yet save, at most.
     pub open: f64,
+    /// What the pass had cost by then.
+    pub work: u64,
 }
 
 pub struct Pass {
@@ -84,10 +84,10 @@ impl Pass {
         pass
     }
 
-    /// `None` if that takes too much work. It does not depend on what was asked before.
-    pub fn reading(&mut self, problem: &Problem, attempts: u32) -> Option<Reading> {
+    /// `None` if that takes more than `most_work`. It does not depend on what was asked before.
+    pub fn reading(&mut self, problem: &Problem, attempts: u32, most_work: u64) -> Option<Reading> {
         while self.readings.len() < attempts as usize && !self.is_over() {
-            if self.mesh.work() > MOST_WORK {
+            if self.mesh.work() > most_work {
                 return None;
             }
             self.retry(problem);
@@ -110,6 +110,7 @@ impl Pass {
             failure: self.lost + held + failing,
             dropped: self.dropped,
             open: held + failing - ending,
+            work: self.mesh.work(),
         });
         self.lost += ending;
     }

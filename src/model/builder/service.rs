@@ -35,6 +35,7 @@ struct ServiceSettings {
     failure_statuses: Option<Result<StatusMix>>,
     permanent_rate: Share,
     outage_share: Option<Share>,
+    outage_every: Option<Seconds>,
     outage_length: Option<Seconds>,
     outage_length_p99: Option<Seconds>,
     outage_failure_rate: Option<Share>,
@@ -89,6 +90,8 @@ impl ServiceBuilder {
         permanent_rate(share: impl Into<Share>) => permanent_rate = share.into();
         /// The long-run share of time in outage.
         outage_share(share: impl Into<Share>) => outage_share = Some(share.into());
+        /// The mean time from the start of one outage to the start of the next, in place of a share.
+        outage_every(mean: impl Into<Seconds>) => outage_every = Some(mean.into());
         /// The mean length of an outage.
         outage_length(mean: impl Into<Seconds>) => outage_length = Some(mean.into());
         /// Makes the lengths of outages log-normal, instead of exponential.
@@ -155,7 +158,8 @@ impl ServiceSettings {
     }
 
     fn checked_failure_rate(&self) -> Result<Share> {
-        let has_outages = self.outage_share.is_some() || self.history.is_some();
+        let has_outages =
+            self.outage_share.is_some() || self.outage_every.is_some() || self.history.is_some();
         let checked = match self.failure_rate {
             Some(rate) => ranges::share(rate),
             None if has_outages => Ok(Share::NONE),
@@ -220,9 +224,24 @@ impl ServiceSettings {
         }))
     }
 
-    fn checked_outages(&self) -> Result<Option<Outages>> {
+    fn checked_outage_share(&self, mean_length: Option<Seconds>) -> Result<Option<Share>> {
         let share = if_set("outage_share", self.outage_share, ranges::share)?;
+        let Some(every) = if_set("outage_every", self.outage_every, ranges::period)? else {
+            return Ok(share);
+        };
+
+        let problem = match mean_length {
+            _ if share.is_some() => "outage_share already says how often; remove one of them",
+            Some(length) if length < every => return Ok(Some(Share(length / every))),
+            Some(_) => "it counts from start to start, so it must be above outage_length",
+            None => return needs("outage_every", "outage_length", "20s"),
+        };
+        refuse("outage_every", problem)
+    }
+
+    fn checked_outages(&self) -> Result<Option<Outages>> {
         let mean_length = if_set("outage_length", self.outage_length, ranges::period)?;
+        let share = self.checked_outage_share(mean_length)?;
         let p99 = if_set("outage_length_p99", self.outage_length_p99, ranges::period)?;
         let is_partial = self
             .outage_failure_rate
@@ -231,6 +250,7 @@ impl ServiceSettings {
         if let Some(history) = &self.history {
             let problem = "history already says when the service is down; remove one of them";
             return match (share, mean_length, p99) {
+                (Some(_), ..) if self.outage_every.is_some() => refuse("outage_every", problem),
                 (Some(_), ..) => refuse("outage_share", problem),
                 (_, Some(_), _) => refuse("outage_length", problem),
                 (.., Some(_)) => refuse("outage_length_p99", problem),

@@ -16,6 +16,8 @@ declare_keys! { Service:
     PERMANENT_RATE: Share = "permanent_rate", "0";
     /// Long-run share of time in outage.
     OUTAGE_SHARE: Option<Share> = "outage_share", "none";
+    /// Mean time from the start of one outage to the start of the next, in place of `outage_share`.
+    OUTAGE_EVERY: Option<Seconds> = "outage_every", "none", Kind::Period;
     /// Mean length of an outage.
     OUTAGE_LENGTH: Option<Seconds> = "outage_length", "none", Kind::Period;
     /// 99th percentile of an outage's length; makes lengths log-normal instead of exponential.

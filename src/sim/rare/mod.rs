@@ -25,7 +25,7 @@ use crate::model::history::History;
 use crate::model::ladder::{Climb, Recovery, Setback};
 use crate::model::policy::Policy;
 use crate::model::request::Stop;
-use crate::model::service::{Outages, Service};
+use crate::model::service::{DailyWindow, Outages, Service};
 use crate::model::task::Task;
 use crate::model::units::Seconds;
 use crate::stats::weighted::Weights;
@@ -33,16 +33,16 @@ use belief::Belief;
 use failing::Failures;
 use starts::Starts;
 
-/// About how many of a task's steps are made to fail while its services are up.
-const PROBES: f64 = 4.0;
+/// At least about so many of a task's steps are probed: also made to fail.
+const PROBES: f64 = 3.0;
 
 struct RareFailures<'a> {
     policy: &'a Policy,
     task: &'a Task,
     /// The service, and then any fallback; each with where to start in its record.
     services: Vec<(&'a Service, Option<Starts>)>,
-    /// When in the day to start, if there are busy hours.
-    times_of_day: Option<Starts>,
+    /// When in the day to start, for each service that has busy hours.
+    times_of_day: Vec<Starts>,
 }
 
 /// The weights of trials that were each made to fail.
@@ -51,18 +51,12 @@ pub fn simulate(policy: &Policy, service: &Service, task: &Task, trials: Trials)
     let with_starts = |service| (service, starts_in_record(service, duration));
     let services = [service].into_iter().chain(&task.fallback);
 
-    let busy = service.busy.map(|busy| {
-        let day = Seconds::DAY.0;
-        let from = busy.window.from.0;
-        let until = from + busy.window.length.0;
-        let hours = History::new([(0.0, until - day), (from, until.min(day))], day);
-        Starts::new(&hours, duration)
-    });
+    let in_day = |service| starts_in_day(service, duration);
     trials.run(&RareFailures {
         policy,
         task,
-        services: services.map(with_starts).collect(),
-        times_of_day: busy,
+        services: services.clone().map(with_starts).collect(),
+        times_of_day: services.filter_map(in_day).collect(),
     })
 }
 
@@ -71,6 +65,22 @@ fn starts_in_record(service: &Service, duration: Seconds) -> Option<Starts> {
         Some(Outages::Recorded(history)) => Some(Starts::new(history, duration)),
         Some(Outages::Random(_)) | None => None,
     }
+}
+
+/// Aimed at the worse part of the day, which need not be the window.
+fn starts_in_day(service: &Service, duration: Seconds) -> Option<Starts> {
+    let busy = service.busy?;
+    let day = Seconds::DAY.0;
+    let DailyWindow { from, length } = busy.window;
+    let (from, length) = if busy.failure_rate >= service.failure_rate {
+        (from.0, length.0)
+    } else {
+        ((from + length).0 % day, day - length.0)
+    };
+
+    let until = from + length;
+    let hours = History::new([(0.0, until - day), (from, until.min(day))], day);
+    Some(Starts::new(&hours, duration))
 }
 
 impl Kernel for RareFailures<'_> {
@@ -111,15 +121,26 @@ impl<'a> RareFailures<'a> {
 
         let per_step = 1.0 / f64::from(self.task.steps);
         let mut failure = 0.0;
+        let mut rates = [None; 2];
+        let mut steps_alike = 0.0;
         for step in 0..self.task.steps {
             // The first step can meet any outage under way, and each later one only a new one.
             let least_down = if step == 0 { 0.25 } else { per_step };
-            let mut probing = (PROBES * per_step).min(1.0);
-            for connection in &mut job.connections {
+            for (connection, rate) in job.connections.iter_mut().zip(&mut rates) {
                 let (is_down, factor) = find_out_state(connection, job.now, least_down, rng);
                 weight *= factor;
-                probing = probing.max(is_down.into());
+
+                let time_of_day = connection.clock + job.now;
+                let now = connection.service.failure_rate_at(is_down, time_of_day);
+                if rate.replace(now) != Some(now) || is_down {
+                    steps_alike = 0.0;
+                }
             }
+
+            // Like steps need few probes between them. But the task may not live to see many, so
+            // the first is always probed, and each later one a little less.
+            steps_alike += 1.0;
+            let probing = (PROBES * per_step).max(1.0 / steps_alike).min(1.0);
             if rng.uniform() < probing {
                 failure += weight * step_fails(job.clone(), rng) / probing;
             }
@@ -135,21 +156,21 @@ impl<'a> RareFailures<'a> {
     /// A task at its start, and the weight of that start.
     fn begin(&self, rng: &mut Rng) -> (Job<'a, Belief>, f64) {
         let mut weight = 1.0;
-        let mut draw = |starts: &Starts, rng: &mut Rng| {
-            let (start, factor) = starts.draw(rng);
+        let mut draw = |starts: &[Starts], rng: &mut Rng| {
+            let (start, factor) = Starts::draw(starts, rng);
             weight *= factor;
             start
         };
 
-        let clock = match (self.task.start_time, &self.times_of_day) {
-            (Some(given), _) => given,
-            (None, Some(starts)) => draw(starts, rng),
-            (None, None) => Seconds::DAY * rng.uniform(),
+        let clock = match self.task.start_time {
+            Some(given) => given,
+            None if self.times_of_day.is_empty() => Seconds::DAY * rng.uniform(),
+            None => draw(&self.times_of_day, rng),
         };
         let connect = |&(service, ref starts): &(&'a Service, Option<Starts>)| {
-            let origin = starts
-                .as_ref()
-                .map_or(Seconds::ZERO, |starts| draw(starts, rng));
+            let origin = starts.as_ref().map_or(Seconds::ZERO, |starts| {
+                draw(std::slice::from_ref(starts), rng)
+            });
             Connection::new(service, Belief::new(service, origin), clock)
         };
         let connections = self.services.iter().map(connect).collect();

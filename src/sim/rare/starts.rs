@@ -50,17 +50,27 @@ impl Starts {
         }
     }
 
-    /// A start, and how much more likely it truly is than it was to be drawn.
-    pub fn draw(&self, rng: &mut Rng) -> (Seconds, f64) {
-        let span = self.times[self.times.len() - 1];
-        let aim = interpolate(&self.cumulative, &self.times, rng.uniform());
-        let start = (aim - self.lead * rng.uniform()).rem_euclid(span);
+    /// A start from one of these, which share a span; and how much more likely it truly is than it
+    /// was to be drawn.
+    pub fn draw(all: &[Self], rng: &mut Rng) -> (Seconds, f64) {
+        let one = &all[(rng.uniform() * all.len() as f64) as usize];
+        let aim = interpolate(&one.cumulative, &one.times, rng.uniform());
+        let start = (aim - one.lead * rng.uniform()).rem_euclid(one.span());
 
+        let densities: f64 = all.iter().map(|starts| starts.density(start)).sum();
+        (Seconds(start), all.len() as f64 / (densities * one.span()))
+    }
+
+    fn span(&self) -> f64 {
+        self.times[self.times.len() - 1]
+    }
+
+    fn density(&self, start: f64) -> f64 {
+        let span = self.span();
         let before = |time: f64| {
             (time / span).floor() + interpolate(&self.times, &self.cumulative, time % span)
         };
-        let density = (before(start + self.lead) - before(start)) / self.lead;
-        (Seconds(start), 1.0 / (density * span))
+        (before(start + self.lead) - before(start)) / self.lead
     }
 }
 

@@ -23,7 +23,8 @@ pub fn first_where(range: Range<usize>, mut holds: impl FnMut(usize) -> bool) ->
 /// The greatest number from `least` to `most`, both above 0, for which a condition holds that fails
 /// from some point on. It halves ratios, so small answers are as precise as large ones.
 pub fn last_to_hold(least: f64, most: f64, holds: impl Fn(f64) -> bool) -> Option<f64> {
-    const HALVINGS: u32 = 14;
+    /// In the logarithm.
+    const PRECISION: f64 = 1e-3;
 
     if holds(most) {
         return Some(most);
@@ -34,7 +35,7 @@ pub fn last_to_hold(least: f64, most: f64, holds: impl Fn(f64) -> bool) -> Optio
 
     let mut holding = libm::log(least);
     let mut failing = libm::log(most);
-    for _ in 0..HALVINGS {
+    while failing - holding > PRECISION {
         let middle = holding.midpoint(failing);
         if holds(libm::exp(middle)) {
             holding = middle;

@@ -26,6 +26,8 @@ const EARLY_CONFIDENCE: Share = Share(0.999);
 const FIRST_TRIALS: u64 = 8192;
 const RANKING_TRIALS: u64 = 200_000;
 pub const REPORTED_TRIALS: u64 = 1_000_000;
+/// So many give their rate to about ±20%.
+const ENOUGH_FAILURES: u64 = 100;
 /// Trials that rule hopeless policies out.
 pub const QUICK_TRIALS: u64 = 1 << 17;
 
@@ -34,7 +36,7 @@ pub struct Judge<'a> {
     pub goal: Goal,
     /// With the seed of the search, and the most trials for one estimate.
     pub simulation: Simulation,
-    pub solvers: Solvers,
+    pub solvers: &'a Solvers,
     pub progress: &'a Progress,
 }
 
@@ -62,6 +64,8 @@ pub struct Verdict {
 #[derive(Debug, Clone, Copy)]
 pub struct Evidence {
     pub standing: Standing,
+    /// The best estimate of its chance of failure.
+    pub failure: f64,
     /// Whether its best estimate reaches the target, however near that is.
     pub is_likely: bool,
     pub trials: u64,
@@ -108,25 +112,13 @@ impl Judge<'_> {
     pub fn verdict(&self, candidate: Candidate, simulation: Simulation) -> Verdict {
         let on_one_service = |row| {
             let case = self.space.case(row);
-            let has_theory = self.theory(&case).is_some();
-            let weighted = (!has_theory)
-                .then(|| self.weighted(&case, simulation))
-                .flatten();
-            let figures = match weighted {
-                // Plain trials then give only the costs.
-                Some(rate) => {
-                    let trials = simulation.trials.min(self.scaled(REPORTED_TRIALS));
-                    self.measure(&case, simulation.trials(trials)).with(rate)
-                }
-                None => self.measure(&case, simulation),
-            };
-
+            let (figures, weighted_trials) = self.figures(&case, simulation);
             let standing = self.capped(&case, figures.success().standing(self.goal.target));
             Verdict {
                 candidate,
                 row,
                 figures,
-                weighted_trials: weighted.map(|rate| rate.trials),
+                weighted_trials,
                 standing,
                 costs: self.costs(&case, &figures),
             }
@@ -142,12 +134,14 @@ impl Judge<'_> {
     pub fn weigh(&self, candidate: Candidate, most: u64) -> Evidence {
         let mut all = Evidence {
             standing: Standing::Reaches,
+            failure: 0.0,
             is_likely: true,
             trials: 0,
         };
         for row in self.space.rows(candidate) {
             let one = self.weigh_case(&self.space.case(row), most);
             all.standing = all.standing.min(one.standing);
+            all.failure = all.failure.max(one.failure);
             all.is_likely &= one.is_likely;
             all.trials = all.trials.max(one.trials);
             if one.standing == Standing::Short {
@@ -168,6 +162,7 @@ impl Judge<'_> {
             let of_best = Standing::of_theory(Theory::closed_form(best), target);
             Evidence {
                 standing: self.capped(case, standing),
+                failure: best.no,
                 is_likely: self.capped(case, of_best) == Standing::Reaches,
                 trials,
             }
@@ -183,20 +178,11 @@ impl Judge<'_> {
                 look = look.confidence(EARLY_CONFIDENCE);
             }
 
-            let found = match self.weighted(case, look) {
-                Some(rate) => {
-                    let standing = Standing::of_interval(rate.low, rate.high, target);
-                    evidence(standing, rate.success, trials)
-                }
-                None => {
-                    let success = *self.measure(case, look).success();
-                    evidence(
-                        success.standing(target),
-                        Chance::new(success.best().0),
-                        trials,
-                    )
-                }
-            };
+            // Plain trials rule a hopeless policy out sooner.
+            let is_hopeless = |plain: &Success| plain.standing(target) == Standing::Short;
+            let success = *self.figures_unless(case, look, is_hopeless).0.success();
+            let best = Chance::new(success.best().0);
+            let found = evidence(success.standing(target), best, trials);
             if found.standing != Standing::Unsure || trials >= most {
                 return found;
             }
@@ -209,12 +195,42 @@ impl Judge<'_> {
         if self.space.is_task {
             case.theory().ok()
         } else {
-            case.request.theory(&self.solvers).ok()
+            case.request.theory(self.solvers).ok()
         }
     }
 
-    fn weighted(&self, case: &TaskCase, simulation: Simulation) -> Option<WeightedRate> {
-        WeightedRate::of(case, self.goal.target, simulation, self.progress)
+    /// With the weighted trials that its success is from, if those tell more than plain ones.
+    fn figures(&self, case: &TaskCase, simulation: Simulation) -> (Figures, Option<u64>) {
+        self.figures_unless(case, simulation, |plain| {
+            let is_short = plain.standing(self.goal.target) == Standing::Short;
+            is_short && plain.trials - plain.successes >= ENOUGH_FAILURES
+        })
+    }
+
+    /// The same, where `will_do` says if the plain trials are enough.
+    fn figures_unless(
+        &self,
+        case: &TaskCase,
+        simulation: Simulation,
+        will_do: impl Fn(&Success) -> bool,
+    ) -> (Figures, Option<u64>) {
+        if !weighted::suits(case, self.goal.target) || self.theory(case).is_some() {
+            return (self.measure(case, simulation), None);
+        }
+
+        let few = simulation.trials(simulation.trials.min(self.scaled(REPORTED_TRIALS)));
+        let plain = self.measure(case, few);
+        if will_do(plain.success()) {
+            return (plain, None);
+        }
+
+        // Weights can miss a way of failing. If plain trials show one, they have the last word.
+        let weighted = WeightedRate::of(case, simulation, self.progress);
+        match weighted.filter(|rate| rate.explains(plain.success())) {
+            Some(rate) => (plain.with(rate), Some(rate.trials)),
+            None if few.trials == simulation.trials => (plain, None),
+            None => (self.measure(case, simulation), None),
+        }
     }
 
     /// With plain trials.
@@ -225,7 +241,7 @@ impl Judge<'_> {
         } else {
             Figures::Request(
                 case.request
-                    .measure(simulation, &self.solvers, self.progress)
+                    .measure(simulation, self.solvers, self.progress)
                     .0,
             )
         }

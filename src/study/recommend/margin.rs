@@ -13,6 +13,7 @@ use crate::text;
 const MARGIN_TRIALS: u64 = 1_000_000;
 /// Outages this many times as long stand for outages of any length.
 const LONGEST_STRETCH: f64 = 1e4;
+const STRETCH_STEP: f64 = 1.5;
 
 pub fn add_load(findings: &mut Findings, judge: &Judge, choice: &Verdict) {
     let case = judge.space.case(choice.row);
@@ -73,7 +74,7 @@ pub fn highest_failure_rate(judge: &Judge, case: &TaskCase) -> Option<Share> {
     last_to_hold(1e-7, 1.0, holds_at).map(Share)
 }
 
-/// The longest mean outage at which it does, at the same share of time; infinite if their length is
+/// The mean outage up to which it does, at the same share of time; infinite if their length is
 /// no obstacle.
 fn longest_outage(judge: &Judge, case: &TaskCase) -> Option<Seconds> {
     let Some(Outages::Random(outages)) = case.request.service.outages else {
@@ -85,11 +86,18 @@ fn longest_outage(judge: &Judge, case: &TaskCase) -> Option<Seconds> {
         holds(judge, &case)
     };
 
-    Some(match last_to_hold(0.01, LONGEST_STRETCH, holds_at)? {
-        LONGEST_STRETCH => Seconds::INFINITE,
-        // The verdict, which had more trials, was reached at 1.
-        stretch => outages.mean_length * stretch.max(1.0),
-    })
+    // Longer outages are also rarer, and a task may meet fewer of them. So the goal can fail at one
+    // length and hold again beyond it, and the lengths are tried in turn from the present one.
+    let mut stretch = 1.0;
+    while stretch < LONGEST_STRETCH {
+        let longer = stretch * STRETCH_STEP;
+        if !holds_at(longer) {
+            let last = last_to_hold(stretch, longer, holds_at).unwrap_or(stretch);
+            return Some(outages.mean_length * last);
+        }
+        stretch = longer;
+    }
+    Some(Seconds::INFINITE)
 }
 
 /// On the best estimate, without the caution that a verdict needs.

@@ -12,12 +12,15 @@ mod margin;
 mod obstacle;
 mod ranking;
 mod remarks;
+mod round_values;
 mod row;
 mod search;
 mod shortfall;
 mod space;
+mod timeouts;
 mod weighted;
 
+pub use ranking::LostOn;
 pub use row::{PolicyRole, RecommendRow};
 
 use super::agreement::why_no_theory;
@@ -38,7 +41,7 @@ use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::{AnyKey, REQUIRED, Section, any_keys};
 use crate::scenario::keys::goal::{EXPORT, TARGET};
 use crate::scenario::keys::policy::{
-    ATTEMPTS, BACKOFF, BASE_DELAY, FACTOR, JITTER, MAX_DELAY, PRESET,
+    ATTEMPTS, BACKOFF, BASE_DELAY, FACTOR, JITTER, MAX_DELAY, PRESET, TIMEOUT,
 };
 use crate::scenario::keys::{self, policy, run, service, task};
 use crate::scenario::uses::Uses;
@@ -77,7 +80,7 @@ pub(super) static STUDY: Study = Study {
 };
 
 /// More than the round shapes, each of which a search asks about several times.
-const KEPT_SOLVERS: usize = 128;
+const KEPT_SOLVERS: usize = 256;
 
 /// The rows of the table. The first is the policy that the verdict is about.
 type Reported = Vec<(PolicyRole, Verdict)>;
@@ -86,19 +89,35 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let keys = grid.first();
     let library = keys.get(&EXPORT).map(export::library).transpose();
     let library = library.map_err(|error| keys.blame(&EXPORT, error))?;
-    let space = Space::new(grid, library)?;
     let goal = Goal::new(grid);
     let simulation = Simulation::of(grid).trials(budget(grid, goal.target));
-    let judge = Judge {
-        space: &space,
+    let solvers = Solvers::keeping(KEPT_SOLVERS);
+    let judge_of = |space| Judge {
+        space,
         goal,
         simulation,
-        solvers: Solvers::keeping(KEPT_SOLVERS),
+        solvers: &solvers,
         progress,
     };
 
-    let mut findings = begin(grid, &space);
-    let reported = match search::search(&judge) {
+    let without_timeouts = Space::new(grid, &goal, library)?;
+    let first_judge = judge_of(&without_timeouts);
+    let mut conclusion = search::search(&first_judge);
+    let nearest = match &conclusion {
+        Conclusion::Meets { .. } => None,
+        Conclusion::Inconclusive { likeliest } => Some(likeliest),
+        Conclusion::Infeasible(shortfall) => Some(&shortfall.utmost),
+    };
+
+    let with_timeouts = nearest.and_then(|one| timeouts::wider_space(&first_judge, grid, one));
+    let space = with_timeouts.as_ref().unwrap_or(&without_timeouts);
+    let judge = judge_of(space);
+    if with_timeouts.is_some() {
+        conclusion = search::search(&judge);
+    }
+
+    let mut findings = begin(grid, space);
+    let reported = match conclusion {
         Conclusion::Meets { choice, runners_up } => {
             meets(&mut findings, &judge, choice, runners_up, library)?
         }
@@ -187,6 +206,11 @@ fn meets(
         remarks::why_it_meets(judge, &choice),
         Some(keys),
     );
+    if let Some(policy) = findings.summary["policy"].as_object_mut()
+        && !judge.space.policy(choice.row).timeout.is_finite()
+    {
+        policy.shift_remove(TIMEOUT.name);
+    }
     if judge.space.is_task {
         let chosen = TASK_CHOICES
             .iter()

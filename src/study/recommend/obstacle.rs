@@ -8,16 +8,18 @@ use super::margin::highest_failure_rate;
 use super::shortfall::Shortfall;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::key::AnyKey;
-use crate::scenario::keys::goal::TARGET;
+use crate::scenario::keys::goal::{EXPORT, TARGET};
 use crate::scenario::keys::policy::*;
 use crate::scenario::keys::service::{FAILURE_RATE, FALSE_SUCCESS_RATE, PERMANENT_RATE};
 use crate::scenario::keys::task::REASKS;
+use crate::stats::normal;
 use crate::study::sweep::case::Blocker;
 use crate::study::task::case::TaskCase;
 use crate::text;
 
 /// Stands for "attempts enough".
 const MANY_ATTEMPTS: u32 = 1000;
+const ENOUGH_REASKS: u32 = 10;
 
 pub struct Obstacle {
     /// The key that binds.
@@ -48,6 +50,7 @@ pub fn find(judge: &Judge, shortfall: &Shortfall) -> Obstacle {
         .and_then(|verdict| inquiry.limits(&verdict))
         .or_else(|| inquiry.refusals())
         .or_else(|| inquiry.false_successes())
+        .or_else(|| inquiry.timeout_not_exported())
         .or_else(|| inquiry.timeout())
         .or_else(|| inquiry.attempts())
         .or_else(|| inquiry.unretried_failures())
@@ -127,19 +130,57 @@ impl Inquiry<'_> {
             return None;
         }
 
+        let mut mended = self.case.clone();
+        mended.task.verify = true;
+        mended.task.reasks = mended.task.reasks.max(ENOUGH_REASKS);
+        let result = if self.judge.reaches(&mended) {
+            "reach"
+        } else {
+            "still fall short of"
+        };
         let explanation = format!(
-            "{share} of answers claim success wrongly, which no retry catches. Set verify, with \
-             re-asks."
+            "{share} of answers claim success wrongly, which no retry catches. With verify and {} \
+             re-asks it would {result} {}.",
+            mended.task.reasks, self.target
         );
         Some(Obstacle::new(&FALSE_SUCCESS_RATE, explanation))
+    }
+
+    fn timeout_not_exported(&self) -> Option<Obstacle> {
+        let (timeout, library) = self.judge.space.timeout_asked_for(self.utmost.row)?;
+        let mut mended = self.case.clone();
+        mended.request.policy.timeout = timeout;
+
+        let attempts = if self.judge.reaches(&mended) {
+            mended.request.policy.attempts
+        } else {
+            Some(self.attempts_needed(&mended)?)
+        };
+        let explanation = format!(
+            "{library} cannot time each call out after {timeout}. A library that can would reach \
+             {} with {}.",
+            self.target,
+            text::attempts(attempts),
+        );
+        Some(Obstacle::new(&EXPORT, explanation))
     }
 
     fn timeout(&self) -> Option<Obstacle> {
         let timeout = self.case.request.policy.timeout;
         let share = self.case.request.service.latency.above(timeout);
+        if share <= Share(0.5) {
+            return None;
+        }
+
+        let (longer, mended) = with_longer_timeout(&self.case);
+        let remedy = if self.judge.reaches(&mended) {
+            format!("With {longer} it would reach {}", self.target)
+        } else {
+            format!("Even with {longer} it would fall short of {}", self.target)
+        };
         let explanation =
-            format!("The timeout of {timeout} cuts off {share} of healthy calls. Raise it.");
-        (share > Share(0.5)).then(|| Obstacle::new(&TIMEOUT, explanation))
+            format!("The timeout of {timeout} cuts off {share} of healthy calls. {remedy}.");
+        Some(Obstacle::new(&TIMEOUT, explanation))
     }
 
     fn attempts(&self) -> Option<Obstacle> {
@@ -252,8 +293,7 @@ impl Inquiry<'_> {
                 format!(": the failure rate would have to fall to {rate}."),
             )
         } else {
-            let advice =
-                " with these waits and this service. Allow longer waits, or lower the target.";
+            let advice = " with these waits and this service.";
             Obstacle::new(&TARGET, advice.into())
         };
 
@@ -279,4 +319,15 @@ fn with_attempts(case: &TaskCase, attempts: u32) -> TaskCase {
     let mut case = case.clone();
     case.request.policy.attempts = Some(attempts);
     case
+}
+
+/// With a round timeout that cuts off at most one healthy call in a hundred.
+pub fn with_longer_timeout(case: &TaskCase) -> (Seconds, TaskCase) {
+    let latency = case.request.service.latency;
+    let p99 = latency.median * libm::exp(latency.sigma * normal::Z99);
+    let longer = Seconds(text::rounded_up(p99.0 * 1.01)).tidy();
+
+    let mut case = case.clone();
+    case.request.policy.timeout = longer;
+    (longer, case)
 }

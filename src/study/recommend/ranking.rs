@@ -5,14 +5,17 @@ use super::judge::{Judge, Verdict};
 use super::space::Candidate;
 use crate::model::units::Seconds;
 use crate::scenario::key::AnyKey;
-use crate::scenario::keys::policy::{BASE_DELAY, MAX_DELAY};
+use crate::scenario::keys::policy::{BASE_DELAY, MAX_DELAY, TIMEOUT};
 use crate::scenario::keys::{default_of, task::KICKS};
 use std::cmp::Ordering;
+use strum::{Display, EnumString};
 
 /// What a policy is preferred by, the weightiest first. In each, less is better.
 #[derive(PartialEq, PartialOrd)]
 struct Rank {
     attempts: f64,
+    /// A timeout that was left out is as long as it can be: each call cut off may repeat a write.
+    timeout_negated: f64,
     /// Where the model cannot choose a delay, p99 would pick the shortest for no reason. These two
     /// then keep the delays that were left out as near their defaults as they can be.
     base_from_default: Seconds,
@@ -22,12 +25,54 @@ struct Rank {
     success_negated: f64,
 }
 
+/// Why a runner-up was not chosen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString)]
+#[non_exhaustive]
+pub enum LostOn {
+    /// It needs more of them.
+    #[strum(serialize = "attempts")]
+    Attempts,
+    /// Its timeout is shorter, and so repeats more writes.
+    #[strum(serialize = "timeout")]
+    Timeout,
+    /// The model gives no reason for any delays, and its own are further from the defaults.
+    #[strum(serialize = "unusual delays")]
+    Delays,
+    /// Its p99 time is longer.
+    #[strum(serialize = "p99 time")]
+    P99,
+    /// It needs more of the watchdog's.
+    #[strum(serialize = "kicks")]
+    Kicks,
+    /// It succeeds no more often, and is alike in all else.
+    #[strum(serialize = "success")]
+    Success,
+}
+
 impl Judge<'_> {
     /// `Less` if `a` is preferred.
     pub fn preference(&self, a: &Verdict, b: &Verdict) -> Ordering {
         self.rank(a)
             .partial_cmp(&self.rank(b))
             .unwrap_or(Ordering::Equal)
+    }
+
+    /// The weightiest way in which a runner-up is behind the choice, on the trials of the search.
+    pub fn why_behind(&self, runner_up: Candidate, choice: Candidate) -> LostOn {
+        let [theirs, ours] = [runner_up, choice].map(|one| self.rank(&self.ranked(one)));
+        let delays = |rank: &Rank| (rank.base_from_default, rank.cap_negated);
+        let differences = [
+            (LostOn::Attempts, theirs.attempts != ours.attempts),
+            (
+                LostOn::Timeout,
+                theirs.timeout_negated != ours.timeout_negated,
+            ),
+            (LostOn::Delays, delays(&theirs) != delays(&ours)),
+            (LostOn::P99, theirs.p99 != ours.p99),
+            (LostOn::Kicks, theirs.kicks != ours.kicks),
+        ];
+        let first = differences.into_iter().find(|&(_, differs)| differs);
+        first.map_or(LostOn::Success, |(reason, _)| reason)
     }
 
     fn rank(&self, verdict: &Verdict) -> Rank {
@@ -46,8 +91,13 @@ impl Judge<'_> {
         let from_default = if base <= usual { usual - base } else { base };
         let cap = keys.max_delay().unwrap_or(Seconds::INFINITE);
 
+        let chosen_timeout = keys
+            .get(&TIMEOUT)
+            .filter(|_| self.space.is_left_out(&TIMEOUT));
+
         Rank {
             attempts: self.space.attempts(verdict.candidate),
+            timeout_negated: -chosen_timeout.unwrap_or(Seconds::INFINITE).0,
             base_from_default: if_moot(&BASE_DELAY, from_default),
             cap_negated: -if_moot(&MAX_DELAY, cap).0,
             p99: verdict.costs.p99,

@@ -1,11 +1,12 @@
 //! The verdict in words.
 
 use super::judge::{Figures, Judge, Verdict};
+use super::obstacle::with_longer_timeout;
 use crate::findings::results::Results;
 use crate::model::units::Share;
-use crate::scenario::keys::policy::{ATTEMPTS, BASE_DELAY};
+use crate::scenario::keys::policy::{ATTEMPTS, BASE_DELAY, DEADLINE};
 use crate::study::success::{HasSuccess, Standing, call_limit_remark};
-use crate::study::sweep::remarks::side_effects;
+use crate::study::sweep::remarks::{SweepRemark, TOLERATED_TIMEOUTS};
 use crate::text;
 use strum::VariantArray;
 
@@ -120,6 +121,8 @@ fn success(verdict: &Verdict) -> String {
 /// What to know before trusting the verdict on a policy.
 #[derive(Debug, Clone, Copy, VariantArray)]
 enum Caveat {
+    /// The timeout cuts off healthy calls.
+    TightTimeout,
     /// The model gave no reason for the base delay.
     MootDelay,
     AssumedMaxWait,
@@ -133,11 +136,8 @@ pub fn caveats(judge: &Judge, verdict: &Verdict) -> Vec<String> {
     let mut remarks = Vec::from_iter(call_limit_remark(&verdict.alone(grid), "trials"));
 
     if let Figures::Request(row) = verdict.figures {
-        remarks.extend(side_effects(&Results::at(
-            grid,
-            vec![verdict.row],
-            vec![row],
-        )));
+        let alone = Results::at(grid, vec![verdict.row], vec![row]);
+        remarks.extend(SweepRemark::Duplicates.about(&alone, &[]));
     }
     remarks.extend(
         Caveat::VARIANTS
@@ -151,6 +151,24 @@ impl Caveat {
     fn about(self, judge: &Judge, verdict: &Verdict) -> Option<String> {
         let keys = judge.space.row(verdict.candidate);
         match self {
+            Self::TightTimeout => {
+                let case = judge.space.case(verdict.row);
+                let timeout = case.request.policy.timeout;
+                let share = case.request.service.latency.above(timeout);
+                if share <= TOLERATED_TIMEOUTS {
+                    return None;
+                }
+
+                let (longer, mended) = with_longer_timeout(&case);
+                let result = match (judge.reaches(&mended), verdict.standing) {
+                    (true, Standing::Reaches) => "it would reach the target too",
+                    (true, _) => "it would reach the target",
+                    (false, _) => "it is not shown to reach the target",
+                };
+                Some(format!(
+                    "The timeout of {timeout} cuts off {share} of healthy calls. With {longer} {result}."
+                ))
+            }
             Self::MootDelay => {
                 let base = if keys.has_default(&BASE_DELAY) {
                     "the base stays at its default"
@@ -172,11 +190,8 @@ impl Caveat {
             Self::DeadlineOverrun => {
                 let words = "These figures end each request at the deadline, though the library \
                              may run past it.";
-                keys.policy()
-                    .ok()?
-                    .deadline
-                    .can_be_overrun()
-                    .then(|| words.into())
+                let cutoff = judge.space.policy(verdict.row).deadline.cutoff();
+                (cutoff > keys.get(&DEADLINE)?).then(|| words.into())
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The table of `recommend`: a few policies, each with why it is shown.
 
 use super::judge::{Figures, Judge, Verdict};
+use super::ranking::LostOn;
 use crate::findings::inputs::Inputs;
 use crate::findings::table::Table;
 use crate::findings::typed::{Detail, Heading, declare_row, named_cells};
@@ -13,6 +14,8 @@ declare_row! {
     pub struct RecommendRow(_rows) {
         /// Its part in the answer.
         role: PolicyRole = Heading::main("role");
+        /// For a runner-up, why it was not chosen.
+        lost_on: Option<LostOn> = Heading::main("lost on");
         /// Whether it is shown to reach the target, within the limits.
         meets: bool = Heading::hidden("meets");
         /// The trials, weighted towards failures, that its success rate and interval come from.
@@ -28,7 +31,7 @@ declare_row! {
 pub enum PolicyRole {
     /// The one to use.
     Choice,
-    /// Another that reached the target in the search.
+    /// Another that meets the goal.
     RunnerUp,
     /// The choice with fewer attempts.
     Fewer,
@@ -41,7 +44,7 @@ pub enum PolicyRole {
     OverALimit,
 }
 
-named_cells!(PolicyRole);
+named_cells!(PolicyRole, LostOn);
 
 pub fn table(judge: &Judge, reported: &[(PolicyRole, Verdict)]) -> Table {
     let mut indices = Vec::new();
@@ -52,6 +55,8 @@ pub fn table(judge: &Judge, reported: &[(PolicyRole, Verdict)]) -> Table {
         indices.push(verdict.row);
         roles.push(RecommendRow {
             role: *role,
+            lost_on: (*role == PolicyRole::RunnerUp)
+                .then(|| judge.why_behind(verdict.candidate, reported[0].1.candidate)),
             meets: judge.meets_goal(verdict),
             weighted_trials: verdict.weighted_trials,
         });

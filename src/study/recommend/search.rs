@@ -224,13 +224,14 @@ impl<'a> Search<'a> {
             .par_iter()
             .filter_map(|lead| lead.shown(judge, judge.budget().min(judge.lesser_budget() * 4)))
             .collect();
-        shown.retain(|verdict| judge.is_within_limits(verdict));
         shown.sort_by(|a, b| judge.preference(a, b));
-        shown
+
+        // The search picked them partly for their luck too.
+        let fresh = shown
             .iter()
-            .take(MOST_RUNNERS_UP)
-            .map(|verdict| judge.reported(verdict.candidate))
-            .collect()
+            .map(|verdict| judge.reported(verdict.candidate));
+        let meeting = fresh.filter(|verdict| judge.meets_goal(verdict));
+        meeting.take(MOST_RUNNERS_UP).collect()
     }
 }
 

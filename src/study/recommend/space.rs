@@ -1,5 +1,7 @@
 //! The policies to search, and the services that each must hold for.
 
+use super::goal::Goal;
+use super::round_values;
 use crate::error::{Result, bail};
 use crate::libraries::export::{Library, export};
 use crate::model::deadline::DeadlineRule;
@@ -10,19 +12,10 @@ use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::{AnyKey, Scope, Section, any_keys};
 use crate::scenario::keys::policy::{self, *};
 use crate::scenario::keys::{default_value, service, task};
+use crate::scenario::value::Value;
 use crate::study::task::case::TaskCase;
 use crate::text;
 use rustc_hash::FxHashMap;
-
-/// The round values that are searched for a key that was left out.
-static ROUND_VALUES: [(&AnyKey, &str); 4] = [
-    (&ATTEMPTS.any, "1..100, 150, 200"),
-    (&BASE_DELAY.any, "100ms, 200ms, 500ms, 1s, 2s, 5s"),
-    (&MAX_DELAY.any, "60s, 30s, 20s, 10s, 5s, 2s, 1s, none"),
-    (&JITTER.any, "full, equal"),
-];
-/// Only a base above this is searched without a cap.
-const LONGEST_ROUND_CAP: Seconds = Seconds(60.0);
 
 /// The keys of a task that are the user's to choose, rather than facts about the job.
 pub static TASK_CHOICES: &[&AnyKey] =
@@ -66,11 +59,37 @@ impl Candidate {
 }
 
 impl Space {
-    pub fn new(given: &Grid, library: Option<&'static Library>) -> Result<Self> {
-        let (grid, left_out) = widened(given, library)?;
+    pub fn new(given: &Grid, goal: &Goal, library: Option<&'static Library>) -> Result<Self> {
+        let (grid, left_out) = widened(given, goal, library)?;
+        Self::of(grid, left_out, library)
+    }
+
+    /// The same policies with each of these timeouts that the library, if there is one, can keep to.
+    pub fn with_timeouts(&self, timeouts: &str) -> Result<Self> {
+        let grid = self.grid.clone().with(&TIMEOUT, timeouts)?;
+        let left_out = [&self.left_out[..], &[&TIMEOUT.any]].concat();
+        let mut space = Self::of(grid, left_out, self.library)?;
+
+        let shapes = std::mem::take(&mut space.shapes);
+        let is_kept = |shape: &Shape| space.timeout_asked_for(shape.doubts[0]).is_none();
+        let kept = shapes.into_iter().filter(is_kept).collect();
+        space.shapes = kept;
+        Ok(space)
+    }
+
+    fn of(
+        grid: Grid,
+        left_out: Vec<&'static AnyKey>,
+        library: Option<&'static Library>,
+    ) -> Result<Self> {
         let mut shapes = shapes(&grid);
         if left_out.contains(&&MAX_DELAY.any) {
-            shapes.retain(|shape| cap_suits_base(grid.row(shape.doubts[0])));
+            let longest = grid
+                .values(&MAX_DELAY)
+                .flatten()
+                .map(|cap| cap.for_base(Seconds::ZERO));
+            let longest = longest.fold(Seconds::ZERO, Seconds::max);
+            shapes.retain(|shape| cap_suits_base(grid.row(shape.doubts[0]), longest));
         }
 
         let mut delays_are_moot = true;
@@ -84,14 +103,35 @@ impl Space {
         if let Some(library) = library {
             keep_what_fits(&mut shapes, &grid, library)?;
         }
-        Ok(Self {
+        let space = Self {
             is_task: describes_a_task(&grid),
             grid,
             shapes,
             library,
             left_out,
             delays_are_moot,
-        })
+        };
+        space.check_hangs_end()?;
+        Ok(space)
+    }
+
+    /// The user's timeout ends them, but the library may have none.
+    fn check_hangs_end(&self) -> Result<()> {
+        let rows = self.shapes.iter().flat_map(|shape| &shape.doubts);
+        for &row in rows.filter(|&&row| self.timeout_asked_for(row).is_some()) {
+            let TaskCase { request, task } = self.case(row);
+            let mut services = task.fallback.iter().chain([&request.service]);
+            if let Some(library) = self.library
+                && services.any(|service| service.check_against(&request.policy).is_err())
+            {
+                bail!(
+                    "{} has no timeout for each call, so a hanging call would never end; set a \
+                     deadline",
+                    library.name
+                );
+            }
+        }
+        Ok(())
     }
 
     pub fn shapes(&self) -> usize {
@@ -116,7 +156,7 @@ impl Space {
 
     /// Whether a delay is searched, although the model has no reason to prefer any.
     pub fn is_moot(&self, delay: &AnyKey) -> bool {
-        self.delays_are_moot && self.left_out.contains(&delay)
+        self.delays_are_moot && self.is_left_out(delay)
     }
 
     /// A policy's rows of the grid: one for each service in doubt.
@@ -141,15 +181,52 @@ impl Space {
             .map_or(f64::INFINITY, f64::from)
     }
 
+    /// Whether a key is searched because it was left out.
+    pub fn is_left_out(&self, key: &AnyKey) -> bool {
+        self.left_out.contains(&key)
+    }
+
+    /// A row's timeout and the library's name, if the library will not keep to it.
+    pub fn timeout_asked_for(&self, row: usize) -> Option<(Seconds, &'static str)> {
+        let library = self.library?;
+        let wanted = self.grid.row(row).policy().ok()?;
+        let exported = export(library, &wanted).ok()?.policy;
+        (exported.timeout != wanted.timeout).then_some((wanted.timeout, library.name))
+    }
+
+    /// A row's policy as it will really run: with `export`, as that library runs it.
+    pub fn policy(&self, row: usize) -> Policy {
+        let wanted = self.grid.row(row).policy();
+        self.as_exported(wanted.expect("checked when the space was made"))
+    }
+
+    fn as_exported(&self, wanted: Policy) -> Policy {
+        // What else differs has been dropped from the search.
+        match self
+            .library
+            .and_then(|library| export(library, &wanted).ok())
+        {
+            Some(export) => Policy {
+                timeout: export.policy.timeout,
+                deadline: export.policy.deadline,
+                ..wanted
+            },
+            None => wanted,
+        }
+    }
+
     /// What to simulate for a row.
     pub fn case(&self, row: usize) -> TaskCase {
         let mut case = TaskCase::new(self.grid.row(row)).expect("checked when the space was made");
+        let limit = case.request.policy.deadline.limit;
+        case.request.policy = self.as_exported(case.request.policy);
 
         // The target counts only what succeeds within the deadline, even where the library would
         // go on.
         let deadline = &mut case.request.policy.deadline;
-        if deadline.can_be_overrun() {
+        if deadline.cutoff() > limit {
             deadline.rule = DeadlineRule::Strict;
+            deadline.limit = deadline.limit.min(limit);
         }
         case
     }
@@ -174,6 +251,8 @@ impl Space {
             let is_searched = dimension.is_list() && is_choice(dimension) && !key.is(&ATTEMPTS);
             if ABOUT_WAITS.contains(&key) {
                 ever_waits && (is_searched || key.is(&BASE_DELAY) || !keys.has_default(key))
+            } else if key.is(&TIMEOUT) && self.is_left_out(key) {
+                keys.get(&TIMEOUT).is_some()
             } else {
                 is_searched
             }
@@ -189,10 +268,21 @@ impl Space {
             format!(
                 "{} {}",
                 key.name.replace('_', " "),
-                key.write(keys.value(key))
+                written(key, keys.value(key))
             )
         });
         parts.collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// As a flag would take it, and with long delays in minutes or hours.
+fn written(key: &AnyKey, value: &Value) -> String {
+    let is_delay = key.is(&BASE_DELAY) || key.is(&MAX_DELAY);
+    match value.number() {
+        Some(seconds @ 600.0..172_800.0) if is_delay && seconds % 60.0 == 0.0 => {
+            Seconds(seconds).to_string()
+        }
+        _ => key.write(value),
     }
 }
 
@@ -224,7 +314,11 @@ fn describes_a_task(grid: &Grid) -> bool {
 }
 
 /// Fills in the keys that were left out, and lists those that get round values.
-fn widened(given: &Grid, library: Option<&Library>) -> Result<(Grid, Vec<&'static AnyKey>)> {
+fn widened(
+    given: &Grid,
+    goal: &Goal,
+    library: Option<&Library>,
+) -> Result<(Grid, Vec<&'static AnyKey>)> {
     let mut grid = given.clone();
     let mut left_out = Vec::new();
     // A preset is a whole policy, and leaves nothing out.
@@ -233,10 +327,11 @@ fn widened(given: &Grid, library: Option<&Library>) -> Result<(Grid, Vec<&'stati
     }
 
     let of_library = library.map_or(&[][..], |library| library.search);
+    let round_values = round_values::for_policy(given, goal);
     for &key in policy::ALL.iter().filter(|key| !given.is_given(key)) {
         if let Some((_, values)) = of_library.iter().find(|(name, _)| *name == key.name) {
             grid = grid.with(key, values)?;
-        } else if let Some((_, values)) = ROUND_VALUES.iter().find(|(round, _)| *round == key) {
+        } else if let Some((_, values)) = round_values.iter().find(|(round, _)| *round == key) {
             grid = grid.with(key, values)?;
             left_out.push(key);
         }
@@ -273,12 +368,12 @@ fn shapes(grid: &Grid) -> Vec<Shape> {
     shapes
 }
 
-/// A searched cap must not shorten the first wait.
-fn cap_suits_base(keys: Row) -> bool {
+/// A searched cap must not shorten the first wait. Only a base above the longest gets none.
+fn cap_suits_base(keys: Row, longest_cap: Seconds) -> bool {
     let first_wait = keys.get(&BASE_DELAY).max(keys.get(&MIN_DELAY));
     match keys.max_delay() {
         Some(cap) => cap >= first_wait,
-        None => first_wait > LONGEST_ROUND_CAP,
+        None => first_wait > longest_cap,
     }
 }
 
@@ -315,8 +410,8 @@ fn keep_what_fits(shapes: &mut Vec<Shape>, grid: &Grid, library: &Library) -> Re
     Ok(())
 }
 
-/// How the library would differ from the policy, in more than a deadline or a timeout, which a
-/// caller can enforce itself.
+/// How the library would differ from the policy, in more than a deadline or a timeout. Those two
+/// are judged as the library has them.
 fn first_difference(library: &Library, mut policy: Policy) -> Option<String> {
     let difference_from = |policy: &Policy| match export(library, policy) {
         Ok(export) => export.differences.into_iter().next(),

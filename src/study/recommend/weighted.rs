@@ -3,8 +3,9 @@
 use crate::model::units::Share;
 use crate::progress::Progress;
 use crate::sim::rare;
-use crate::stats::binomial::Chance;
+use crate::stats::binomial::{self, Chance};
 use crate::study::simulation::Simulation;
+use crate::study::success::Success;
 use crate::study::task::case::TaskCase;
 
 /// Down to this chance of failure, plain trials tell more in the same time.
@@ -29,21 +30,21 @@ pub fn is_worth_it(target: Share, steps: u32) -> bool {
     target.rest().0 <= RAREST_COUNTED && steps <= MOST_STEPS
 }
 
-impl WeightedRate {
-    /// For the price of the simulation's trials. `None` where those are the better buy, or no
-    /// weighted trial could be made to fail.
-    pub fn of(
-        case: &TaskCase,
-        target: Share,
-        simulation: Simulation,
-        progress: &Progress,
-    ) -> Option<Self> {
-        let policy = &case.request.policy;
-        let is_endless = policy.attempts.is_none() && !policy.deadline.is_set();
-        if !is_worth_it(target, case.task.steps) || is_endless {
-            return None;
-        }
+/// A request without end could be made to fail for a very long time.
+pub fn suits(case: &TaskCase, target: Share) -> bool {
+    let policy = &case.request.policy;
+    is_worth_it(target, case.task.steps) && (policy.attempts.is_some() || policy.deadline.is_set())
+}
 
+impl WeightedRate {
+    /// Whether as many plain trials as failed could well have, were this interval right.
+    pub fn explains(&self, plain: &Success) -> bool {
+        binomial::at_most(plain.successes, plain.trials, Chance::new(self.low.0)) > 1e-4
+    }
+
+    /// For the price of the simulation's trials. `None` if no trial could be made to fail.
+    pub fn of(case: &TaskCase, simulation: Simulation, progress: &Progress) -> Option<Self> {
+        let policy = &case.request.policy;
         let trials = (simulation.trials / COST).max(FEWEST_TRIALS);
         progress.expect(trials);
         let watched = simulation.trials(trials).watched(progress);
@@ -84,7 +85,7 @@ mod tests {
 
     fn weighted(case: &TaskCase, trials: u64, simulation: Simulation) -> WeightedRate {
         let simulation = simulation.trials(trials * COST);
-        WeightedRate::of(case, Share::ALL, simulation, &Progress::default()).unwrap()
+        WeightedRate::of(case, simulation, &Progress::default()).unwrap()
     }
 
     #[test]
@@ -131,6 +132,11 @@ mod tests {
             "history=configs/requests.csv attempts=4 base_delay=3 jitter=equal",
             "history=configs/requests.csv attempts=4 base_delay=5 steps=10 step_time=30",
             "busy_hours=23:00-00:30 busy_failure_rate=70% attempts=4",
+            "busy_hours=00:05-00:00 busy_failure_rate=1% failure_rate=70% attempts=4",
+            "attempts=1 fallback_failure_rate=0.1% fallback_busy_hours=09:00-09:10 \
+             fallback_busy_failure_rate=100%",
+            // It seldom lives beyond its first steps.
+            "failure_rate=90% attempts=2 steps=500 outage_share=0.01% outage_length=3",
         ] {
             let case = case(&format!("failure_rate=10% {keys}"));
             // Each interval is 3.5 standard errors wide on each side.

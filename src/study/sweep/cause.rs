@@ -5,7 +5,7 @@ use super::row::RequestRow;
 use crate::exact::theory::Solvers;
 use crate::findings::results::Entry;
 use crate::model::service::Outages;
-use crate::model::units::Share;
+use crate::model::units::{Seconds, Share};
 use strum::IntoStaticStr;
 
 #[derive(Debug, Clone, PartialEq, IntoStaticStr)]
@@ -20,43 +20,49 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// The one that is behind most of the row's failures. `None` if they are only a run of
-    /// independent ones, or have no one cause.
+    /// The one without which at least half of the row's failures would go. `None` if they are only
+    /// a run of independent ones, or have no one cause.
     pub fn of(row: Entry<RequestRow>) -> Option<Self> {
         let case = RequestCase::new(row.keys()).ok()?;
         let RequestCase { policy, service } = &case;
-        let failure = row.success.best_failure().0;
+        let is_most = |share: Share| share.0 > row.success.best_failure().0 / 2.0;
+        let is_cured = |mend: fn(&mut RequestCase)| halves_failures(row, mend);
 
-        // Trials may see none of the failures, so theory is asked what mending one thing would do.
-        let is_most_of_it = |seen: Share, policy| {
-            let service = service.clone();
-            let mended = || RequestCase { policy, service }.theory(&Solvers::keeping(0));
-            seen.0 > failure / 2.0
-                || row.success.theory().is_some()
-                    && mended().is_ok_and(|theory| theory.success.no < failure / 2.0)
+        let retrying_all = |case: &mut RequestCase| {
+            case.policy.retry_on = case.policy.retry_on.clone().with(300..=599);
+            case.policy.retry_on_timeout = true;
         };
-        let mut retrying = policy.clone();
-        retrying.retry_on = retrying.retry_on.with(300..=599);
-        retrying.retry_on_timeout = true;
-
+        let lifting_deadline =
+            |case: &mut RequestCase| case.policy = case.policy.without_deadline();
         let mut blockers = case.blockers().into_iter();
-        if service.permanent_rate.0 > failure / 2.0 {
+
+        if is_most(service.permanent_rate) {
             Some(Self::PermanentErrors)
         } else if let Some(blocker) = blockers.find(|one| *one != Blocker::Refusals)
-            && is_most_of_it(row.blocked_rate, retrying)
+            && (is_most(row.blocked_rate) || is_cured(retrying_all))
         {
             Some(Self::NotRetried(blocker))
         } else if policy.deadline.is_set()
-            && is_most_of_it(row.deadline_rate, policy.without_deadline())
+            && (is_most(row.deadline_rate) || is_cured(lifting_deadline))
         {
             Some(Self::Deadline)
-        } else if service.outages.is_some() {
+        } else if service.outages.is_some() && is_cured(|case| case.service.outages = None) {
             Some(Self::Outages)
-        } else if service.gives_hints() {
+        } else if service.gives_hints() && is_cured(|case| case.service.hint = None) {
             Some(Self::Hints)
+        } else if service.busy.is_some() && is_cured(|case| case.service.busy = None) {
+            Some(Self::BusyHours)
         } else {
-            service.busy.map(|_| Self::BusyHours)
+            None
         }
+    }
+
+    /// Whether no number of attempts gets past it.
+    pub fn is_final(&self) -> bool {
+        matches!(
+            self,
+            Self::PermanentErrors | Self::NotRetried(_) | Self::Deadline
+        )
     }
 
     /// Ends a sentence about the policy, and adds the remedy.
@@ -72,18 +78,21 @@ impl Cause {
             (Self::NotRetried(blocker), _) => {
                 format!("it {}", blocker.remedy(&policy).unwrap_or_default())
             }
-            (Self::Deadline, Some(Outages::Random(outages)))
-                if outages.mean_length * 20.0 > deadline =>
-            {
-                format!(
-                    "the deadline of {deadline} ends requests that have attempts left, and an outage \
-                 can outlast it. Extend the deadline"
-                )
+            (Self::Deadline, outages) => {
+                let can_outlast = |outages: &Outages| match outages {
+                    Outages::Random(outages) => outages.mean_length * 20.0 > deadline,
+                    Outages::Recorded(_) => false,
+                };
+                let shortening = |case: &mut RequestCase| case.policy.backoff.base = Seconds::ZERO;
+                let rest = if outages.as_ref().is_some_and(can_outlast) {
+                    ", and an outage can outlast it. Extend the deadline"
+                } else if halves_failures(row, shortening) {
+                    ". Shorten the waits or extend the deadline"
+                } else {
+                    ". Extend the deadline"
+                };
+                format!("the deadline of {deadline} ends requests that have attempts left{rest}")
             }
-            (Self::Deadline, _) => format!(
-                "the deadline of {deadline} ends requests that have attempts left. Shorten the \
-                 waits or extend the deadline"
-            ),
             (Self::Outages, Some(Outages::Random(outages))) => format!(
                 "all its attempts can fall inside one outage, as the worst wait is {} and an \
                  outage lasts {} on average. Make the waits outlast an outage",
@@ -104,4 +113,12 @@ impl Cause {
             }
         }
     }
+}
+
+/// Trials may see none of the failures, so theory is asked what mending one thing would do.
+fn halves_failures(row: Entry<RequestRow>, mend: fn(&mut RequestCase)) -> bool {
+    let mut case = RequestCase::new(row.keys()).expect("it was run");
+    mend(&mut case);
+    let theory = case.theory(&Solvers::keeping(0));
+    theory.is_ok_and(|theory| theory.success.no < row.success.best_failure().0 / 2.0)
 }

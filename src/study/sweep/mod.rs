@@ -1,7 +1,7 @@
 //! `sweep`: what each extra attempt buys, and what it costs in waiting and load.
 
 pub mod case;
-mod cause;
+pub(super) mod cause;
 mod charts;
 pub(super) mod model_notes;
 pub(super) mod remarks;

@@ -8,14 +8,14 @@ use crate::scenario::grid::Grid;
 use crate::scenario::keys::policy::ATTEMPTS;
 use crate::scenario::keys::run::{CONFIDENCE, SEED};
 use crate::scenario::keys::service::{
-    FAILURE_STATUSES, HISTORY, LATENCY_P99, OUTAGE_LENGTH_P99, OUTAGE_SHARE,
+    FAILURE_STATUSES, HISTORY, LATENCY_P99, OUTAGE_LENGTH, OUTAGE_LENGTH_P99,
 };
 use crate::text;
 
 pub fn assumptions(grid: &Grid) -> Vec<String> {
     let failures = if grid.values(&HISTORY).any(|history| history.is_some()) {
         "Each trial starts at a random moment of the recorded history, which repeats."
-    } else if grid.values(&OUTAGE_SHARE).all(|share| share.is_none()) {
+    } else if grid.values(&OUTAGE_LENGTH).all(|length| length.is_none()) {
         "Calls fail independently: there are no outages. Real failures come in bursts, so add \
          outage_share and outage_length."
     } else if grid.values(&OUTAGE_LENGTH_P99).any(|p99| p99.is_some()) {

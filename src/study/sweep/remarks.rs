@@ -12,10 +12,7 @@ use crate::study::success::{HasSuccess, call_limit_remark};
 use strum::VariantArray;
 
 /// A timeout may cut off this share of healthy calls without a word.
-const TOLERATED_TIMEOUTS: Share = Share(0.01);
-
-const SEVERAL_CAUSES: &str =
-    "requests also end on refusals and at the deadline, which the formula leaves out";
+pub const TOLERATED_TIMEOUTS: Share = Share(0.01);
 
 #[derive(Debug, Clone, Copy, VariantArray)]
 pub enum SweepRemark {
@@ -40,15 +37,6 @@ pub fn all(results: &Results<RequestRow>, told: &[Cause]) -> Vec<String> {
         .collect()
 }
 
-/// The harm that a policy does even where it succeeds.
-pub fn side_effects(results: &Results<RequestRow>) -> Vec<String> {
-    let remarks = [SweepRemark::Duplicates, SweepRemark::TightTimeout];
-    remarks
-        .iter()
-        .filter_map(|remark| remark.about(results, &[]))
-        .collect()
-}
-
 impl SweepRemark {
     /// The row of which it is most true, if it is true of any.
     pub fn worst_row<'r>(self, results: &'r Results<RequestRow>) -> Option<Entry<'r, RequestRow>> {
@@ -62,7 +50,7 @@ impl SweepRemark {
         })
     }
 
-    fn about(self, results: &Results<RequestRow>, told: &[Cause]) -> Option<String> {
+    pub fn about(self, results: &Results<RequestRow>, told: &[Cause]) -> Option<String> {
         let row = self.worst_row(results)?;
         let keys = row.keys();
         let place = row.place();
@@ -72,11 +60,9 @@ impl SweepRemark {
                 "1−pⁿ promises {}{place}, but this policy gets {}{}.",
                 row.success_independent,
                 row.success_in_words(),
-                match Cause::of(row) {
-                    Some(cause) if told.contains(&cause) => String::new(),
-                    Some(cause) => format!(": {}", cause.in_words(row)),
-                    None => format!(": {SEVERAL_CAUSES}"),
-                },
+                Cause::of(row)
+                    .filter(|cause| !told.contains(cause))
+                    .map_or(String::new(), |cause| format!(": {}", cause.in_words(row))),
             ),
             Self::UnreachableAttempts => {
                 let attempts = match unreachable_attempts(row)?.into_inner() {

@@ -83,9 +83,16 @@ pub fn of_curves<'r>(results: &'r Results<RequestRow>) -> Vec<Returns<'r>> {
         let is_level = |cap: &CapRow| largest.failure() > cap.failure() * (1.0 - STILL_HELPING);
         let level_from = smaller.clone().find(is_level);
         let level_from = level_from.filter(|_| largest.row.success.resolves_failure());
+        let floor = level_from.and_then(|cap| Some((cap, Cause::of(largest.row)?)));
+
+        // Any slow fall looks level over its last few caps.
+        let is_clear = |(cap, cause): &(CapRow, Cause)| {
+            let doubled = cap.count().map_or(u64::MAX, |count| count * 2);
+            cause.is_final() || doubled <= largest.count().unwrap_or(u64::MAX)
+        };
         Some(Returns {
             knee: smaller.clone().find(is_near),
-            floor: level_from.and_then(|cap| Some((cap, Cause::of(largest.row)?))),
+            floor: floor.filter(is_clear),
             before_largest: smaller.next_back()?,
             largest,
             curve: curve.label,
@@ -162,10 +169,15 @@ pub fn floors(all: &[Returns]) -> (Vec<String>, Vec<Cause>) {
         {
             causes.push(cause.clone());
             remarks.push(format!(
-                "More attempts stop helping at {}{}. With {}, failures are still {}: {}.",
+                "More attempts stop helping at {}{}{}. With {}, failures are still {}: {}.",
                 cap.shown(),
                 one.at(),
-                one.largest.shown(),
+                if cause.is_final() {
+                    ""
+                } else {
+                    ", as far as this list goes"
+                },
+                one.largest.in_words(),
                 one.largest.row.success.failure_in_words(),
                 cause.in_words(one.largest.row),
             ));
@@ -187,6 +199,8 @@ impl Returns<'_> {
 
         if start.row.success.theory().is_none() && !start.row.success.resolves_failure() {
             format!("but the trials are too few to tell how far failures fall{at}")
+        } else if start.failure() == 0.0 {
+            format!("as{at} no request fails")
         } else if from == to {
             format!("and{at} leaves failures at {to}")
         } else if is_steep && self.knee.is_some() {

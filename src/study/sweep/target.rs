@@ -6,8 +6,10 @@ use crate::findings::Findings;
 use crate::findings::inputs::Group;
 use crate::findings::results::{Entry, Results};
 use crate::findings::typed::{Heading, declare_row};
+use crate::model::ties;
 use crate::model::units::Share;
 use crate::scenario::keys::policy::DEADLINE;
+use crate::scenario::keys::service::PERMANENT_RATE;
 use crate::study::curves::{Curves, differ_in_success};
 use crate::study::success::{HasSuccess, Standing};
 use crate::text;
@@ -25,6 +27,7 @@ declare_row! {
 /// The caps on one curve that matter to the target.
 struct Needed<'r> {
     curve: String,
+    target: Share,
     /// The least that is shown to reach it.
     least: Option<CapRow<'r>>,
     /// A smaller one that is too close to tell.
@@ -56,7 +59,7 @@ pub fn explain(findings: &mut Findings, results: &Results<RequestRow>, target: S
             remarks.extend(curves.iter().map(|one| one.in_words("it")));
             let each = curves.iter().map(Needed::in_brief);
             let each = each.collect::<Vec<_>>().join("; ");
-            format!("The least cap that meets {goal} is {each}.{omitted}")
+            format!("The least cap listed that meets {goal} is {each}.{omitted}")
         }
     };
     remarks.extend(overrun(results));
@@ -75,8 +78,15 @@ pub fn explain(findings: &mut Findings, results: &Results<RequestRow>, target: S
         .insert("least_cap".into(), records.collect());
 }
 
-/// Requests that the simulation stopped might have succeeded.
 fn standing(row: Entry<RequestRow>, target: Share) -> Standing {
+    // Refusals that use up all that the target allows leave no room, however few others fail.
+    let refused = row.keys().get(&PERMANENT_RATE);
+    let can_fail_otherwise = row.success_independent < Share::ALL;
+    if refused.is_some() && ties::reaches(refused.0, target.rest().0) && can_fail_otherwise {
+        return Standing::Short;
+    }
+
+    // Requests that the simulation stopped might have succeeded.
     let might_reach = row.success.success_high.0 + row.call_limit_rate().0 >= target.0;
     match row.success.standing(target) {
         Standing::Short if row.success.theory().is_none() && might_reach => Standing::Unsure,
@@ -105,6 +115,7 @@ fn needed<'r>(results: &'r Results<RequestRow>, target: Share) -> (Vec<Needed<'r
             unsure: smaller.find(is(Standing::Unsure)),
             largest: caps.clone().next_back()?,
             curve: curve.label,
+            target,
         })
     };
 
@@ -145,14 +156,16 @@ impl Needed<'_> {
             } else {
                 "meets"
             };
+            let success = self.largest.row.success_in_words();
+            let is_rounded_up = self.unsure.is_none() && success == self.target.to_string();
+            let nearly = if is_rounded_up { "just under " } else { "" };
             return format!(
-                "No cap listed {verb} {goal}{at}: with {}, {} of requests succeed.{doubt}",
+                "No cap listed {verb} {goal}{at}: with {}, {nearly}{success} of requests succeed.{doubt}",
                 self.largest.in_words(),
-                self.largest.row.success_in_words(),
             );
         };
         format!(
-            "The least cap that meets {goal}{at} is {}: {} of requests succeed, for a worst wait \
+            "The least cap listed that meets {goal}{at} is {}: {} of requests succeed, for a worst wait \
              of {}, a p99 time of {} and {}% more calls.{doubt}",
             least.in_words(),
             least.row.success_in_words(),

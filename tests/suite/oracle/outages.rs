@@ -24,11 +24,14 @@ impl Outages {
         if let Some(path) = keys.text("history") {
             return Self::read(&path);
         }
-        let Some(share) = keys.number("outage_share") else {
+        let Some(mean) = keys.number("outage_length") else {
             return Self::Never;
         };
+        let share = match keys.number("outage_every") {
+            Some(every) => mean / every,
+            None => keys.number("outage_share").expect("outage_share"),
+        };
 
-        let mean = keys.number("outage_length").expect("outage_length");
         // The smaller root of ln(p99 / mean) = zσ − σ²/2.
         let sigma = keys
             .number("outage_length_p99")
