@@ -126,7 +126,7 @@ def compare_theory(binary: str, workload: str) -> bool:
     # Each row has its own service, so that none shares work with another. Its one trial is counted in.
     rows = 5000
     lengths = ",".join(f"{request.outage_length + row / 1e6:.6f}" for row in range(rows))
-    keys = request.keys() | {"outage_length": lengths, "trials": 1}
+    keys: Keys = {**request.keys(), "outage_length": lengths, "trials": 1}
     runs = [[run_once(binary, "sweep", keys, threads) for threads in (1, 2)] for _ in range(7)]
     speed = rows / min(one.cpu for one, _ in runs)
     second_core = min(one.wall for one, _ in runs) / min(two.wall for _, two in runs)

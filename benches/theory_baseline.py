@@ -96,7 +96,7 @@ def by_numpy(request: Request, step: float) -> float:
 
     def after(mass: Array, chances: Array) -> Array:
         nonlocal lost
-        forgotten = chances * request.forgetting(np.arange(len(chances)) * step)
+        forgotten = chances * request.forgetting(np.arange(len(chances), dtype=np.float64) * step)
         kept = chances - forgotten
         moved = settled * np.convolve(mass[0] + mass[1], forgotten)
         moved[0] += np.convolve(mass[0], kept)
@@ -128,7 +128,7 @@ def prism_model(request: Request, step: float) -> str:
 
     def moves(chances: Array, then: str) -> str:
         branches = [f"{float(chances[last + 1 :].sum())!r} : (phase'=5)"] if len(chances) > last + 1 else []
-        forgetting = request.forgetting(np.arange(len(chances)) * step).tolist()
+        forgetting = request.forgetting(np.arange(len(chances), dtype=np.float64) * step).tolist()
         for steps, chance in enumerate(chances[: last + 1].tolist()):
             fresh = forgetting[steps]
             for state, settled in (("true", share), ("false", 1 - share)):

@@ -131,6 +131,17 @@ impl Calls {
     }
 }
 
+/// Whether the deadline can make any difference to a request.
+pub fn can_reach_deadline(policy: &Policy, service: &Service) -> bool {
+    let deadline = policy.deadline;
+    let longest = || worst(&policy.without_deadline(), Calls::to(service, policy));
+    match deadline.rule {
+        _ if !deadline.is_set() => false,
+        DeadlineRule::TotalWait => longest().wait.exceeds(deadline.limit),
+        _ => longest().time.reaches(deadline.limit),
+    }
+}
+
 /// The latest that an attempt can start, and the most that can have been waited by then.
 #[derive(Debug, Clone, Copy, Default)]
 struct Latest {

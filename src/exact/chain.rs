@@ -5,7 +5,7 @@
 //! [`Request`] and decides as any other does.
 
 use super::band::{self, bands};
-use super::bounds::{Calls, worst};
+use super::bounds::can_reach_deadline;
 use super::drift::{Drift, Mass, total};
 use crate::model::backoff::{Jitter, Wait};
 use crate::model::policy::{Failure, Policy};
@@ -69,8 +69,8 @@ impl<'a> Chain<'a> {
         // Every field is named, so that a new one does not compile until it is handled or declined.
         let Policy {
             backoff,
-            deadline,
             // The request itself applies these.
+            deadline: _,
             attempts: _,
             timeout: _,
             retry_on_timeout: _,
@@ -107,11 +107,7 @@ impl<'a> Chain<'a> {
             Some(Outages::Random(_) | Outages::Recorded(_)) => return None,
         };
 
-        let lifted = policy.without_deadline();
-        let deadline_binds = deadline.is_set()
-            && worst(&lifted, Calls::to(service, policy))
-                .time
-                .reaches(deadline.limit);
+        let deadline_binds = can_reach_deadline(policy, service);
         let is_timed = deadline_binds || can_call_early(policy, service);
 
         let has_fixed_times = latency.is_constant() && !backoff.is_random();
@@ -123,7 +119,7 @@ impl<'a> Chain<'a> {
             policy: if deadline_binds {
                 policy.clone()
             } else {
-                lifted
+                policy.without_deadline()
             },
             service,
             failures: service.failures().collect(),

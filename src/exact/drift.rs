@@ -1,8 +1,8 @@
 //! Exponential outages as a two-state Markov chain.
 //!
-//! In a time t a share exp(−λt) of the requests keeps the service's state. The rest forgets it, and
-//! finds the service down as often as it is in the long run. Every term of that is positive, so the
-//! smallest chances keep their digits.
+//! In a time t a share exp(−λt) of the requests keeps the service's state. The rest forgets it,
+//! and finds the service down as often as it is in the long run. Every term of that is positive, so
+//! the smallest chances keep their digits.
 
 use crate::model::service::RandomOutages;
 use crate::model::units::Seconds;

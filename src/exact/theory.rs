@@ -1,6 +1,6 @@
 //! The model's chance that a request fails: by closed form if there is one, and else numerically.
 
-use super::bounds::{Calls, worst};
+use super::bounds::can_reach_deadline;
 use super::chain::can_call_early;
 use super::drift::Drift;
 use crate::model::backoff::Jitter;
@@ -118,21 +118,17 @@ pub fn numerically(
         return Err(NoTheory::DecorrelatedJitter);
     }
 
-    let lifted = policy.without_deadline();
-    let longest = worst(&lifted, Calls::to(service, policy));
-    let can_reach_deadline = match deadline.rule {
-        DeadlineRule::TotalWait => longest.wait.exceeds(deadline.limit),
-        _ => deadline.is_set() && longest.time.reaches(deadline.limit),
-    };
+    let deadline_binds = can_reach_deadline(policy, service);
     let goes_by_starts = matches!(
         deadline.rule,
         DeadlineRule::Strict | DeadlineRule::Interrupt | DeadlineRule::BeforeWait
     );
-    if can_reach_deadline && !goes_by_starts && can_call_early(policy, service) {
+    if deadline_binds && !goes_by_starts && can_call_early(policy, service) {
         return Err(NoTheory::EarlyCalls);
     }
 
-    let policy = if can_reach_deadline { policy } else { &lifted };
+    let lifted = policy.without_deadline();
+    let policy = if deadline_binds { policy } else { &lifted };
     let served = solvers
         .solve(policy, service, Drift::of(outages))
         .ok_or(NoTheory::TooMuchWork)?;

@@ -37,6 +37,14 @@ fn a_timeout_is_chosen_where_no_policy_does_without() {
 }
 
 #[test]
+fn advice_on_a_timeout_tells_the_limit_that_it_breaks_and_who_must_set_it() {
+    let keys = "failure_rate=1% latency=0.2 latency_p99=5 max_p99=3 target=99.9% export=tenacity";
+    let remarks = run(Recommend, keys).remarks.concat();
+    assert!(remarks.contains("where max_p99 is 3s"), "{remarks}");
+    assert!(remarks.contains("tenacity does not time calls out"));
+}
+
+#[test]
 fn no_timeout_is_chosen_that_is_needless_or_not_the_search_s_to_choose() {
     for (keys, verdict) in [
         ("target=99%", "meets"),

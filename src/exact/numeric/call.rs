@@ -53,7 +53,8 @@ pub struct CallLosses {
     /// Calls that start before this are not touched by the deadline, and all lose alike.
     calm_until: Seconds,
     calm: CallLoss,
-    /// What each later point's mass loses, by level and first point of a block. Each attempt meets much the same points.
+    /// What each later point's mass loses, by level and first point of a block. Each attempt meets
+    /// much the same points.
     blocks: FxHashMap<(i32, i64), [CallLoss; BLOCK as usize]>,
 }
 

@@ -10,8 +10,8 @@ use crate::model::units::Seconds;
 use crate::stats::normal;
 use libm::{exp, log};
 
-/// The standard deviations of a log-normal that are followed. Quicker calls, 10⁻⁹ of them, decide
-/// nothing; slower ones are 10⁻²⁴.
+/// The standard deviations of a log-normal that are followed. Quicker calls, 10⁻⁹ of them,
+/// decide nothing; slower ones are 10⁻²⁴.
 const FOLLOWED: [f64; 2] = [-6.0, 10.0];
 /// A log-normal is cut into pieces that are each this many times as long as the last.
 const PIECE_RATIO: f64 = 4.0;

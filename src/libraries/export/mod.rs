@@ -93,6 +93,12 @@ pub fn export(library: &Library, wanted: &Policy) -> Result<Export> {
 }
 
 impl Export {
+    /// Whether the policy has a timeout that only the caller's own code can keep to.
+    pub fn leaves_timeout_to_caller(&self) -> bool {
+        let caution = nearest::timeout_left_to_caller(&self.policy);
+        caution.is_some_and(|caution| self.cautions.contains(&caution))
+    }
+
     /// The configuration, under comments that give the differences and cautions.
     pub fn text(&self) -> String {
         let title = format!("A retry policy for {}, written by retrylab.", self.version);

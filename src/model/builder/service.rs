@@ -90,7 +90,7 @@ impl ServiceBuilder {
         permanent_rate(share: impl Into<Share>) => permanent_rate = share.into();
         /// The long-run share of time in outage.
         outage_share(share: impl Into<Share>) => outage_share = Some(share.into());
-        /// The mean time from the start of one outage to the start of the next, in place of a share.
+        /// The mean time from the start of one outage to that of the next, in place of a share.
         outage_every(mean: impl Into<Seconds>) => outage_every = Some(mean.into());
         /// The mean length of an outage.
         outage_length(mean: impl Into<Seconds>) => outage_length = Some(mean.into());

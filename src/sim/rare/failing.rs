@@ -111,8 +111,8 @@ impl<'a> Failing<'a, '_> {
         let unanswered = service.hang_share.0 + service.hang_share.rest().0 * slow_failures;
 
         // A rare hint can decide the request, and so can a slow call if it takes a good part of the
-        // time left. These are drawn more often; less so as attempts go on, or the weights of a long
-        // request would drift apart.
+        // time left. These are drawn more often; less so as attempts go on, or the weights of a
+        // long request would drift apart.
         let often = 0.25 / f64::from(path.request.attempts + 1);
         let left = self.policy.deadline.limit - path.request.elapsed;
         let for_hints = often * f64::from(service.hint.is_some());

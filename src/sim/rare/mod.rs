@@ -9,7 +9,7 @@
 //! | An outage starts, or lasts | [`belief`] sums over them, and draws none. |
 //! | Waits are short, or a failure is slow | [`leaning`] draws more of those. |
 //! | The trial meets a recorded outage | [`starts`] aims at them. |
-//! | It is this step that fails | The task runs as it would, and some steps are also made to fail. |
+//! | It is this step that fails | The task runs as it would; some steps are also made to fail. |
 
 mod belief;
 mod failing;

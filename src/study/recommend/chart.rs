@@ -1,7 +1,8 @@
 //! The trade-off between failure and time, around the policies reported.
 
-use super::judge::{Judge, Verdict};
+use super::judge::Judge;
 use super::space::Candidate;
+use super::verdict::Verdict;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style, thinned};
 use crate::findings::table::Unit;
 use crate::study::success::HasSuccess;

@@ -2,28 +2,21 @@
 
 use super::goal::{Costs, Goal};
 use super::space::{Candidate, Space};
+use super::verdict::{Figures, Verdict};
 use super::weighted::{self, WeightedRate};
 use crate::exact::request;
 use crate::exact::theory::{Solvers, Theory};
-use crate::findings::results::Results;
 use crate::model::ties;
-use crate::model::units::{Seconds, Share};
+use crate::model::units::Share;
 use crate::progress::Progress;
-use crate::scenario::grid::Grid;
 use crate::scenario::keys::task::STEPS;
-use crate::stats::binomial::Chance;
 use crate::stats::normal;
 use crate::study::simulation::Simulation;
 use crate::study::success::{HasSuccess, Standing, Success};
-use crate::study::sweep::RequestRow;
-use crate::study::task::TaskRow;
 use crate::study::task::case::TaskCase;
 use crate::text;
 
-/// A search looks at its trials many times, so it stops early only on strong evidence.
-const EARLY_CONFIDENCE: Share = Share(0.999);
-/// Trials for a first look at a policy, to rank it, and to stand behind the figures reported.
-const FIRST_TRIALS: u64 = 8192;
+/// Trials to rank a policy, and to stand behind the figures reported.
 const RANKING_TRIALS: u64 = 200_000;
 pub const REPORTED_TRIALS: u64 = 1_000_000;
 /// So many give their rate to about ±20%.
@@ -38,37 +31,6 @@ pub struct Judge<'a> {
     pub simulation: Simulation,
     pub solvers: &'a Solvers,
     pub progress: &'a Progress,
-}
-
-/// A policy's figures for one service, as a row of `sweep` or of `task`.
-#[derive(Debug, Clone, Copy)]
-pub enum Figures {
-    Request(RequestRow),
-    Task(TaskRow),
-}
-
-/// A policy's figures for the service on which it does worst.
-#[derive(Debug, Clone, Copy)]
-pub struct Verdict {
-    pub candidate: Candidate,
-    pub row: usize,
-    pub figures: Figures,
-    /// Those that its success rate and interval come from, if not the plain ones.
-    pub weighted_trials: Option<u64>,
-    pub standing: Standing,
-    /// The greatest on any of the services.
-    pub costs: Costs,
-}
-
-/// How a policy stands to the target, and the trials that it took to tell: none, with theory.
-#[derive(Debug, Clone, Copy)]
-pub struct Evidence {
-    pub standing: Standing,
-    /// The best estimate of its chance of failure.
-    pub failure: f64,
-    /// Whether its best estimate reaches the target, however near that is.
-    pub is_likely: bool,
-    pub trials: u64,
 }
 
 impl Judge<'_> {
@@ -130,68 +92,7 @@ impl Judge<'_> {
             .expect("a policy has at least one row")
     }
 
-    /// How the policy stands on every service, going by `most` trials at most.
-    pub fn weigh(&self, candidate: Candidate, most: u64) -> Evidence {
-        let mut all = Evidence {
-            standing: Standing::Reaches,
-            failure: 0.0,
-            is_likely: true,
-            trials: 0,
-        };
-        for row in self.space.rows(candidate) {
-            let one = self.weigh_case(&self.space.case(row), most);
-            all.standing = all.standing.min(one.standing);
-            all.failure = all.failure.max(one.failure);
-            all.is_likely &= one.is_likely;
-            all.trials = all.trials.max(one.trials);
-            if one.standing == Standing::Short {
-                break;
-            }
-        }
-        all
-    }
-
-    /// Whether the whole budget, or less, shows that the case reaches the target.
-    pub fn reaches(&self, case: &TaskCase) -> bool {
-        self.weigh_case(case, self.budget()).standing == Standing::Reaches
-    }
-
-    pub fn weigh_case(&self, case: &TaskCase, most: u64) -> Evidence {
-        let target = self.goal.target;
-        let evidence = |standing, best: Chance, trials| {
-            let of_best = Standing::of_theory(Theory::closed_form(best), target);
-            Evidence {
-                standing: self.capped(case, standing),
-                failure: best.no,
-                is_likely: self.capped(case, of_best) == Standing::Reaches,
-                trials,
-            }
-        };
-        if let Some(theory) = self.theory(case) {
-            return evidence(Standing::of_theory(theory, target), theory.success, 0);
-        }
-
-        let mut trials = self.scaled(FIRST_TRIALS).min(most);
-        loop {
-            let mut look = self.simulation.trials(trials);
-            if trials < self.budget() {
-                look = look.confidence(EARLY_CONFIDENCE);
-            }
-
-            // Plain trials rule a hopeless policy out sooner.
-            let is_hopeless = |plain: &Success| plain.standing(target) == Standing::Short;
-            let success = *self.figures_unless(case, look, is_hopeless).0.success();
-            let best = Chance::new(success.best().0);
-            let found = evidence(success.standing(target), best, trials);
-            if found.standing != Standing::Unsure || trials >= most {
-                return found;
-            }
-            // A look just short of the last would be wasted.
-            trials = if trials * 8 > most { most } else { trials * 4 };
-        }
-    }
-
-    fn theory(&self, case: &TaskCase) -> Option<Theory> {
+    pub fn theory(&self, case: &TaskCase) -> Option<Theory> {
         if self.space.is_task {
             case.theory().ok()
         } else {
@@ -208,7 +109,7 @@ impl Judge<'_> {
     }
 
     /// The same, where `will_do` says if the plain trials are enough.
-    fn figures_unless(
+    pub fn figures_unless(
         &self,
         case: &TaskCase,
         simulation: Simulation,
@@ -260,6 +161,21 @@ impl Judge<'_> {
             wait: case.request.worst().wait,
             p99: figures.p99(),
             calls,
+        }
+    }
+
+    /// What a case outside the search would cost.
+    pub fn costs_of(&self, case: &TaskCase) -> Costs {
+        let figures = self.measure(case, self.simulation.trials(self.scaled(100_000)));
+        self.costs(case, &figures)
+    }
+
+    /// Ends a sentence on a case outside the search with the limits that it breaks, if any.
+    pub fn but_over_limits(&self, case: &TaskCase) -> String {
+        let excesses = self.goal.excesses(self.costs_of(case));
+        match text::list(excesses.iter().map(|excess| excess.in_words()), "and") {
+            needs if needs.is_empty() => needs,
+            needs => format!(", but with {needs}"),
         }
     }
 
@@ -327,68 +243,11 @@ impl Judge<'_> {
     }
 
     /// Rounding, or a lucky run, must not pass a target that refusals put out of reach.
-    fn capped(&self, case: &TaskCase, standing: Standing) -> Standing {
+    pub fn capped(&self, case: &TaskCase, standing: Standing) -> Standing {
         if self.refusals_cap_at(case).is_some() {
             Standing::Short
         } else {
             standing
-        }
-    }
-}
-
-impl Verdict {
-    pub fn success(&self) -> Share {
-        self.figures.success().best()
-    }
-
-    /// As results of one row.
-    pub fn alone<'g>(&self, grid: &'g Grid) -> Results<'g, Figures> {
-        Results::at(grid, vec![self.row], vec![self.figures])
-    }
-
-    /// The one of two services on which a policy does worse, with the greater of each cost.
-    fn worse(self, other: Self) -> Self {
-        let is_other_worse = (other.standing, other.success()) < (self.standing, self.success());
-        let worse = if is_other_worse { other } else { self };
-        Self {
-            costs: self.costs.max(other.costs),
-            ..worse
-        }
-    }
-}
-
-impl Figures {
-    fn with(mut self, rate: WeightedRate) -> Self {
-        let success = match &mut self {
-            Self::Request(row) => &mut row.success,
-            Self::Task(row) => &mut row.success,
-        };
-        success.success_rate = Share(rate.success.value());
-        success.success_low = rate.low;
-        success.success_high = rate.high;
-        self
-    }
-
-    fn p99(&self) -> Seconds {
-        match self {
-            Self::Request(row) => row.times.time_p99,
-            Self::Task(row) => row.times.time_p99,
-        }
-    }
-}
-
-impl HasSuccess for Figures {
-    fn success(&self) -> &Success {
-        match self {
-            Self::Request(row) => &row.success,
-            Self::Task(row) => &row.success,
-        }
-    }
-
-    fn call_limit_rate(&self) -> Share {
-        match self {
-            Self::Request(row) => row.call_limit_rate(),
-            Self::Task(row) => row.call_limit_rate(),
         }
     }
 }

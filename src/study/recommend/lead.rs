@@ -4,8 +4,9 @@
 //! be the answer.
 
 use super::bisect::first_where;
-use super::judge::{Judge, QUICK_TRIALS, Verdict};
+use super::judge::{Judge, QUICK_TRIALS};
 use super::space::Candidate;
+use super::verdict::Verdict;
 use crate::study::success::Standing;
 use std::ops::Range;
 

@@ -2,7 +2,8 @@
 //! the goal.
 
 use super::bisect::last_to_hold;
-use super::judge::{Judge, Verdict};
+use super::judge::Judge;
+use super::verdict::Verdict;
 use crate::findings::Findings;
 use crate::model::service::Outages;
 use crate::model::units::{Seconds, Share};

@@ -5,10 +5,12 @@
 
 mod bisect;
 mod chart;
+mod exported;
 mod goal;
 mod judge;
 mod lead;
 mod margin;
+mod names;
 mod obstacle;
 mod ranking;
 mod remarks;
@@ -18,6 +20,8 @@ mod search;
 mod shortfall;
 mod space;
 mod timeouts;
+mod verdict;
+mod weighing;
 mod weighted;
 
 pub use ranking::LostOn;
@@ -48,11 +52,12 @@ use crate::scenario::uses::Uses;
 use crate::scenario::value::Value;
 use crate::text;
 use goal::Goal;
-use judge::{Judge, Verdict};
+use judge::Judge;
 use search::Conclusion;
 use serde_json::json;
 use shortfall::Shortfall;
 use space::{Space, TASK_CHOICES};
+use verdict::Verdict;
 
 pub(super) static STUDY: Study = Study {
     uses: Uses {
@@ -232,6 +237,13 @@ fn meets(
         let policy = keys.policy()?;
         let mut export = export::export(library, &policy)?;
         findings.listing = Some(listing(&mut export, &policy));
+        if export.leaves_timeout_to_caller() {
+            findings.remarks.push(format!(
+                "{} does not time calls out. The verdict holds only if you give each call a \
+                 timeout of {} yourself.",
+                library.name, policy.timeout
+            ));
+        }
         if !export.differences.is_empty() {
             let differences = export.differences.join(" ");
             findings.remarks.push(format!(

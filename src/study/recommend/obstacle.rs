@@ -3,9 +3,10 @@
 
 use super::bisect::first_where;
 use super::goal::Costs;
-use super::judge::{Judge, Verdict};
+use super::judge::Judge;
 use super::margin::highest_failure_rate;
 use super::shortfall::Shortfall;
+use super::verdict::Verdict;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::key::AnyKey;
 use crate::scenario::keys::goal::{EXPORT, TARGET};
@@ -94,23 +95,25 @@ impl Inquiry<'_> {
         Some(Obstacle::new(first.key, format!("with {needs}. {remedy}.")))
     }
 
-    /// What a case outside the search would cost.
-    fn costs(&self, case: &TaskCase) -> Costs {
-        let judge = self.judge;
-        let figures = judge.measure(case, judge.simulation.trials(judge.scaled(100_000)));
-        judge.costs(case, &figures)
+    /// Other waits may fit the limits, which only a new search can tell.
+    fn but_over_limits(&self, case: &TaskCase) -> String {
+        match self.judge.but_over_limits(case) {
+            but if but.is_empty() => but,
+            but => but + ". Allow the retry and search again",
+        }
     }
 
-    /// Ends a sentence on a mended case. Other waits may fit the limits, which only a new search
-    /// can tell.
-    fn but_over_limits(&self, case: &TaskCase) -> String {
-        let excesses = self.judge.goal.excesses(self.costs(case));
-        if excesses.is_empty() {
-            return String::new();
+    /// Ends the sentence "With that change it …".
+    fn result_of(&self, mended: &TaskCase) -> String {
+        if self.judge.reaches(mended) {
+            format!(
+                "would reach {}{}",
+                self.target,
+                self.judge.but_over_limits(mended)
+            )
+        } else {
+            format!("is still not shown to reach {}", self.target)
         }
-
-        let needs = text::list(excesses.iter().map(|excess| excess.in_words()), "and");
-        format!(", but with {needs}. Allow the retry and search again")
     }
 
     fn refusals(&self) -> Option<Obstacle> {
@@ -133,15 +136,11 @@ impl Inquiry<'_> {
         let mut mended = self.case.clone();
         mended.task.verify = true;
         mended.task.reasks = mended.task.reasks.max(ENOUGH_REASKS);
-        let result = if self.judge.reaches(&mended) {
-            "reach"
-        } else {
-            "still fall short of"
-        };
         let explanation = format!(
             "{share} of answers claim success wrongly, which no retry catches. With verify and {} \
-             re-asks it would {result} {}.",
-            mended.task.reasks, self.target
+             re-asks it {}.",
+            mended.task.reasks,
+            self.result_of(&mended),
         );
         Some(Obstacle::new(&FALSE_SUCCESS_RATE, explanation))
     }
@@ -151,16 +150,14 @@ impl Inquiry<'_> {
         let mut mended = self.case.clone();
         mended.request.policy.timeout = timeout;
 
-        let attempts = if self.judge.reaches(&mended) {
-            mended.request.policy.attempts
-        } else {
-            Some(self.attempts_needed(&mended)?)
-        };
+        if !self.judge.reaches(&mended) {
+            mended = with_attempts(&mended, self.attempts_needed(&mended)?);
+        }
+
         let explanation = format!(
-            "{library} cannot time each call out after {timeout}. A library that can would reach \
-             {} with {}.",
-            self.target,
-            text::attempts(attempts),
+            "{library} cannot time each call out after {timeout}. In a library that can, {} {}.",
+            text::attempts(mended.request.policy.attempts),
+            self.result_of(&mended),
         );
         Some(Obstacle::new(&EXPORT, explanation))
     }
@@ -173,13 +170,10 @@ impl Inquiry<'_> {
         }
 
         let (longer, mended) = with_longer_timeout(&self.case);
-        let remedy = if self.judge.reaches(&mended) {
-            format!("With {longer} it would reach {}", self.target)
-        } else {
-            format!("Even with {longer} it would fall short of {}", self.target)
-        };
-        let explanation =
-            format!("The timeout of {timeout} cuts off {share} of healthy calls. {remedy}.");
+        let explanation = format!(
+            "The timeout of {timeout} cuts off {share} of healthy calls. With {longer} it {}.",
+            self.result_of(&mended)
+        );
         Some(Obstacle::new(&TIMEOUT, explanation))
     }
 
@@ -204,7 +198,7 @@ impl Inquiry<'_> {
         }
 
         let case = with_attempts(&self.case, attempts);
-        Some(match self.over_limits(self.costs(&case)) {
+        Some(match self.over_limits(judge.costs_of(&case)) {
             Some(limit) => limit.after(format!("{needs}, ")),
             None => Obstacle::new(&ATTEMPTS, format!("{needs}.")),
         })

@@ -1,8 +1,9 @@
 //! Which of two policies is the better answer.
 
 use super::bisect::first_where;
-use super::judge::{Judge, Verdict};
+use super::judge::Judge;
 use super::space::Candidate;
+use super::verdict::Verdict;
 use crate::model::units::Seconds;
 use crate::scenario::key::AnyKey;
 use crate::scenario::keys::policy::{BASE_DELAY, MAX_DELAY, TIMEOUT};

@@ -1,7 +1,8 @@
 //! The verdict in words.
 
-use super::judge::{Figures, Judge, Verdict};
+use super::judge::Judge;
 use super::obstacle::with_longer_timeout;
+use super::verdict::{Figures, Verdict};
 use crate::findings::results::Results;
 use crate::model::units::Share;
 use crate::scenario::keys::policy::{ATTEMPTS, BASE_DELAY, DEADLINE};
@@ -160,13 +161,17 @@ impl Caveat {
                 }
 
                 let (longer, mended) = with_longer_timeout(&case);
-                let result = match (judge.reaches(&mended), verdict.standing) {
-                    (true, Standing::Reaches) => "it would reach the target too",
-                    (true, _) => "it would reach the target",
-                    (false, _) => "it is not shown to reach the target",
+                let result = if judge.reaches(&mended) {
+                    format!(
+                        "it would reach the target{}",
+                        judge.but_over_limits(&mended)
+                    )
+                } else {
+                    "it is not shown to reach the target".into()
                 };
                 Some(format!(
-                    "The timeout of {timeout} cuts off {share} of healthy calls. With {longer} {result}."
+                    "The timeout of {timeout} cuts off {share} of healthy calls. With {longer} \
+                     {result}."
                 ))
             }
             Self::MootDelay => {

@@ -18,12 +18,12 @@ const DELAYS: [f64; 28] = [
 /// Those that suit a request of some seconds to some minutes, and are always searched if they fit.
 const USUAL_BASES: [f64; 2] = [0.1, 5.0];
 const USUAL_CAPS: [f64; 2] = [1.0, 60.0];
+pub const USUAL_ROOM: f64 = 100.0;
 /// The shares of healthy calls that a searched timeout cuts off, about.
 const CUT_OFF: [f64; 5] = [0.001, 0.01, 0.05, 0.1, 0.2];
 
-/// Each key, with its values as a list.
-pub fn for_policy(grid: &Grid, goal: &Goal) -> [(&'static AnyKey, String); 4] {
-    let room = room(grid, goal);
+/// Each key with its values as a list, for waits that may take `room` seconds in all.
+pub fn for_policy(room: f64) -> [(&'static AnyKey, String); 4] {
     let mut bases = delays(USUAL_BASES, room / 20.0, 4);
     bases.retain(|&base| base <= room / 2.0 || base == DELAYS[0] || room == 0.0);
 
@@ -61,9 +61,9 @@ pub fn timeouts(grid: &Grid, goal: &Goal, latency: LogNormal) -> Vec<f64> {
 }
 
 /// The time that a request's waits may take.
-fn room(grid: &Grid, goal: &Goal) -> f64 {
+pub fn room(grid: &Grid, goal: &Goal) -> f64 {
     let room = longest_deadline(grid).min(goal.limits.wait);
-    if room.is_finite() { room.0 } else { 100.0 }
+    if room.is_finite() { room.0 } else { USUAL_ROOM }
 }
 
 fn longest_deadline(grid: &Grid) -> Seconds {

@@ -1,7 +1,8 @@
 //! The table of `recommend`: a few policies, each with why it is shown.
 
-use super::judge::{Figures, Judge, Verdict};
+use super::judge::Judge;
 use super::ranking::LostOn;
+use super::verdict::{Figures, Verdict};
 use crate::findings::inputs::Inputs;
 use crate::findings::table::Table;
 use crate::findings::typed::{Detail, Heading, declare_row, named_cells};

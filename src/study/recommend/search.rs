@@ -9,10 +9,11 @@
 //! doubles whenever the first in line comes near it.
 
 use super::bisect::first_where;
-use super::judge::{Judge, REPORTED_TRIALS, Verdict};
+use super::judge::{Judge, REPORTED_TRIALS};
 use super::lead::Lead;
 use super::shortfall::Shortfall;
 use super::space::Candidate;
+use super::verdict::Verdict;
 use crate::model::ranges::MOST_ATTEMPTS;
 use crate::study::success::{HasSuccess, Standing};
 use rayon::prelude::*;

@@ -1,8 +1,9 @@
 //! The policies that come nearest to a goal which none meets.
 
-use super::judge::{Judge, Verdict};
+use super::judge::Judge;
 use super::lead::Lead;
 use super::space::Candidate;
+use super::verdict::Verdict;
 use crate::study::success::HasSuccess;
 use rayon::prelude::*;
 

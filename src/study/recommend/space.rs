@@ -1,9 +1,10 @@
 //! The policies to search, and the services that each must hold for.
 
+use super::exported::{as_exported, first_difference};
 use super::goal::Goal;
 use super::round_values;
 use crate::error::{Result, bail};
-use crate::libraries::export::{Library, export};
+use crate::libraries::export::Library;
 use crate::model::deadline::DeadlineRule;
 use crate::model::policy::Policy;
 use crate::model::units::Seconds;
@@ -12,9 +13,7 @@ use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::{AnyKey, Scope, Section, any_keys};
 use crate::scenario::keys::policy::{self, *};
 use crate::scenario::keys::{default_value, service, task};
-use crate::scenario::value::Value;
 use crate::study::task::case::TaskCase;
-use crate::text;
 use rustc_hash::FxHashMap;
 
 /// The keys of a task that are the user's to choose, rather than facts about the job.
@@ -60,11 +59,13 @@ impl Candidate {
 
 impl Space {
     pub fn new(given: &Grid, goal: &Goal, library: Option<&'static Library>) -> Result<Self> {
-        let (grid, left_out) = widened(given, goal, library)?;
+        // With many services in doubt, a grid may have room only for the usual delays.
+        let (grid, left_out) = widened(given, round_values::room(given, goal), library)
+            .or_else(|_| widened(given, round_values::USUAL_ROOM, library))?;
         Self::of(grid, left_out, library)
     }
 
-    /// The same policies with each of these timeouts that the library, if there is one, can keep to.
+    /// The same policies, with each of these timeouts that an export can keep to.
     pub fn with_timeouts(&self, timeouts: &str) -> Result<Self> {
         let grid = self.grid.clone().with(&TIMEOUT, timeouts)?;
         let left_out = [&self.left_out[..], &[&TIMEOUT.any]].concat();
@@ -190,36 +191,24 @@ impl Space {
     pub fn timeout_asked_for(&self, row: usize) -> Option<(Seconds, &'static str)> {
         let library = self.library?;
         let wanted = self.grid.row(row).policy().ok()?;
-        let exported = export(library, &wanted).ok()?.policy;
+        let exported = as_exported(self.library, wanted.clone());
         (exported.timeout != wanted.timeout).then_some((wanted.timeout, library.name))
     }
 
     /// A row's policy as it will really run: with `export`, as that library runs it.
     pub fn policy(&self, row: usize) -> Policy {
         let wanted = self.grid.row(row).policy();
-        self.as_exported(wanted.expect("checked when the space was made"))
-    }
-
-    fn as_exported(&self, wanted: Policy) -> Policy {
-        // What else differs has been dropped from the search.
-        match self
-            .library
-            .and_then(|library| export(library, &wanted).ok())
-        {
-            Some(export) => Policy {
-                timeout: export.policy.timeout,
-                deadline: export.policy.deadline,
-                ..wanted
-            },
-            None => wanted,
-        }
+        as_exported(
+            self.library,
+            wanted.expect("checked when the space was made"),
+        )
     }
 
     /// What to simulate for a row.
     pub fn case(&self, row: usize) -> TaskCase {
         let mut case = TaskCase::new(self.grid.row(row)).expect("checked when the space was made");
         let limit = case.request.policy.deadline.limit;
-        case.request.policy = self.as_exported(case.request.policy);
+        case.request.policy = as_exported(self.library, case.request.policy);
 
         // The target counts only what succeeds within the deadline, even where the library would
         // go on.
@@ -230,71 +219,17 @@ impl Space {
         }
         case
     }
-
-    /// `6 attempts, base delay 1s, max delay 60s, jitter full`.
-    pub fn name(&self, candidate: Candidate) -> String {
-        let attempts = text::attempts(attempts_allowed(self.row(candidate)));
-        match self.name_of_shape(candidate) {
-            shape if shape.is_empty() => attempts,
-            shape => format!("{attempts}, {shape}"),
-        }
-    }
-
-    /// The same without the attempts.
-    pub fn name_of_shape(&self, candidate: Candidate) -> String {
-        static ABOUT_WAITS: &[&AnyKey] = any_keys![BASE_DELAY, MAX_DELAY, JITTER, JITTER_ADD];
-
-        let keys = self.row(candidate);
-        let ever_waits = attempts_allowed(keys) != Some(1);
-        let is_telling = |dimension: &&Dimension| {
-            let key = dimension.slot.key;
-            let is_searched = dimension.is_list() && is_choice(dimension) && !key.is(&ATTEMPTS);
-            if ABOUT_WAITS.contains(&key) {
-                ever_waits && (is_searched || key.is(&BASE_DELAY) || !keys.has_default(key))
-            } else if key.is(&TIMEOUT) && self.is_left_out(key) {
-                keys.get(&TIMEOUT).is_some()
-            } else {
-                is_searched
-            }
-        };
-
-        let telling = self
-            .grid
-            .dimensions
-            .iter()
-            .filter(is_telling)
-            .map(|one| one.slot.key);
-        let parts = telling.map(|key| {
-            format!(
-                "{} {}",
-                key.name.replace('_', " "),
-                written(key, keys.value(key))
-            )
-        });
-        parts.collect::<Vec<_>>().join(", ")
-    }
-}
-
-/// As a flag would take it, and with long delays in minutes or hours.
-fn written(key: &AnyKey, value: &Value) -> String {
-    let is_delay = key.is(&BASE_DELAY) || key.is(&MAX_DELAY);
-    match value.number() {
-        Some(seconds @ 600.0..172_800.0) if is_delay && seconds % 60.0 == 0.0 => {
-            Seconds(seconds).to_string()
-        }
-        _ => key.write(value),
-    }
 }
 
 /// `None` if they are unlimited.
-fn attempts_allowed(keys: Row) -> Option<u32> {
+pub fn attempts_allowed(keys: Row) -> Option<u32> {
     [keys.get(&ATTEMPTS), keys.get(&ATTEMPTS_LIMIT)]
         .into_iter()
         .flatten()
         .min()
 }
 
-fn is_choice(dimension: &Dimension) -> bool {
+pub fn is_choice(dimension: &Dimension) -> bool {
     dimension.slot.key.section == Section::Policy || TASK_CHOICES.contains(&dimension.slot.key)
 }
 
@@ -316,7 +251,7 @@ fn describes_a_task(grid: &Grid) -> bool {
 /// Fills in the keys that were left out, and lists those that get round values.
 fn widened(
     given: &Grid,
-    goal: &Goal,
+    room: f64,
     library: Option<&Library>,
 ) -> Result<(Grid, Vec<&'static AnyKey>)> {
     let mut grid = given.clone();
@@ -327,7 +262,7 @@ fn widened(
     }
 
     let of_library = library.map_or(&[][..], |library| library.search);
-    let round_values = round_values::for_policy(given, goal);
+    let round_values = round_values::for_policy(room);
     for &key in policy::ALL.iter().filter(|key| !given.is_given(key)) {
         if let Some((_, values)) = of_library.iter().find(|(name, _)| *name == key.name) {
             grid = grid.with(key, values)?;
@@ -408,20 +343,4 @@ fn keep_what_fits(shapes: &mut Vec<Shape>, grid: &Grid, library: &Library) -> Re
         );
     }
     Ok(())
-}
-
-/// How the library would differ from the policy, in more than a deadline or a timeout. Those two
-/// are judged as the library has them.
-fn first_difference(library: &Library, mut policy: Policy) -> Option<String> {
-    let difference_from = |policy: &Policy| match export(library, policy) {
-        Ok(export) => export.differences.into_iter().next(),
-        Err(error) => Some(error.to_string()),
-    };
-
-    let difference = difference_from(&policy)?;
-    policy.deadline = policy.deadline.lifted();
-    difference_from(&policy)?;
-    policy.timeout = Seconds::INFINITE;
-    difference_from(&policy)?;
-    Some(difference)
 }

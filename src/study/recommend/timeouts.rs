@@ -1,9 +1,10 @@
 //! Whether to search again with timeouts. One can repeat a write, so it is chosen only if no policy
 //! meets the goal without.
 
-use super::judge::{Judge, QUICK_TRIALS, Verdict};
+use super::judge::{Judge, QUICK_TRIALS};
 use super::round_values;
 use super::space::Space;
+use super::verdict::Verdict;
 use crate::model::units::Seconds;
 use crate::scenario::dimension::Dimension;
 use crate::scenario::grid::Grid;

@@ -134,7 +134,7 @@ fn failure_by_row(results: &Results<RequestRow>) -> Chart {
             .trim_end_matches('.')
             .into(),
     });
-    let subtitle = "Simulated failure with its interval, beside theory and what independent failures would give.";
+    let subtitle = "Simulated failure with its interval, beside theory and what 1−pⁿ promises.";
     Chart::new(
         "promised",
         title,

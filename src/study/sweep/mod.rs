@@ -45,7 +45,7 @@ pub(super) static STUDY: Study = Study {
     question: "What does each extra attempt buy, and what does it cost in waiting and load?",
     examples: &[
         "retrylab sweep --failure-rate 40% --attempts 1..6 --base-delay 500ms",
-        "retrylab sweep --failure-rate 10% --attempts 1..12 --jitter full --deadline 1m --target 99.99%",
+        "retrylab sweep --failure-rate 10% --attempts 1..12 --deadline 1m --target 99.99%",
         "retrylab sweep --failure-rate 1% --outage-share 2% --outage-length 20s --attempts 3,5,8 \
          --jitter full",
         "retrylab sweep --failure-rate 10% --preset openai,botocore,grpc --format csv",

@@ -160,13 +160,14 @@ impl Needed<'_> {
             let is_rounded_up = self.unsure.is_none() && success == self.target.to_string();
             let nearly = if is_rounded_up { "just under " } else { "" };
             return format!(
-                "No cap listed {verb} {goal}{at}: with {}, {nearly}{success} of requests succeed.{doubt}",
+                "No cap listed {verb} {goal}{at}: with {}, {nearly}{success} of requests \
+                 succeed.{doubt}",
                 self.largest.in_words(),
             );
         };
         format!(
-            "The least cap listed that meets {goal}{at} is {}: {} of requests succeed, for a worst wait \
-             of {}, a p99 time of {} and {}% more calls.{doubt}",
+            "The least cap listed that meets {goal}{at} is {}: {} of requests succeed, for a \
+             worst wait of {}, a p99 time of {} and {}% more calls.{doubt}",
             least.in_words(),
             least.row.success_in_words(),
             least.row.worst_wait.as_bound(),
