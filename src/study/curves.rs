@@ -19,7 +19,7 @@ pub const LEAST_DRAWN: f64 = 1e-13;
 pub type Differ<R> = fn(&R, &R) -> bool;
 
 pub fn differ_in_success<R: HasSuccess>(a: &R, b: &R) -> bool {
-    let shown = |success: &Success| (success.successes, success.theory());
+    let shown = |success: &Success| (success.successes, success.best_failure());
     shown(a.success()) != shown(b.success())
 }
 

@@ -150,8 +150,9 @@ impl Success {
         })
     }
 
+    #[inline]
     pub(crate) fn best_failure(&self) -> Share {
-        let in_theory = self.theory().map(|theory| Share(theory.success.no));
+        let in_theory = self.failure_theory.or(self.failure_exact);
         in_theory.unwrap_or(self.success_rate.rest())
     }
 
