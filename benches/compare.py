@@ -65,7 +65,9 @@ class Run(NamedTuple):
 def run_once(binary: str, command: str, keys: Keys, threads: int) -> Run:
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in keys.items()]
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    printed = subprocess.check_output([binary, command, *flags, f"--threads={threads}", "--format=json"])
+    printed = subprocess.check_output(
+        [binary, command, *flags, f"--threads={threads}", "--format=json"], stderr=subprocess.PIPE
+    )
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return Run(
         after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, json.loads(printed)["rows"][0]

@@ -72,9 +72,14 @@ impl Times {
                 for (place, &value) in places.iter_mut().zip(block) {
                     *place = (bucket_of(value) - first) as u32;
                 }
-                for &place in &places[..block.len()] {
-                    buckets[place as usize] += 1;
-                }
+
+                // One at a time, the loop is so short that its speed depends on where it lies.
+                let (fours, rest) = places[..block.len()].as_chunks::<4>();
+                let mut count = |place: u32| buckets[place as usize] += 1;
+                fours
+                    .iter()
+                    .for_each(|four| four.iter().copied().for_each(&mut count));
+                rest.iter().copied().for_each(count);
             }
         }
     }
