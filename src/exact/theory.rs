@@ -10,7 +10,7 @@ use crate::model::service::{Outages, Service};
 use crate::stats::binomial::Chance;
 use strum::{Display, EnumString};
 
-pub use super::numeric::Solvers;
+pub use super::numeric::{RAREST, Solvers};
 
 /// A chance of success that owes nothing to sampling.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! A simulated success rate beside theory: what `sweep`, `task` and `recommend` have in common.
 
 use super::simulation::Simulation;
-use crate::exact::theory::{NoTheory, Theory};
+use crate::exact::theory::{NoTheory, RAREST, Theory};
 use crate::findings::results::{Entry, Results, extremes};
 use crate::findings::typed::{Heading, declare_row, named_cells};
 use crate::model::ranges::MOST_ATTEMPTS;
@@ -63,8 +63,6 @@ fn lack_theory_columns(rows: &[&Success]) -> bool {
 
 /// Fewer failures say little of their rate.
 const FEWEST_FAILURES: u64 = 10;
-/// Theory keeps its digits down to this chance.
-const RAREST_FAILURE: f64 = 1e-12;
 
 /// How a success rate stands to a target, from worst to best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -163,7 +161,7 @@ impl Success {
     /// Whether [`Self::best_failure`] has a digit or more that is right.
     pub(crate) fn resolves_failure(&self) -> bool {
         match self.theory() {
-            Some(theory) => theory.success.no >= RAREST_FAILURE,
+            Some(theory) => theory.success.no >= RAREST,
             None => !self.has_few_failures(),
         }
     }

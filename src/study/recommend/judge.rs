@@ -179,6 +179,16 @@ impl Judge<'_> {
         }
     }
 
+    /// Tries a remedy, and ends the sentence "With that change it …".
+    pub fn result_of(&self, mended: &TaskCase) -> String {
+        let target = self.goal.percent();
+        if self.reaches(mended) {
+            format!("would reach {target}{}", self.but_over_limits(mended))
+        } else {
+            format!("is not shown to reach {target}")
+        }
+    }
+
     pub fn is_within_limits(&self, verdict: &Verdict) -> bool {
         self.goal.excesses(verdict.costs).is_empty()
     }

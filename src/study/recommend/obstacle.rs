@@ -103,19 +103,6 @@ impl Inquiry<'_> {
         }
     }
 
-    /// Ends the sentence "With that change it …".
-    fn result_of(&self, mended: &TaskCase) -> String {
-        if self.judge.reaches(mended) {
-            format!(
-                "would reach {}{}",
-                self.target,
-                self.judge.but_over_limits(mended)
-            )
-        } else {
-            format!("is still not shown to reach {}", self.target)
-        }
-    }
-
     fn refusals(&self) -> Option<Obstacle> {
         let ceiling = self.judge.refusals_cap_at(&self.case)?;
         let share = self.case.request.service.permanent_rate;
@@ -140,7 +127,7 @@ impl Inquiry<'_> {
             "{share} of answers claim success wrongly, which no retry catches. With verify and {} \
              re-asks it {}.",
             mended.task.reasks,
-            self.result_of(&mended),
+            self.judge.result_of(&mended),
         );
         Some(Obstacle::new(&FALSE_SUCCESS_RATE, explanation))
     }
@@ -157,7 +144,7 @@ impl Inquiry<'_> {
         let explanation = format!(
             "{library} cannot time each call out after {timeout}. In a library that can, {} {}.",
             text::attempts(mended.request.policy.attempts),
-            self.result_of(&mended),
+            self.judge.result_of(&mended),
         );
         Some(Obstacle::new(&EXPORT, explanation))
     }
@@ -172,7 +159,7 @@ impl Inquiry<'_> {
         let (longer, mended) = with_longer_timeout(&self.case);
         let explanation = format!(
             "The timeout of {timeout} cuts off {share} of healthy calls. With {longer} it {}.",
-            self.result_of(&mended)
+            self.judge.result_of(&mended)
         );
         Some(Obstacle::new(&TIMEOUT, explanation))
     }

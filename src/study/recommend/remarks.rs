@@ -161,16 +161,9 @@ impl Caveat {
                 }
 
                 let (longer, mended) = with_longer_timeout(&case);
-                let result = if judge.reaches(&mended) {
-                    format!(
-                        "it would reach the target{}",
-                        judge.but_over_limits(&mended)
-                    )
-                } else {
-                    "it is not shown to reach the target".into()
-                };
+                let result = judge.result_of(&mended);
                 Some(format!(
-                    "The timeout of {timeout} cuts off {share} of healthy calls. With {longer} \
+                    "The timeout of {timeout} cuts off {share} of healthy calls. With {longer} it \
                      {result}."
                 ))
             }
