@@ -64,6 +64,8 @@ fn it_says_where_more_attempts_stop_helping_and_why() {
 fn a_slow_fall_is_no_floor_and_a_cause_is_one_that_matters() {
     for keys in [
         "failure_rate=1% outage_share=2% outage_length=60 max_delay=2 attempts=1..20",
+        // Further attempts take failures from 38.5% down to the 30% that are refused.
+        "failure_rate=90% permanent_rate=30% attempts=20..22 max_delay=1",
         "failure_rate=95% attempts=1..3 retry_after=1",
         "failure_rate=95% attempts=1..3 outage_share=0.1% outage_length=10ms",
         "failure_rate=1% latency=5 timeout=2 attempts=1..3 outage_share=0.1% outage_length=1",
@@ -80,6 +82,16 @@ fn a_slow_fall_is_no_floor_and_a_cause_is_one_that_matters() {
             remarks.contains("Extend") && !remarks.contains("Shorten"),
             "{remarks}"
         );
+    }
+}
+
+#[test]
+fn a_longer_deadline_is_not_advised_for_calls_that_outlast_any() {
+    for keys in ["hang_share=1", "timeout=1 latency=5"] {
+        let keys = format!("failure_rate=1% deadline=10 attempts=1..6 {keys}");
+        let remarks = run(Sweep, &keys).remarks.concat();
+        assert_says(&remarks, &["stop helping"]);
+        assert!(!remarks.contains("xtend the deadline"), "{remarks}");
     }
 }
 

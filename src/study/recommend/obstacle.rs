@@ -14,12 +14,10 @@ use crate::scenario::keys::policy::*;
 use crate::scenario::keys::service::{FAILURE_RATE, FALSE_SUCCESS_RATE, PERMANENT_RATE};
 use crate::scenario::keys::task::REASKS;
 use crate::stats::normal;
-use crate::study::sweep::case::Blocker;
+use crate::study::sweep::case::{Blocker, MANY_ATTEMPTS};
 use crate::study::task::case::TaskCase;
 use crate::text;
 
-/// Stands for "attempts enough".
-const MANY_ATTEMPTS: u32 = 1000;
 const ENOUGH_REASKS: u32 = 10;
 
 pub struct Obstacle {

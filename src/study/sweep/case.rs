@@ -17,6 +17,9 @@ use crate::study::simulation::Simulation;
 use crate::study::success::{Percentiles, Success};
 use crate::text;
 
+/// Stands for "attempts enough".
+pub const MANY_ATTEMPTS: u32 = 1000;
+
 /// A policy and the service that it calls.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RequestCase {

@@ -57,14 +57,6 @@ impl Cause {
         }
     }
 
-    /// Whether no number of attempts gets past it.
-    pub fn is_final(&self) -> bool {
-        matches!(
-            self,
-            Self::PermanentErrors | Self::NotRetried(_) | Self::Deadline
-        )
-    }
-
     /// Ends a sentence about the policy, and adds the remedy.
     pub fn in_words(&self, row: Entry<RequestRow>) -> String {
         let RequestCase { policy, service } = RequestCase::new(row.keys()).expect("it was run");
@@ -84,14 +76,27 @@ impl Cause {
                     Outages::Recorded(_) => false,
                 };
                 let shortening = |case: &mut RequestCase| case.policy.backoff.base = Seconds::ZERO;
-                let rest = if outages.as_ref().is_some_and(can_outlast) {
-                    ", and an outage can outlast it. Extend the deadline"
-                } else if halves_failures(row, shortening) {
-                    ". Shorten the waits or extend the deadline"
-                } else {
-                    ". Extend the deadline"
+                let extending = |case: &mut RequestCase| {
+                    case.policy.deadline.limit = case.policy.deadline.limit * 100.0;
                 };
-                format!("the deadline of {deadline} ends requests that have attempts left{rest}")
+                let in_outage = outages.as_ref().is_some_and(can_outlast);
+                let shorten = !in_outage && halves_failures(row, shortening);
+
+                // A call that hangs, or always times out, outlasts any deadline.
+                let remedy = match (shorten, halves_failures(row, extending)) {
+                    (true, true) => ". Shorten the waits or extend the deadline",
+                    (true, false) => ". Shorten the waits",
+                    (false, true) => ". Extend the deadline",
+                    (false, false) => "",
+                };
+                let outage = if in_outage {
+                    ", and an outage can outlast it"
+                } else {
+                    ""
+                };
+                format!(
+                    "the deadline of {deadline} ends requests that have attempts left{outage}{remedy}"
+                )
             }
             (Self::Outages, Some(Outages::Random(outages))) => format!(
                 "all its attempts can fall inside one outage, as the worst wait is {} and an \
@@ -115,10 +120,13 @@ impl Cause {
     }
 }
 
-/// Trials may see none of the failures, so theory is asked what mending one thing would do.
 fn halves_failures(row: Entry<RequestRow>, mend: fn(&mut RequestCase)) -> bool {
+    failure_if(row, mend).is_some_and(|failure| failure < row.success.best_failure().0 / 2.0)
+}
+
+/// Trials may see none of the failures, so theory is asked what changing one thing would do.
+pub fn failure_if(row: Entry<RequestRow>, change: fn(&mut RequestCase)) -> Option<f64> {
     let mut case = RequestCase::new(row.keys()).expect("it was run");
-    mend(&mut case);
-    let theory = case.theory(&Solvers::keeping(0));
-    theory.is_ok_and(|theory| theory.success.no < row.success.best_failure().0 / 2.0)
+    change(&mut case);
+    Some(case.theory(&Solvers::keeping(0)).ok()?.success.no)
 }

@@ -1,7 +1,8 @@
 //! Where further attempts stop paying: in points of success, as the textbook counts, and in how far
 //! failures fall, as an SLO does. The step from 99% to 99.99999% is small only in the first.
 
-use super::cause::Cause;
+use super::case::MANY_ATTEMPTS;
+use super::cause::{Cause, failure_if};
 use super::row::RequestRow;
 use crate::findings::inputs::{Group, Input};
 use crate::findings::results::{Entry, Results};
@@ -23,10 +24,38 @@ pub struct Returns<'r> {
     curve: String,
     /// The smallest cap that comes within a point of the largest, if any smaller one does.
     knee: Option<CapRow<'r>>,
-    /// The smallest beyond which failures hardly fall, and what holds them up.
-    floor: Option<(CapRow<'r>, Cause)>,
+    floor: Option<Floor<'r>>,
     before_largest: CapRow<'r>,
     largest: CapRow<'r>,
+}
+
+/// The smallest cap beyond which failures hardly fall, and what holds them up.
+struct Floor<'r> {
+    cap: CapRow<'r>,
+    cause: Cause,
+    /// Whether that holds far beyond the list too.
+    is_final: bool,
+}
+
+impl<'r> Floor<'r> {
+    fn new(cap: CapRow<'r>, largest: CapRow) -> Option<Self> {
+        let cause = Cause::of(largest.row)?;
+        // Without theory: further attempts can save only the requests that ran out of them.
+        let least = failure_if(largest.row, |case| {
+            case.policy.attempts = Some(MANY_ATTEMPTS)
+        })
+        .unwrap_or(largest.failure() - largest.row.exhausted_rate.0);
+        let is_final = least > cap.failure() * (1.0 - STILL_HELPING);
+
+        // Any slow fall looks level over its last few caps.
+        let doubled = cap.count().map_or(u64::MAX, |count| count * 2);
+        let is_long = doubled <= largest.count().unwrap_or(u64::MAX);
+        (is_final || is_long).then_some(Self {
+            cap,
+            cause,
+            is_final,
+        })
+    }
 }
 
 /// A row, as a point on a curve of attempts.
@@ -83,16 +112,9 @@ pub fn of_curves<'r>(results: &'r Results<RequestRow>) -> Vec<Returns<'r>> {
         let is_level = |cap: &CapRow| largest.failure() > cap.failure() * (1.0 - STILL_HELPING);
         let level_from = smaller.clone().find(is_level);
         let level_from = level_from.filter(|_| largest.row.success.resolves_failure());
-        let floor = level_from.and_then(|cap| Some((cap, Cause::of(largest.row)?)));
-
-        // Any slow fall looks level over its last few caps.
-        let is_clear = |(cap, cause): &(CapRow, Cause)| {
-            let doubled = cap.count().map_or(u64::MAX, |count| count * 2);
-            cause.is_final() || doubled <= largest.count().unwrap_or(u64::MAX)
-        };
         Some(Returns {
             knee: smaller.clone().find(is_near),
-            floor: floor.filter(is_clear),
+            floor: level_from.and_then(|cap| Floor::new(cap, largest)),
             before_largest: smaller.next_back()?,
             largest,
             curve: curve.label,
@@ -109,8 +131,8 @@ pub fn summary(all: &[Returns]) -> serde_json::Value {
             "attempts": one.knee.and_then(CapRow::count),
             "failure": one.knee.map(CapRow::failure),
             "failure_at_most_attempts": one.largest.failure(),
-            "stops_helping_at": one.floor.as_ref().and_then(|(cap, _)| cap.count()),
-            "cause": one.floor.as_ref().map(|(_, cause)| <&str>::from(cause)),
+            "stops_helping_at": one.floor.as_ref().and_then(|floor| floor.cap.count()),
+            "cause": one.floor.as_ref().map(|floor| <&str>::from(&floor.cause)),
         })
     };
     all.iter().map(record).collect()
@@ -164,7 +186,11 @@ pub fn floors(all: &[Returns]) -> (Vec<String>, Vec<Cause>) {
     let mut causes = Vec::new();
     let mut remarks = Vec::new();
     for one in all {
-        if let Some((cap, cause)) = &one.floor
+        if let Some(Floor {
+            cap,
+            cause,
+            is_final,
+        }) = &one.floor
             && !causes.contains(cause)
         {
             causes.push(cause.clone());
@@ -172,7 +198,7 @@ pub fn floors(all: &[Returns]) -> (Vec<String>, Vec<Cause>) {
                 "More attempts stop helping at {}{}{}. With {}, failures are still {}: {}.",
                 cap.shown(),
                 one.at(),
-                if cause.is_final() {
+                if *is_final {
                     ""
                 } else {
                     ", as far as this list goes"
