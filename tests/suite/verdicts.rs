@@ -94,6 +94,17 @@ fn a_timeout_that_the_library_lacks_is_not_judged() {
 }
 
 #[test]
+fn only_the_attempts_that_stand_in_for_a_deadline_are_judged() {
+    // resilience4j has no deadline, and four attempts start within 12 s after the longest waits.
+    let keys = "failure_rate=50% attempts=8 base_delay=1 max_delay=60 deadline=12 target=94% \
+        export=resilience4j";
+    let findings = run(Recommend, keys);
+    assert_eq!(findings.summary["verdict"], "infeasible");
+    assert_eq!(findings.summary["binding"], "export");
+    assert_near(first_cell(&findings, "failure_theory"), 0.0625, 1e-12);
+}
+
+#[test]
 fn runners_up_meet_the_goal_and_say_why_they_lost() {
     let keys = "failure_rate=1% outage_share=2% outage_length=20 outage_length_p99=100 \
         deadline=2m target=99.8%";

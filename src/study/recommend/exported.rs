@@ -4,11 +4,12 @@ use crate::libraries::export::{Library, export};
 use crate::model::policy::Policy;
 use crate::model::units::Seconds;
 
-/// With the timeout and the deadline that the library will really have. A policy that differs in
-/// anything else is not searched.
+/// With the timeout and the deadline that the library will really have, and the attempts that stand
+/// in for a deadline which it lacks. A policy that differs in anything else is not searched.
 pub fn as_exported(library: Option<&Library>, wanted: Policy) -> Policy {
     match library.and_then(|library| export(library, &wanted).ok()) {
         Some(export) => Policy {
+            attempts: export.policy.attempts,
             timeout: export.policy.timeout,
             deadline: export.policy.deadline,
             ..wanted

@@ -183,6 +183,10 @@ impl Inquiry<'_> {
         }
 
         let case = with_attempts(&self.case, attempts);
+        if let Some((kept, library)) = judge.space.attempts_kept(&case.request.policy) {
+            let explanation = format!("{needs}, but the export to {library} keeps only {kept}.");
+            return Some(Obstacle::new(&EXPORT, explanation));
+        }
         Some(match self.over_limits(judge.costs_of(&case)) {
             Some(limit) => limit.after(format!("{needs}, ")),
             None => Obstacle::new(&ATTEMPTS, format!("{needs}.")),

@@ -195,6 +195,13 @@ impl Space {
         (exported.timeout != wanted.timeout).then_some((wanted.timeout, library.name))
     }
 
+    /// The attempts that an export keeps and the library's name, if those are fewer than asked for.
+    pub fn attempts_kept(&self, wanted: &Policy) -> Option<(u32, &'static str)> {
+        let library = self.library?;
+        let kept = as_exported(self.library, wanted.clone()).last_attempt();
+        (kept < wanted.last_attempt()).then_some((kept, library.name))
+    }
+
     /// A row's policy as it will really run: with `export`, as that library runs it.
     pub fn policy(&self, row: usize) -> Policy {
         let wanted = self.grid.row(row).policy();
