@@ -136,6 +136,7 @@ pub fn value_name(kind: Kind) -> &'static str {
         Kind::Jitter => "JITTER",
         Kind::Statuses => "STATUSES",
         Kind::StatusMix => "MIX",
+        Kind::Percentiles | Kind::Histogram => "PAIRS",
         Kind::TimeOfDay => "TIME",
         Kind::Hours => "HOURS",
         Kind::Shard => "I/N",

@@ -57,8 +57,12 @@ impl Policy {
 impl Calls {
     pub fn to(service: &Service, policy: &Policy) -> Self {
         let timeout = policy.timeout;
-        let (_, slowest_success) = service.latency.extremes();
-        let (quickest_failure, slowest_failure) = service.latency_of_failures().extremes();
+        let both =
+            |[usual, slow]: [(Seconds, Seconds); 2]| (usual.0.min(slow.0), usual.1.max(slow.1));
+        let (_, slowest_success) =
+            both([false, true].map(|slow| service.latency_when(slow).extremes()));
+        let (quickest_failure, slowest_failure) =
+            both([false, true].map(|slow| service.latency_of_failures(slow).extremes()));
         let can_hang = service.hang_share.is_some();
         let longest = if can_hang {
             Seconds::INFINITE

@@ -8,9 +8,10 @@ use super::band::{self, bands};
 use super::bounds::can_reach_deadline;
 use super::drift::{Drift, Mass, total};
 use crate::model::backoff::{Jitter, Wait};
+use crate::model::latency::Latency;
 use crate::model::policy::{Failure, Policy};
 use crate::model::request::{Answer, Decision, Reply, Request, Stop};
-use crate::model::service::{LogNormal, Outages, Service};
+use crate::model::service::{Outages, Service};
 use crate::model::status::Status;
 use crate::model::task::Watchdog;
 use crate::model::units::{Seconds, Share};
@@ -85,6 +86,7 @@ impl<'a> Chain<'a> {
             outage_failure_rate,
             outages,
             latency,
+            slow_calls,
             busy,
             // `answers` handles these.
             failure_statuses: _,
@@ -98,7 +100,9 @@ impl<'a> Chain<'a> {
             false_success_rate: _,
         } = service;
 
-        if policy.last_attempt() == 1 {
+        if slow_calls.is_some() {
+            return None;
+        } else if policy.last_attempt() == 1 {
             return Some(Self::of_one_call(policy, service));
         }
         let outages = match outages {
@@ -148,9 +152,9 @@ impl<'a> Chain<'a> {
 
     /// The same for those that it refuses on every call.
     pub fn follow_refused(&self) -> Option<Totals> {
-        let latency = self.service.latency_of_failures();
+        let latency = self.service.latency_of_failures(false);
         self.follow(|cohort, answer| {
-            for (after, share) in self.durations(latency, cohort) {
+            for (after, share) in self.durations(&latency, cohort) {
                 let result = Err(Failure::REFUSAL);
                 answer(
                     Answer { after, result },
@@ -208,7 +212,7 @@ impl<'a> Chain<'a> {
 
     fn answers(&self, cohort: &Cohort, answer: &mut dyn FnMut(Answer, Mass)) {
         let service = self.service;
-        let failure_times = self.durations(service.latency_of_failures(), cohort);
+        let failure_times = self.durations(&service.latency_of_failures(false), cohort);
         if let Some((left, status)) = cohort.barred {
             for (after, share) in failure_times {
                 let hint = Some(after.until(left));
@@ -224,7 +228,7 @@ impl<'a> Chain<'a> {
         let part = |rates: [Share; 2], share: Share| {
             [0, 1].map(|state| cohort.mass[state] * rates[state].0 * share.0)
         };
-        for (after, share) in self.durations(service.latency, cohort) {
+        for (after, share) in self.durations(&service.latency, cohort) {
             answer(
                 Answer {
                     after,
@@ -250,7 +254,7 @@ impl<'a> Chain<'a> {
 
     /// A call's duration if it is in time and if it is not, each with its chance. Where it is
     /// random nothing depends on more than that, so any time of each kind will do.
-    fn durations(&self, latency: LogNormal, cohort: &Cohort) -> [(Seconds, Share); 2] {
+    fn durations(&self, latency: &Latency, cohort: &Cohort) -> [(Seconds, Share); 2] {
         if latency.is_constant() {
             return [
                 (latency.median, Share::ALL),

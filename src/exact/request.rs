@@ -21,7 +21,7 @@ pub struct Odds {
 /// 1 − pⁿ, with p the long-run chance that a call fails or times out.
 pub fn if_independent(policy: &Policy, service: &Service) -> Chance {
     let failing = service.long_run_failure_rate();
-    let failing = failing.0 + (failing.rest() * service.latency.above(policy.timeout)).0;
+    let failing = failing.0 + (failing.rest() * service.long_run_timeout_share(policy.timeout)).0;
     if failing == 0.0 {
         return Chance::new(1.0);
     }

@@ -33,7 +33,8 @@ pub enum NoTheory {
     BusyHours,
     /// Each wait depends on the one before.
     DecorrelatedJitter,
-    /// Calls come before a hint has passed, under a deadline that is not about when a call starts.
+    /// Calls come before a hint has passed, under a deadline that is not about when a call starts,
+    /// or with a latency that depends on outages.
     EarlyCalls,
     /// The steps of a task are tied to each other, or take random times.
     Task,
@@ -51,7 +52,7 @@ impl NoTheory {
             Self::RecordedOutages => "recorded outages",
             Self::BusyHours => "busy hours",
             Self::DecorrelatedJitter => "decorrelated jitter where time matters",
-            Self::EarlyCalls => "calls before Retry-After has passed, under this deadline_rule",
+            Self::EarlyCalls => "calls before Retry-After has passed, with these keys",
             Self::Task => "a task whose steps depend on time",
             Self::CallLimit => "requests that never stop retrying",
             Self::TooMuchWork => "so many attempts or such fine times",
@@ -92,6 +93,7 @@ pub fn numerically(
         outages,
         busy,
         permanent_rate,
+        slow_calls,
         // `numeric::Problem` handles these.
         failure_rate: _,
         outage_failure_rate: _,
@@ -123,7 +125,9 @@ pub fn numerically(
         deadline.rule,
         DeadlineRule::Strict | DeadlineRule::Interrupt | DeadlineRule::BeforeWait
     );
-    if deadline_binds && !goes_by_starts && can_call_early(policy, service) {
+    if (deadline_binds && !goes_by_starts || slow_calls.is_some())
+        && can_call_early(policy, service)
+    {
         return Err(NoTheory::EarlyCalls);
     }
 

@@ -11,6 +11,7 @@ pub mod fleet;
 pub mod hints;
 pub mod history;
 pub mod ladder;
+pub mod latency;
 pub mod policy;
 pub mod ranges;
 pub mod request;

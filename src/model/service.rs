@@ -1,11 +1,13 @@
 //! How a service fails, and how long it takes.
 
 use super::history::History;
+use super::latency::Latency;
 use super::policy::{Failure, Policy};
 use super::status::{Status, StatusMix};
 use super::units::{Seconds, Share};
 use crate::stats::normal::{self, Z99};
 use libm::{exp, log};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// How the calls to a service fail, and how long they take. [`Service::builder`] makes one.
@@ -16,7 +18,8 @@ pub struct Service {
     pub(crate) permanent_rate: Share,
     pub(crate) outages: Option<Outages>,
     pub(crate) outage_failure_rate: Share,
-    pub(crate) latency: LogNormal,
+    pub(crate) latency: Latency,
+    pub(crate) slow_calls: Option<SlowCalls>,
     /// The duration of a failed call, where it differs from `latency`.
     pub(crate) failure_latency: Option<Seconds>,
     pub(crate) hang_share: Share,
@@ -39,6 +42,14 @@ pub struct RandomOutages {
     pub mean_length: Seconds,
     /// The lengths, where they are not exponential.
     pub long_tail: Option<LogNormal>,
+}
+
+/// The latency of calls that start in an outage.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SlowCalls {
+    pub latency: Latency,
+    /// A history's slow spells. It holds in these, and not in the outages.
+    pub spells: Option<Arc<History>>,
 }
 
 /// The `Retry-After` that a share of the failures carries.
@@ -133,23 +144,53 @@ impl Service {
         mix(calm, self.outage_failure_rate, self.outage_share().0)
     }
 
-    /// How long a call takes that fails and does not hang.
-    pub(crate) fn latency_of_failures(&self) -> LogNormal {
-        self.failure_latency
-            .map_or(self.latency, LogNormal::constant)
+    /// How long a success takes, at a usual moment or at a slow one.
+    #[inline]
+    pub(crate) fn latency_when(&self, is_slow: bool) -> &Latency {
+        match &self.slow_calls {
+            Some(slow) if is_slow => &slow.latency,
+            Some(_) | None => &self.latency,
+        }
+    }
+
+    /// The same for a call that fails and does not hang.
+    #[inline]
+    pub(crate) fn latency_of_failures(&self, is_slow: bool) -> Cow<'_, Latency> {
+        match self.failure_latency {
+            Some(time) => Cow::Owned(Latency::constant(time)),
+            None => Cow::Borrowed(self.latency_when(is_slow)),
+        }
+    }
+
+    /// The long-run chance that a call which would succeed outlasts `timeout`.
+    pub(crate) fn long_run_timeout_share(&self, timeout: Seconds) -> Share {
+        let [usual, slow] = [false, true].map(|is_slow| self.latency_when(is_slow).above(timeout));
+        let spells = self.slow_calls.as_ref().and_then(|own| own.spells.as_ref());
+        let of_successes = || {
+            let in_outages = self.outage_share() * self.outage_failure_rate.rest();
+            in_outages.0 / self.long_run_failure_rate().rest().0.max(f64::MIN_POSITIVE)
+        };
+        let part = spells.map_or_else(of_successes, |spells| spells.outage_share());
+        Share(usual.0 + (slow.0 - usual.0) * part.min(1.0))
+    }
+
+    /// Whether every call takes one of a few times.
+    pub(crate) fn has_fixed_latencies(&self) -> bool {
+        self.latency.is_constant() && self.latency_when(true).is_constant()
     }
 
     /// The time that every call takes, if there is just one.
     pub(crate) fn sole_duration(&self) -> Option<Seconds> {
         let is_sole = self.latency.is_constant()
-            && self.latency_of_failures() == self.latency
+            && self.slow_calls.is_none()
+            && *self.latency_of_failures(false) == self.latency
             && !self.hang_share.is_some();
         is_sole.then_some(self.latency.median)
     }
 
     /// Whether nothing continuous is drawn into the time of a request under this policy.
     pub(crate) fn gives_few_times(&self, policy: &Policy) -> bool {
-        self.latency.is_constant() && !policy.backoff.is_random()
+        self.has_fixed_latencies() && !policy.backoff.is_random()
     }
 
     /// Whether a call's chance of failing is the same at every moment.
@@ -218,16 +259,6 @@ impl DailyWindow {
 }
 
 impl LogNormal {
-    pub fn constant(median: Seconds) -> Self {
-        Self { median, sigma: 0.0 }
-    }
-
-    /// For a 99th percentile at or above a median that is above 0.
-    pub fn from_median(median: Seconds, p99: Seconds) -> Self {
-        let sigma = log(p99 / median) / Z99;
-        Self { median, sigma }
-    }
-
     /// The narrower of the two with this mean and 99th percentile, if there is any.
     pub fn from_mean(mean: Seconds, p99: Seconds) -> Option<Self> {
         let sigma = Z99 - (Z99 * Z99 - 2.0 * log(p99 / mean)).sqrt();
@@ -241,15 +272,6 @@ impl LogNormal {
 
     pub fn is_constant(&self) -> bool {
         self.sigma == 0.0
-    }
-
-    /// The least and the greatest that it can be, or come near to.
-    pub fn extremes(&self) -> (Seconds, Seconds) {
-        if self.is_constant() {
-            (self.median, self.median)
-        } else {
-            (Seconds::ZERO, Seconds::INFINITE)
-        }
     }
 
     /// The chance of a duration above `limit`.

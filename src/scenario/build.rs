@@ -94,6 +94,10 @@ impl<'g> Row<'g> {
         let are_off = !has_outages && (self.is_off(&OUTAGE_SHARE) || self.is_off(&OUTAGE_EVERY));
         let outage_length = self.get(&OUTAGE_LENGTH).filter(|_| !are_off);
         let outage_length_p99 = self.beside(&OUTAGE_LENGTH, &OUTAGE_LENGTH_P99).flatten();
+        let outage_latency = self.get(&OUTAGE_LATENCY);
+        let outage_percentiles = self
+            .beside(&OUTAGE_LATENCY, &OUTAGE_LATENCY_PERCENTILES)
+            .flatten();
 
         let builder = Service::builder()
             .failure_rate(self.get(&FAILURE_RATE))
@@ -110,6 +114,12 @@ impl<'g> Row<'g> {
             .set_if(history.map(|(_, history)| history.clone()), B::history)
             .latency(self.get(&LATENCY))
             .set_if(self.get(&LATENCY_P99), B::latency_p99)
+            .set_if(self.get(&LATENCY_PERCENTILES), B::latency_percentiles)
+            .set_if(outage_latency.filter(|_| !are_off), B::outage_latency)
+            .set_if(
+                outage_percentiles.filter(|_| !are_off),
+                B::outage_latency_percentiles,
+            )
             .set_if(self.get(&FAILURE_LATENCY), B::failure_latency)
             .hang_share(self.get(&HANG_SHARE))
             .set_if(self.get(&RETRY_AFTER), B::retry_after)

@@ -2,7 +2,7 @@
 
 use super::dimension::Source;
 use super::grid::{Grid, Row};
-use super::key::{AnyKey, Key, Scope};
+use super::key::{AnyKey, Key, Scope, any_keys};
 use super::keys::fleet::*;
 use super::keys::{policy, service};
 use super::typed::KeyType;
@@ -193,8 +193,16 @@ impl Row<'_> {
 
     fn server(&self) -> Result<Server> {
         let exponential_latency = self.get(&EXPONENTIAL_LATENCY);
-        if exponential_latency && self.get(&service::LATENCY_P99).is_some() {
-            let problem = "latency_p99 already makes latency log-normal; remove one of them";
+        let shapes = any_keys![
+            service::LATENCY_P99,
+            service::LATENCY_PERCENTILES,
+            service::OUTAGE_LATENCY_PERCENTILES
+        ];
+        if exponential_latency && let Some(key) = shapes.iter().find(|key| !self.has_default(key)) {
+            let problem = format!(
+                "{} already gives latency a shape; remove one of them",
+                key.name
+            );
             return Err(self.error(&EXPONENTIAL_LATENCY, problem));
         }
 

@@ -31,6 +31,10 @@ pub enum Kind {
     Statuses,
     /// Statuses, each with its share.
     StatusMix,
+    /// Shares, each with a duration.
+    Percentiles,
+    /// Durations, each with a count.
+    Histogram,
     TimeOfDay,
     Hours,
     Shard,
@@ -63,7 +67,10 @@ impl Kind {
 
     /// Whether commas belong to its one value, and do not part a list.
     pub fn has_commas(self) -> bool {
-        matches!(self, Self::Statuses | Self::StatusMix | Self::Text)
+        matches!(
+            self,
+            Self::Statuses | Self::StatusMix | Self::Percentiles | Self::Histogram | Self::Text
+        )
     }
 
     /// The words that it takes, if it takes nothing else.
@@ -81,6 +88,7 @@ impl Kind {
     /// spelling, as it will stand in the results.
     pub(super) fn read(self, text: &str) -> Result<Value> {
         let word = text.trim().to_lowercase();
+        let items = || Value::from(word.replace(", ", ","));
         Ok(match self {
             Self::Share => parse::share(text)?.into(),
             Self::OpenShare => ranges::open_share(parse::share(text)?)?.into(),
@@ -98,12 +106,10 @@ impl Kind {
             Self::Flag => parse::flag(text)?.into(),
             Self::Choice(_) | Self::Preset => choose(&word, &self.choices())?.into(),
             Self::Jitter => parse::jitter_name(parse::jitter(text)?).into(),
-            Self::Statuses => parse::statuses(text)
-                .map(|_| word.replace(", ", ","))?
-                .into(),
-            Self::StatusMix => parse::status_mix(text)
-                .map(|_| word.replace(", ", ","))?
-                .into(),
+            Self::Statuses => parse::statuses(text).map(|_| items())?,
+            Self::StatusMix => parse::status_mix(text).map(|_| items())?,
+            Self::Percentiles => parse::percentiles(text).map(|_| items())?,
+            Self::Histogram => parse::histogram(text).map(|_| items())?,
             Self::TimeOfDay => parse::time_of_day(text).map(|_| word)?.into(),
             Self::Hours => parse::hours(text).map(|_| word)?.into(),
             Self::Shard => parse::shard(text)?.to_string().into(),

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, bail};
 use crate::model::backoff::Jitter;
+use crate::model::latency::Percentile;
 use crate::model::ranges;
 use crate::model::status::{self, Status, StatusMix, Statuses};
 use crate::model::ties::without_drift;
@@ -236,6 +237,39 @@ pub fn status_mix(text: &str) -> Result<StatusMix> {
             .map(with_its_share)
             .collect::<Result<Vec<_>>>()?,
     )
+}
+
+/// `90%:0.4s,99.9%:3s`.
+pub fn percentiles(text: &str) -> Result<Vec<Percentile>> {
+    let point = |(part, time)| Ok((ranges::open_share(share(part)?)?, duration(time)?));
+    let pairs = pairs(text, "90%:0.4s,99.9%:3s")?;
+    pairs.into_iter().map(point).collect()
+}
+
+/// `10s:31,20s:4,30s:0`: the count from each duration up to the next.
+pub fn histogram(text: &str) -> Result<Vec<(Seconds, u64)>> {
+    let class = |(from, number)| Ok((duration(from)?, count(number)?));
+    let pairs = pairs(text, "10s:31,20s:4,30s:0")?;
+    let classes: Vec<_> = pairs.into_iter().map(class).collect::<Result<_>>()?;
+    if !classes.is_sorted_by(|a, b| a.0 < b.0) {
+        bail!("the durations must rise");
+    }
+    Ok(classes)
+}
+
+fn pairs<'t>(text: &'t str, example: &str) -> Result<Vec<(&'t str, &'t str)>> {
+    const MOST_PAIRS: usize = 200;
+
+    let items = text
+        .split([',', ';'])
+        .filter(|item| !item.trim().is_empty());
+    match items
+        .map(|item| item.split_once(':'))
+        .collect::<Option<Vec<_>>>()
+    {
+        Some(pairs) if (1..=MOST_PAIRS).contains(&pairs.len()) => Ok(pairs),
+        Some(_) | None => bail!("write from 1 to {MOST_PAIRS} pairs, as in {example}"),
+    }
 }
 
 /// `22:00` or `22:00:30`.

@@ -10,6 +10,7 @@ use crate::model::builder::Cap;
 use crate::model::deadline::DeadlineRule;
 use crate::model::fleet::{BreakerStops, BucketRule};
 use crate::model::hints::{HintRule, LongHint};
+use crate::model::latency::Percentile;
 use crate::model::status::{StatusMix, Statuses};
 use crate::model::units::{Seconds, Share};
 use std::ops::Range;
@@ -59,6 +60,8 @@ key_types! { 'v:
     Jitter: Kind::Jitter, |value| parse::jitter(value.text()?).ok();
     Statuses: Kind::Statuses, |value| parse::statuses(value.text()?).ok();
     StatusMix: Kind::StatusMix, |value| parse::status_mix(value.text()?).ok();
+    Vec<Percentile>: Kind::Percentiles, |value| parse::percentiles(value.text()?).ok();
+    Vec<(Seconds, u64)>: Kind::Histogram, |value| parse::histogram(value.text()?).ok();
     Range<Seconds>: Kind::Hours, |value| parse::hours(value.text()?).ok();
     parse::TimeOfDay: Kind::TimeOfDay, |value| parse::time_of_day(value.text()?).ok();
     Shard: Kind::Shard, |value| parse::shard(value.text()?).ok();

@@ -23,7 +23,13 @@ struct Idle {
 /// The first that applies to a key gives the reason.
 static IDLE: &[Idle] = &[
     Idle {
-        keys: any_keys![OUTAGE_LENGTH, OUTAGE_LENGTH_P99, OUTAGE_FAILURE_RATE],
+        keys: any_keys![
+            OUTAGE_LENGTH,
+            OUTAGE_LENGTH_P99,
+            OUTAGE_FAILURE_RATE,
+            OUTAGE_LATENCY,
+            OUTAGE_LATENCY_PERCENTILES
+        ],
         because: "outage_share is 0",
         when: |row| row.get(&OUTAGE_SHARE) == Some(Share::NONE),
     },

@@ -18,6 +18,9 @@ pub trait Health: Copy {
         rate: impl Fn(bool) -> Share,
         rng: &mut Rng,
     ) -> bool;
+
+    /// Whether that call has the latency of slow calls.
+    fn is_slow(&self, service: &Service, now: Seconds) -> bool;
 }
 
 /// Times count from the start of the trial.
@@ -46,6 +49,10 @@ impl Health for Phase {
     ) -> bool {
         *self = self.at(now, service, rng);
         rng.chance(rate(self.down))
+    }
+
+    fn is_slow(&self, service: &Service, now: Seconds) -> bool {
+        Phase::is_slow(self, service, now)
     }
 }
 
@@ -84,14 +91,15 @@ impl<'a, H: Health> Connection<'a, H> {
         let fails = self.health.fails(service, sent, rate, rng);
         let fate = self.caller.fate(sent, fails);
 
-        let latency = if fate == CallFate::Served {
-            service.latency
+        let is_slow = self.health.is_slow(service, sent);
+        let takes = if fate == CallFate::Served {
+            rng.latency(service.latency_when(is_slow))
         } else {
-            service.latency_of_failures()
+            rng.latency(&service.latency_of_failures(is_slow))
         };
         let timing = Timing {
             sent,
-            takes: rng.log_normal(latency),
+            takes,
             patience,
         };
         self.caller.answer(service, fate, timing, rng)

@@ -54,6 +54,7 @@ impl<'a> Counting<'a> {
             // Declined unless every failure is retried, and every call has the same duration.
             failure_statuses: _,
             latency: _,
+            slow_calls: _,
             failure_latency: _,
             hang_share: _,
             // There are no outages.

@@ -45,6 +45,16 @@ impl Phase {
         }
     }
 
+    /// Whether a call at `now`, which this phase holds, has the latency of slow calls.
+    #[inline]
+    pub fn is_slow(&self, service: &Service, now: Seconds) -> bool {
+        match service.slow_calls.as_ref().map(|slow| &slow.spells) {
+            None => false,
+            Some(None) => self.down,
+            Some(Some(spells)) => spells.state_at((self.origin + now).0).0,
+        }
+    }
+
     #[inline(always)]
     fn recorded(history: &History, origin: Seconds, now: Seconds) -> Self {
         let (down, left) = history.state_at((origin + now).0);

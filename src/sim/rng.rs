@@ -1,5 +1,6 @@
 //! Where every random bit comes from, and drawing one value at a time.
 
+use crate::model::latency::Latency;
 use crate::model::service::LogNormal;
 use crate::model::units::{Seconds, Share};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -86,6 +87,14 @@ impl Rng {
             return shape.median;
         }
         shape.median * libm::exp(shape.sigma * portable(self.0.sample(StandardNormal)))
+    }
+
+    #[inline]
+    pub fn latency(&mut self, latency: &Latency) -> Seconds {
+        if latency.is_constant() {
+            return latency.median;
+        }
+        latency.at(portable(self.0.sample(StandardNormal)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::maths;
 use super::rng::{Rng, Seed, Uniform, uniform};
-use crate::model::service::LogNormal;
+use crate::model::latency::Latency;
 use crate::model::units::Share;
 use crate::simd::{bits_if, vectorised};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -166,11 +166,15 @@ impl VectorRng {
         })
     }
 
-    /// Fills with log-normal values, by the Box–Muller method. The tails reach 7.9 standard
-    /// deviations.
-    pub fn log_normals(&mut self, shape: LogNormal, values: &mut [f64]) {
+    /// Fills with durations, by the Box–Muller method. The tails reach 7.9 standard deviations.
+    pub fn latencies(&mut self, latency: &Latency, values: &mut [f64]) {
+        if latency.is_constant() {
+            return vectorised!(values.fill(latency.median.0));
+        }
+
+        let lowest = latency.lowest;
         vectorised!({
-            let scale = -2.0 * shape.sigma * shape.sigma;
+            let scale = -2.0 * lowest.sigma * lowest.sigma;
             let mut normals = [0.0; BLOCK * 2];
             for values in values.chunks_mut(BLOCK * 2) {
                 let drawn = self.words(values.len().div_ceil(2));
@@ -183,11 +187,37 @@ impl VectorRng {
                     *second = radius * north;
                 }
 
+                if !latency.bends().is_empty() {
+                    bend(latency, &mut normals, values);
+                }
                 for (value, &normal) in values.iter_mut().zip(&normals) {
-                    *value = shape.median.0 * maths::exp(normal);
+                    *value = lowest.time.0 * maths::exp(normal);
                 }
             }
         })
+    }
+}
+
+/// From normal values with the spread of the lowest segment, to the logarithms of durations over
+/// that segment's time. `spare` says how many, and is overwritten.
+#[inline(always)]
+fn bend(latency: &Latency, normals: &mut [f64], spare: &mut [f64]) {
+    let lowest = latency.lowest;
+    for (deviations, normal) in spare.iter_mut().zip(&mut *normals) {
+        *deviations = *normal * (1.0 / lowest.sigma);
+        *normal -= lowest.sigma * lowest.deviations;
+    }
+
+    for bend in latency.bends() {
+        let start = maths::ln(bend.time / lowest.time);
+        for (normal, deviations) in normals.iter_mut().zip(&*spare) {
+            let beyond = deviations - bend.deviations;
+            *normal = if beyond >= 0.0 {
+                start + bend.sigma * beyond
+            } else {
+                *normal
+            };
+        }
     }
 }
 
@@ -244,13 +274,7 @@ mod tests {
         let above = |values: &[f64], limit: f64| {
             values.iter().filter(|&&value| value > limit).count() as u64
         };
-        rng.log_normals(
-            LogNormal {
-                median: crate::Seconds(2.0),
-                sigma: 0.5,
-            },
-            &mut values,
-        );
+        rng.latencies(&Latency::log_normal(crate::Seconds(2.0), 0.5), &mut values);
         for z in [-4.5, -2.0, -0.3, 0.0, 0.7, 1.0, 3.0, 4.5] {
             assert_plausible(
                 above(&values, 2.0 * libm::exp(0.5 * z)),

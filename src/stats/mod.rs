@@ -30,3 +30,15 @@ pub fn log_odds(share: f64) -> f64 {
 pub fn from_log_odds(log_odds: f64) -> f64 {
     1.0 / (1.0 + libm::exp(-log_odds))
 }
+
+/// The true share, if one that was counted in so many trials is too low by `errors` standard
+/// errors. On the arcsine scale every share has the same error, 0 and 1 included.
+pub fn share_off_by(share: f64, errors: f64, trials: f64) -> f64 {
+    use std::f64::consts::FRAC_PI_2;
+
+    let angle = libm::asin(share.sqrt());
+    let moved = angle + errors / (2.0 * trials.sqrt());
+    // Shares keep their order, and do not reach an end that they were not at.
+    let sine = libm::sin(moved.clamp(angle / 8.0, FRAC_PI_2 - (FRAC_PI_2 - angle) / 8.0));
+    sine * sine
+}

@@ -4,6 +4,7 @@
 
 mod backoff;
 mod keys;
+mod latency;
 mod outages;
 mod policy;
 mod reply;

@@ -79,6 +79,9 @@ impl Scenarios {
             "||||outage_share=0.1 outage_length=5\
              |outage_every=1.75 outage_length=0.7 outage_failure_rate=0.8\
              |outage_share=0.2 outage_length=3 outage_length_p99=15\
+             |outage_share=0.3 outage_length=4 outage_failure_rate=0.4 outage_latency=1.5\
+             |outage_share=0.2 outage_length=2 outage_failure_rate=0.1 outage_latency=0.9 \
+              outage_latency_percentiles=10%:0.1,80%:1.1\
              |history={history}|history={history} outage_failure_rate=0.7",
             history = *HISTORY
         );
@@ -88,7 +91,8 @@ impl Scenarios {
              |failure_rate=0.9",
             "|||permanent_rate=0.03",
             &outages,
-            "|latency=0.1|latency=0.5|latency=1|latency=0.4 latency_p99=4",
+            "|latency=0.1|latency=0.5|latency=1|latency=0.4 latency_p99=4\
+             |latency=0.3 latency_percentiles=5%:0.2,80%:0.4,82%:1.8,99.5%:3",
             "|||||failure_latency=0.05|failure_latency=0.5|failure_latency=1.5",
             "|||retry_after=2|retry_after=1|retry_after=1.3 retry_after_share=0.5",
             "||lost_reply_share=0.25",
@@ -206,6 +210,7 @@ impl Scenarios {
         let base = self.between(0.001, 600.0);
         let hint = self.between(0.1, 3600.0);
         let timeout = latency * self.between(1.0, 100.0);
+        let hump = latency * self.between(2.0, 100.0);
         let deadline = self.between(latency.max(base), (3.0 * DAY).min(1e4 * latency.max(base)));
 
         let lists = [
@@ -216,7 +221,12 @@ impl Scenarios {
             format!("|timeout={timeout}"),
             format!("|deadline={deadline}|deadline={deadline}|deadline={deadline}"),
             format!(
-                "|latency={latency}|{random}|{random}",
+                "|latency={latency}|{random}|{random}|{humps}",
+                humps = format_args!(
+                    "latency={latency} latency_percentiles=85%:{},86%:{hump},99.9%:{}",
+                    latency * 1.3,
+                    hump * 1.5
+                ),
                 random = format_args!(
                     "latency={latency} latency_p99={}",
                     latency * self.between(1.1, 50.0).max(1.1)
@@ -232,7 +242,8 @@ impl Scenarios {
             let share = self.between(1e-6, 0.3);
             let length = self.between(0.01, DAY);
             keys += &format!("outage_share={share} outage_length={length} ");
-            keys += &self.pick(&["||outage_failure_rate=0.7"]);
+            let slow = format!("||||outage_latency={hump}");
+            keys += &self.pick(&["||outage_failure_rate=0.7", &slow]);
         }
 
         keys += &self.failure_statuses();

@@ -13,6 +13,8 @@ use rustc_hash::FxHashMap;
 pub struct CallTimes {
     /// Failures that come within the timeout.
     pub answered: Measure,
+    /// The same with the service down, if they differ.
+    pub answered_if_down: Option<Measure>,
     /// Empty if timeouts are not retried.
     pub timed_out: Measure,
 }
@@ -24,8 +26,14 @@ impl CallTimes {
         let longest = timeout.min(room * 2.0);
         let is_retried = problem.policy.retry_on_timeout && timeout.is_finite();
 
+        let [up, down] = problem
+            .states
+            .each_ref()
+            .map(|state| &state.failure_latency);
+        let answered = |latency| kernel::of_latency(latency, longest, problem.drift, mesh);
         Self {
-            answered: kernel::of_latency(problem.failure_latency, longest, problem.drift, mesh),
+            answered: answered(up),
+            answered_if_down: (down != up).then(|| answered(down)),
             timed_out: if is_retried {
                 Measure::at(timeout, problem.drift.memory(timeout))
             } else {
@@ -38,6 +46,7 @@ impl CallTimes {
     pub fn untimed(&self) -> Self {
         Self {
             answered: self.answered.untimed(),
+            answered_if_down: self.answered_if_down.as_ref().map(Measure::untimed),
             timed_out: self.timed_out.untimed(),
         }
     }
@@ -64,7 +73,7 @@ impl CallLosses {
         if problem.times_calls() {
             let timeout = problem.policy.timeout;
             let of_latency = |latency| kernel::latency_knots(latency, mesh);
-            let durations = problem.latencies().into_iter().flat_map(of_latency);
+            let durations = problem.latencies().flat_map(of_latency);
 
             let durations = durations.filter(|&time| time < timeout).chain([timeout]);
             knots.extend(durations.map(|time| problem.deadline() - time));
@@ -75,7 +84,9 @@ impl CallLosses {
         let longest = problem.latencies().map(kernel::longest_followed);
         let longest = match problem.hang_share {
             _ if !problem.times_calls() => Seconds::ZERO,
-            0.0 => longest[0].max(longest[1]).min(problem.policy.timeout),
+            0.0 => longest
+                .fold(Seconds::ZERO, Seconds::max)
+                .min(problem.policy.timeout),
             _ => problem.policy.timeout,
         };
         Self {

@@ -60,7 +60,8 @@ impl Barred {
 
         let turned_away = |times| context.joined(&early, times);
         self.reminded = turned_away(&context.calls.answered);
-        self.timed_out = turned_away(&context.calls.timed_out).weighted([problem.slow_failures; 2]);
+        let timing_out = problem.states[0].slow_failures;
+        self.timed_out = turned_away(&context.calls.timed_out).weighted([timing_out; 2]);
 
         if !deadline.is_finite() {
             let_in = let_in.untimed();

@@ -5,10 +5,8 @@ use super::mesh::Mesh;
 use super::strip::Strip;
 use crate::exact::band::Band;
 use crate::exact::drift::{Drift, scaled, total};
-use crate::model::service::LogNormal;
+use crate::model::latency::Latency;
 use crate::model::units::Seconds;
-use crate::stats::normal;
-use libm::{exp, log};
 
 /// The standard deviations of a log-normal that are followed. Quicker calls, 10⁻⁹ of them,
 /// decide nothing; slower ones are 10⁻²⁴.
@@ -51,9 +49,9 @@ pub fn of_waits(
 }
 
 /// The calls that are answered within `longest`.
-pub fn of_latency(latency: LogNormal, longest: Seconds, drift: Drift, mesh: &Mesh) -> Measure {
+pub fn of_latency(latency: &Latency, longest: Seconds, drift: Drift, mesh: &Mesh) -> Measure {
     let answered = latency.above(longest).rest().0;
-    let [bottom, top] = FOLLOWED.map(|deviations| at_deviations(latency, deviations).min(longest));
+    let [bottom, top] = FOLLOWED.map(|deviations| latency.at(deviations).min(longest));
     if answered == 0.0 {
         return Measure::default();
     } else if !top.exceeds(bottom) {
@@ -62,11 +60,12 @@ pub fn of_latency(latency: LogNormal, longest: Seconds, drift: Drift, mesh: &Mes
 
     // The density is smooth over a share of the time itself, so its tail takes coarser levels. One
     // piece fades into the next, as an edge between them would need the finer level of the two.
-    let level_at = |time: Seconds| mesh.level_for(time * (2.0 * latency.sigma).min(1.5));
+    let smooth_share = (2.0 * spread(latency)).min(1.5);
+    let level_at = |time: Seconds| mesh.level_for(time * smooth_share);
     let knots = latency_knots(latency, mesh);
     let mut strips = Vec::new();
     let mut start = bottom;
-    let mut end = at_deviations(latency, -1.0).min(top);
+    let mut end = latency.at(-1.0).min(top);
     let mut level = level_at(end);
 
     while start < top {
@@ -76,7 +75,7 @@ pub fn of_latency(latency: LogNormal, longest: Seconds, drift: Drift, mesh: &Mes
         let steps = levels.map(|level| mesh.step(level));
         let mut pieces = levels.map(|level| Strip::across(range, level, mesh));
         mesh.nodes(range, knots.iter().copied(), level, |time, width| {
-            let memory = scaled(drift.memory(time), density(latency, time) * width);
+            let memory = scaled(drift.memory(time), latency.density(time) * width);
             let along = (time - start) / (end - start);
             let faded = along * along * (3.0 - 2.0 * along);
             pieces[0].deposit(time.0 / steps[0], scaled(memory, 1.0 - faded));
@@ -96,28 +95,30 @@ pub fn of_latency(latency: LogNormal, longest: Seconds, drift: Drift, mesh: &Mes
 }
 
 /// Rising durations between which a latency's distribution is smooth.
-pub fn latency_knots(latency: LogNormal, mesh: &Mesh) -> Vec<Seconds> {
+pub fn latency_knots(latency: &Latency, mesh: &Mesh) -> Vec<Seconds> {
     if latency.is_constant() {
         return vec![latency.median];
     }
 
-    let spacing = 8.0 / (mesh.fineness * latency.sigma.max(1.0));
+    let spacing = 8.0 / (mesh.fineness * spread(latency).max(1.0));
     let count = ((FOLLOWED[1] - FOLLOWED[0]) / spacing).ceil() as u32;
-    let knot = |number| at_deviations(latency, FOLLOWED[0] + f64::from(number) * spacing);
-    (0..=count).map(knot).collect()
+    let knot = |number| latency.at(FOLLOWED[0] + f64::from(number) * spacing);
+    let bends = latency.bends().iter().map(|bend| bend.time);
+    let mut knots: Vec<_> = (0..=count).map(knot).chain(bends).collect();
+    knots.sort_by(|a, b| a.0.total_cmp(&b.0));
+    knots
 }
 
-pub fn longest_followed(latency: LogNormal) -> Seconds {
-    at_deviations(latency, FOLLOWED[1])
+pub fn longest_followed(latency: &Latency) -> Seconds {
+    latency.at(FOLLOWED[1])
 }
 
-fn at_deviations(latency: LogNormal, deviations: f64) -> Seconds {
-    latency.median * exp(latency.sigma * deviations)
-}
-
-fn density(latency: LogNormal, time: Seconds) -> f64 {
-    let deviations = log(time / latency.median) / latency.sigma;
-    normal::density(deviations) / (time.0 * latency.sigma)
+/// The spread of the log-normal whose mesh suits a latency. A finer feature is left to finer passes.
+fn spread(latency: &Latency) -> f64 {
+    if latency.bends().is_empty() {
+        return latency.lowest.sigma;
+    }
+    (libm::log(latency.at(1.0) / latency.at(-1.0)) / 2.0).clamp(0.05, 0.5)
 }
 
 fn from_strips(strips: Vec<Strip>) -> Measure {

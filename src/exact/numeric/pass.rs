@@ -162,16 +162,20 @@ impl Pass {
             replies
         };
 
-        let answering = problem
-            .failure_rates
-            .map(|rate| rate * (1.0 - problem.hang_share));
-        let answered = after(answering, &self.calls_on_clock.answered);
+        let [up, down] = (problem.states.each_ref())
+            .map(|state| state.failure_rate * (1.0 - problem.hang_share));
+        let calls = &self.calls_on_clock;
+        let answered = match &calls.answered_if_down {
+            None => after([up, down], &calls.answered),
+            Some(if_down) => {
+                let mut both = after([up, 0.0], &calls.answered);
+                both.add(after([0.0, down], if_down));
+                both
+            }
+        };
         let hinted = answered.share([problem.hinted_share; 2]);
         let mut bare = answered.weighted([problem.bare_share; 2]);
-        bare.add(after(
-            problem.timeout_rates(),
-            &self.calls_on_clock.timed_out,
-        ));
+        bare.add(after(problem.timeout_rates(), &calls.timed_out));
         [bare, hinted]
     }
 

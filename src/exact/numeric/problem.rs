@@ -4,28 +4,37 @@
 use crate::exact::band::{self, Band};
 use crate::exact::drift::{Drift, Mass, total, weighted};
 use crate::model::deadline::DeadlineRule;
+use crate::model::latency::Latency;
 use crate::model::policy::Policy;
-use crate::model::service::{LogNormal, Service};
-use crate::model::units::Seconds;
+use crate::model::service::Service;
+use crate::model::units::{Seconds, Share};
 
 #[derive(Debug, Clone)]
 pub struct Problem {
     /// With no limit on attempts: every limit is answered on the way.
     pub policy: Policy,
     pub drift: Drift,
-    /// The chance that a call fails with the service up, and down.
-    pub failure_rates: [f64; 2],
+    /// With the service up, and down.
+    pub states: [State; 2],
+    /// Whether calls take as long in one as in the other.
+    pub has_one_latency: bool,
     pub hang_share: f64,
-    latency: LogNormal,
-    pub failure_latency: LogNormal,
-    /// The chances that a success, and a failure that does not hang, outlast the timeout.
-    pub slow_successes: f64,
-    pub slow_failures: f64,
     /// The shares of the failures heard that are retried without a hint, and with one.
     pub bare_share: f64,
     pub hinted_share: f64,
     unretried_share: f64,
     pub hint: Seconds,
+}
+
+/// What calls do while the service is up, or down.
+#[derive(Debug, Clone)]
+pub struct State {
+    pub failure_rate: f64,
+    latency: Latency,
+    pub failure_latency: Latency,
+    /// The chances that a success, and a failure that does not hang, outlast the timeout.
+    slow_successes: f64,
+    pub slow_failures: f64,
 }
 
 /// The chances, with the service up and down, that a call does not succeed.
@@ -39,14 +48,25 @@ pub struct CallLoss {
 
 impl Problem {
     pub fn new(policy: Policy, service: &Service, drift: Drift) -> Self {
+        let state = |is_down, failure_rate: Share| {
+            let latency = service.latency_when(is_down).clone();
+            let failure_latency = service.latency_of_failures(is_down).into_owned();
+            State {
+                failure_rate: failure_rate.0,
+                slow_successes: latency.above(policy.timeout).0,
+                slow_failures: failure_latency.above(policy.timeout).0,
+                latency,
+                failure_latency,
+            }
+        };
         let mut problem = Self {
             drift,
-            failure_rates: [service.failure_rate.0, service.outage_failure_rate.0],
+            states: [
+                state(false, service.failure_rate),
+                state(true, service.outage_failure_rate),
+            ],
+            has_one_latency: service.slow_calls.is_none(),
             hang_share: service.hang_share.0,
-            latency: service.latency,
-            failure_latency: service.latency_of_failures(),
-            slow_successes: service.latency.above(policy.timeout).0,
-            slow_failures: service.latency_of_failures().above(policy.timeout).0,
             bare_share: 0.0,
             hinted_share: 0.0,
             unretried_share: 0.0,
@@ -89,54 +109,73 @@ impl Problem {
     }
 
     /// The latencies whose tails [`Self::call_loss`] reads.
-    pub fn latencies(&self) -> [LogNormal; 2] {
-        [self.latency, self.failure_latency]
+    pub fn latencies(&self) -> impl Iterator<Item = &Latency> {
+        let distinct = if self.has_one_latency { 1 } else { 2 };
+        let states = self.states.iter().take(distinct);
+        states.flat_map(|state| [&state.latency, &state.failure_latency])
     }
 
     /// The chance that a call times out, with the service up and down.
     pub fn timeout_rates(&self) -> [f64; 2] {
-        let of_failures = self.hang_share + (1.0 - self.hang_share) * self.slow_failures;
-        self.failure_rates
-            .map(|rate| rate * of_failures + (1.0 - rate) * self.slow_successes)
+        self.states.each_ref().map(|state| {
+            let of_failures = self.hang_share + (1.0 - self.hang_share) * state.slow_failures;
+            state.mixed(of_failures, state.slow_successes)
+        })
     }
 
     #[inline(always)]
     pub fn call_loss(&self, start: Seconds) -> CallLoss {
-        let deadline = self.deadline();
         let ends_late = self.times_calls() && self.is_late(start + self.policy.timeout);
-
-        // The chances that a success is too slow, and that a failure comes too late for a retry.
-        let mut too_slow = self.slow_successes;
-        let mut too_late = self.slow_failures;
-        if ends_late {
-            let beyond = |latency: LogNormal, is_beyond: fn(Seconds, Seconds) -> bool| {
-                if latency.is_constant() {
-                    return is_beyond(start + latency.median, deadline).into();
-                }
-                latency.above(deadline - start).0
-            };
-            let late_failures = beyond(self.failure_latency, Seconds::reaches);
-            too_late = too_late.max(late_failures);
-
-            let is_same = self.latency == self.failure_latency && !self.latency.is_constant();
-            too_slow = too_slow.max(match self.policy.deadline.can_be_overrun() {
-                true => 0.0,
-                false if is_same => late_failures,
-                false => beyond(self.latency, Seconds::exceeds),
-            });
-        }
-
         let timeout_ends = f64::from(ends_late || !self.policy.retry_on_timeout);
-        let heard_ends = too_late * timeout_ends + (1.0 - too_late) * self.unretried_share;
-        let failure_ends = self.hang_share * timeout_ends + (1.0 - self.hang_share) * heard_ends;
-        let by_state = |of_failures: f64, of_successes: f64| {
-            self.failure_rates
-                .map(|rate| rate * of_failures + (1.0 - rate) * of_successes)
+        let [up, down] = &self.states;
+        let tails = |state: &State| match ends_late {
+            true => self.tails_at_deadline(state, start),
+            false => [state.slow_successes, state.slow_failures],
         };
+        let if_up = tails(up);
+        let if_down = if self.has_one_latency {
+            if_up
+        } else {
+            tails(down)
+        };
+
+        let [up, down] = [(up, if_up), (down, if_down)].map(|(state, [too_slow, too_late])| {
+            let heard_ends = too_late * timeout_ends + (1.0 - too_late) * self.unretried_share;
+            let failure_ends =
+                self.hang_share * timeout_ends + (1.0 - self.hang_share) * heard_ends;
+            [
+                state.mixed(1.0, too_slow),
+                state.mixed(failure_ends, too_slow * timeout_ends),
+            ]
+        });
         CallLoss {
-            all: by_state(1.0, too_slow),
-            ending: by_state(failure_ends, too_slow * timeout_ends),
+            all: [up[0], down[0]],
+            ending: [up[1], down[1]],
         }
+    }
+
+    /// The chances that a success is too slow, and that a failure comes too late for a retry.
+    #[inline(always)]
+    fn tails_at_deadline(&self, state: &State, start: Seconds) -> [f64; 2] {
+        let deadline = self.deadline();
+        let beyond = |latency: &Latency, is_beyond: fn(Seconds, Seconds) -> bool| {
+            if latency.is_constant() {
+                return is_beyond(start + latency.median, deadline).into();
+            }
+            latency.above(deadline - start).0
+        };
+
+        let late_failures = beyond(&state.failure_latency, Seconds::reaches);
+        // Failures have a constant of their own, or the latency of successes.
+        let late_successes = match self.policy.deadline.can_be_overrun() {
+            true => 0.0,
+            false if !state.failure_latency.is_constant() => late_failures,
+            false => beyond(&state.latency, Seconds::exceeds),
+        };
+        [
+            state.slow_successes.max(late_successes),
+            state.slow_failures.max(late_failures),
+        ]
     }
 
     /// What is lost of a mass that starts this wait, because the wait takes it to the deadline.
@@ -168,5 +207,13 @@ impl Problem {
             | DeadlineRule::BeforeWait
             | DeadlineRule::TotalWait => crossing.share * total(mass),
         }
+    }
+}
+
+impl State {
+    /// The chance of something, from its chances for a failure and for a success.
+    #[inline(always)]
+    fn mixed(&self, of_failures: f64, of_successes: f64) -> f64 {
+        self.failure_rate * of_failures + (1.0 - self.failure_rate) * of_successes
     }
 }

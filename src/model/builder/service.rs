@@ -3,10 +3,11 @@
 use super::setting::{blame, if_set, needs, refuse, setters};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::history::History;
+use crate::model::latency::{Latency, Percentile};
 use crate::model::policy::Policy;
 use crate::model::ranges;
 use crate::model::service::{
-    BusyHours, DailyWindow, Hint, LogNormal, Outages, RandomOutages, Service,
+    BusyHours, DailyWindow, Hint, LogNormal, Outages, RandomOutages, Service, SlowCalls,
 };
 use crate::model::status::{Status, StatusMix};
 use crate::model::units::{Seconds, Share};
@@ -42,6 +43,9 @@ struct ServiceSettings {
     history: Option<Arc<History>>,
     latency: Seconds,
     latency_p99: Option<Seconds>,
+    latency_percentiles: Vec<Percentile>,
+    outage_latency: Option<Seconds>,
+    outage_latency_percentiles: Vec<Percentile>,
     failure_latency: Option<Seconds>,
     hang_share: Share,
     retry_after: Option<Seconds>,
@@ -102,6 +106,17 @@ impl ServiceBuilder {
         latency(median: impl Into<Seconds>) => latency = median.into();
         /// Makes the durations of calls log-normal, instead of constant.
         latency_p99(p99: impl Into<Seconds>) => latency_p99 = Some(p99.into());
+        /// Further shares of the calls, each with the time within which it ends. They give
+        /// latency any shape.
+        latency_percentiles(
+            points: impl IntoIterator<Item = (impl Into<Share>, impl Into<Seconds>)>
+        ) => latency_percentiles = percentiles(points);
+        /// The median duration of a call that starts in an outage. By default it is no different.
+        outage_latency(median: impl Into<Seconds>) => outage_latency = Some(median.into());
+        /// Other percentiles of that. By default it has the shape of `latency`.
+        outage_latency_percentiles(
+            points: impl IntoIterator<Item = (impl Into<Share>, impl Into<Seconds>)>
+        ) => outage_latency_percentiles = percentiles(points);
         /// The duration of a failed call, if it differs.
         failure_latency(time: impl Into<Seconds>) => failure_latency = Some(time.into());
         /// The share of failures that never answer.
@@ -134,11 +149,20 @@ impl ServiceBuilder {
     }
 }
 
+fn percentiles(
+    points: impl IntoIterator<Item = (impl Into<Share>, impl Into<Seconds>)>,
+) -> Vec<Percentile> {
+    let convert = |(share, time): (_, _)| (Into::into(share), Into::into(time));
+    points.into_iter().map(convert).collect()
+}
+
 impl ServiceSettings {
     fn checked(&self) -> Result<Service> {
         let share = |key, share| blame(key, ranges::share(share));
         let statuses = self.failure_statuses.clone().transpose();
         let outage_failure_rate = self.outage_failure_rate.unwrap_or(Share::ALL);
+
+        let latency = self.checked_latency()?;
 
         Ok(Service {
             failure_rate: self.checked_failure_rate()?,
@@ -146,7 +170,8 @@ impl ServiceSettings {
             permanent_rate: share("permanent_rate", self.permanent_rate)?,
             outages: self.checked_outages()?,
             outage_failure_rate: share("outage_failure_rate", outage_failure_rate)?,
-            latency: self.checked_latency()?,
+            slow_calls: self.checked_slow_calls(&latency)?,
+            latency,
             failure_latency: if_set("failure_latency", self.failure_latency, ranges::duration)?,
             hang_share: share("hang_share", self.hang_share)?,
             hint: self.checked_hint()?,
@@ -169,25 +194,51 @@ impl ServiceSettings {
         blame("failure_rate", checked)
     }
 
-    fn checked_latency(&self) -> Result<LogNormal> {
+    fn checked_latency(&self) -> Result<Latency> {
         let median = blame("latency", ranges::duration(self.latency))?;
-        let Some(p99) = if_set("latency_p99", self.latency_p99, ranges::period)? else {
-            return Ok(LogNormal::constant(median));
-        };
+        let p99 = if_set("latency_p99", self.latency_p99, ranges::period)?;
+        let needs_median = "it needs latency, the median, to be above 0";
 
-        let problem = if median == Seconds::ZERO {
-            "it needs latency, the median, to be above 0".into()
-        } else if p99 < median {
-            format!(
+        let problem = match p99 {
+            Some(_) if median == Seconds::ZERO => needs_median.into(),
+            Some(p99) if p99 < median => format!(
                 "it is below latency, the median; write {}s or more",
                 median.0
-            )
-        } else if p99 > median * 1e6 {
-            "it may be at most a million times latency".into()
-        } else {
-            return Ok(LogNormal::from_median(median, p99));
+            ),
+            Some(p99) if p99 > median * 1e6 => "it may be at most a million times latency".into(),
+            Some(p99) if self.latency_percentiles.is_empty() => {
+                return Ok(Latency::from_median(median, p99));
+            }
+            None if self.latency_percentiles.is_empty() => return Ok(Latency::constant(median)),
+            _ if median == Seconds::ZERO => return refuse("latency_percentiles", needs_median),
+            _ => {
+                let mut points = self.latency_percentiles.clone();
+                points.extend(p99.map(|p99| (Share(0.99), p99)));
+                return blame("latency_percentiles", Latency::through(median, &points));
+            }
         };
         refuse("latency_p99", problem)
+    }
+
+    fn checked_slow_calls(&self, usual: &Latency) -> Result<Option<SlowCalls>> {
+        const OTHERS: &str = "outage_latency_percentiles";
+
+        let median = if_set("outage_latency", self.outage_latency, ranges::duration)?;
+        let latency = match (median, &self.outage_latency_percentiles[..]) {
+            (None, []) => return Ok(None),
+            (None, _) => return needs(OTHERS, "outage_latency", "5s"),
+            (Some(_), _) if self.outage_length.is_none() && self.history.is_none() => {
+                return needs("outage_latency", "outage_length", "20s");
+            }
+            (Some(median), []) => usual.moved_to(median),
+            (Some(median), others) => blame(OTHERS, Latency::through(median, others))?,
+        };
+
+        let matters = latency != *usual && self.outage_share != Some(Share::NONE);
+        Ok(matters.then_some(SlowCalls {
+            latency,
+            spells: None,
+        }))
     }
 
     fn checked_hint(&self) -> Result<Option<Hint>> {

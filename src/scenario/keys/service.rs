@@ -1,5 +1,6 @@
 //! `[service]` and `[fallback]`: how calls fail, and how long they take.
 
+use crate::model::latency::Percentile;
 use crate::model::status::StatusMix;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::key::{AnyKey, REQUIRED, declare_keys};
@@ -28,6 +29,13 @@ declare_keys! { Service:
     LATENCY: Seconds = "latency", "0s";
     /// 99th percentile of a call's duration; makes it log-normal instead of constant.
     LATENCY_P99: Option<Seconds> = "latency_p99", "none", Kind::Period;
+    /// Further percentiles, which give latency any shape: `90%:0.4s,95%:3s`. A flag for `latency`
+    /// or `latency_p99` sets a file's aside.
+    LATENCY_PERCENTILES: Option<Vec<Percentile>> = "latency_percentiles", "none";
+    /// Median duration of a call that starts in an outage, if it differs from `latency`.
+    OUTAGE_LATENCY: Option<Seconds> = "outage_latency", "none";
+    /// Other percentiles of that. Without them it has the shape of `latency`.
+    OUTAGE_LATENCY_PERCENTILES: Option<Vec<Percentile>> = "outage_latency_percentiles", "none";
     /// Duration of a failed call, if it differs from `latency`.
     FAILURE_LATENCY: Option<Seconds> = "failure_latency", "none";
     /// Share of failures that never answer, and so cost the whole `timeout`.

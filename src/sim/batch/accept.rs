@@ -20,7 +20,8 @@ pub struct Accepted<'a> {
     pub after_timeout: u8,
 }
 
-/// `None` where a trial would have to remember the status of a failure.
+/// `None` where a trial would have to remember the status of a failure, or follow a second
+/// timeline.
 pub fn accept<'a>(
     policy: &Policy,
     service: &'a Service,
@@ -44,6 +45,7 @@ pub fn accept<'a>(
     } = policy;
     let Service {
         hint,
+        slow_calls,
         // These make the failures below.
         failure_statuses: _,
         // In `endpoint`.
@@ -89,7 +91,10 @@ pub fn accept<'a>(
     let needs_the_status =
         (hinted.is_some() && not_retried.is_some()) || (has_kicks && retried_refusals.is_some());
     let outcome = |is_retried| if is_retried { FAILED } else { BLOCKED };
-    (!needs_the_status).then(|| Accepted {
+    let has_slow_spells = slow_calls
+        .as_ref()
+        .is_some_and(|slow| slow.spells.is_some());
+    (!needs_the_status && !has_slow_spells).then(|| Accepted {
         service,
         not_retried,
         hint: hint.filter(|_| hinted.is_some()).map(|hint| Hint {

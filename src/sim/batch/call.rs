@@ -108,10 +108,17 @@ impl Batch<'_> {
         let durations = &mut self.scratch.seconds[..count];
         let states = &self.trials.states[..count];
         let now = &mut self.trials.now[..count];
-        if service.latency.is_constant() {
-            vectorised!(durations.fill(service.latency.median.0));
-        } else {
-            rng.log_normals(service.latency, durations);
+        rng.latencies(&service.latency, durations);
+        if let Some(slow) = &service.slow_calls {
+            let down = self.endpoints[side as usize].down;
+            let if_down = &mut self.scratch.slow_seconds;
+            if_down.make_room(count);
+            rng.latencies(&slow.latency, if_down);
+            vectorised!(for ((duration, &slow), state) in
+                durations.iter_mut().zip(&if_down[..]).zip(states)
+            {
+                *duration = if state & down != 0 { slow } else { *duration };
+            });
         }
 
         vectorised!({

@@ -56,6 +56,7 @@ impl SkipAhead {
             false_success_rate,
             // Declined unless every call has the same duration.
             latency: _,
+            slow_calls: _,
             failure_latency: _,
             hang_share: _,
             // A run stops short of these.

@@ -41,6 +41,11 @@ impl<'f> Conditions<'f> {
         self.failure_rate
     }
 
+    /// For the time that [`Self::failure_rate`] was last asked about.
+    pub fn is_slow(&self, now: Seconds) -> bool {
+        self.phase.is_slow(&self.fleet.service, now)
+    }
+
     #[cold]
     fn move_to(&mut self, now: Seconds) {
         let service = &self.fleet.service;

@@ -1,13 +1,13 @@
 //! Random values that are made in vectorised blocks and used one at a time.
 
-use crate::model::service::LogNormal;
+use crate::model::latency::Latency;
 use crate::model::units::Seconds;
 use crate::sim::maths;
 use crate::sim::rng::{Rng, Seed, Uniform, uniform};
 use crate::sim::vector_rng::{BLOCK, VectorRng};
 use crate::simd::vectorised;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub enum Distribution {
     /// Strictly between 0 and 1.
     Uniform,
@@ -18,7 +18,7 @@ pub enum Distribution {
         mean: Seconds,
         deviation: Seconds,
     },
-    LogNormal(LogNormal),
+    Latency(Latency),
 }
 
 /// Values of one distribution.
@@ -55,10 +55,10 @@ impl SampleBuffer {
     #[cold]
     fn refill(&mut self) -> f64 {
         let values = &mut self.values;
-        if let Distribution::LogNormal(shape) = self.distribution
-            && shape.is_constant()
+        if let Distribution::Latency(latency) = &self.distribution
+            && latency.is_constant()
         {
-            values.fill(shape.median.0);
+            values.fill(latency.median.0);
             return values[0];
         }
 
@@ -78,18 +78,12 @@ impl SampleBuffer {
             }
             // Vectorised, the way back from a log-normal costs far less than one normal at a time.
             Distribution::Normal { mean, deviation } => {
-                rng.log_normals(
-                    LogNormal {
-                        median: Seconds(1.0),
-                        sigma: 1.0,
-                    },
-                    values,
-                );
+                rng.latencies(&Latency::log_normal(Seconds(1.0), 1.0), values);
                 vectorised!(for value in values.iter_mut() {
                     *value = mean.0 + deviation.0 * maths::ln(*value);
                 });
             }
-            Distribution::LogNormal(shape) => rng.log_normals(shape, values),
+            Distribution::Latency(ref latency) => rng.latencies(latency, values),
         }
         values[0]
     }
@@ -111,6 +105,7 @@ pub enum Purpose {
     Network,
     Failures,
     Clients,
+    SlowLatency,
 }
 
 impl Streams {

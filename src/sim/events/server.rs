@@ -6,6 +6,7 @@ use super::sample_buffer::{Distribution, Purpose, SampleBuffer, Streams};
 use super::tally::FleetTally;
 use super::workers::{Concurrency, Queue, Workers};
 use crate::model::fleet::{Fleet, Server};
+use crate::model::latency::Latency;
 use crate::model::policy::Failure;
 use crate::model::request::Answer;
 use crate::model::service::Service;
@@ -25,6 +26,7 @@ pub struct RunningServer<'f, const PLAIN: bool> {
     queue: Option<Queue>,
     concurrency: Concurrency,
     latencies: SampleBuffer,
+    slow_latencies: Option<Box<SampleBuffer>>,
     network: Option<SampleBuffer>,
     rng: SampleBuffer,
 }
@@ -69,6 +71,7 @@ pub fn is_plain(fleet: &Fleet) -> bool {
         failure_statuses,
         permanent_rate,
         failure_latency,
+        slow_calls,
         hang_share,
         hint,
         lost_reply_share,
@@ -94,6 +97,7 @@ pub fn is_plain(fleet: &Fleet) -> bool {
 
     failure_statuses.sole().is_some()
         && failure_latency.is_none()
+        && slow_calls.is_none()
         && hint.is_none()
         && [permanent_rate, hang_share, lost_reply_share]
             .iter()
@@ -103,13 +107,16 @@ pub fn is_plain(fleet: &Fleet) -> bool {
 
 impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
     pub fn new(fleet: &'f Fleet, streams: Streams) -> Self {
-        let latency = if fleet.server.exponential_latency {
-            Distribution::Exponential {
-                mean: fleet.service.latency.median,
-            }
-        } else {
-            Distribution::LogNormal(fleet.service.latency)
+        let latencies = |purpose, latency: &Latency| {
+            let distribution = if fleet.server.exponential_latency {
+                let mean = latency.median;
+                Distribution::Exponential { mean }
+            } else {
+                Distribution::Latency(latency.clone())
+            };
+            streams.buffer(purpose, distribution)
         };
+        let slow_calls = fleet.service.slow_calls.as_ref();
         let trips = Distribution::Exponential {
             mean: fleet.network_delay,
         };
@@ -126,7 +133,9 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             workers: fleet.server.workers.map(Workers::new),
             queue: fleet.server.queue.map(Queue::new),
             concurrency: Concurrency::new(),
-            latencies: streams.buffer(Purpose::Latency, latency),
+            latencies: latencies(Purpose::Latency, &fleet.service.latency),
+            slow_latencies: slow_calls
+                .map(|slow| Box::new(latencies(Purpose::SlowLatency, &slow.latency))),
             network: (fleet.network_delay > Seconds::ZERO)
                 .then(|| streams.buffer(Purpose::Network, trips)),
             rng: streams.buffer(Purpose::Failures, Distribution::Uniform),
@@ -228,9 +237,10 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
 
     #[inline(always)]
     fn duration(&mut self, start: Seconds, fate: CallFate) -> Seconds {
-        let usual = match self.service.failure_latency {
-            Some(duration) if !PLAIN && fate != CallFate::Served => duration,
-            Some(_) | None => Seconds(self.latencies.take()),
+        let usual = match (self.service.failure_latency, &mut self.slow_latencies) {
+            (Some(duration), _) if !PLAIN && fate != CallFate::Served => duration,
+            (_, Some(slow)) if !PLAIN && self.conditions.is_slow(start) => Seconds(slow.take()),
+            _ => Seconds(self.latencies.take()),
         };
         if PLAIN || self.settings.slowdown == Seconds::ZERO {
             return usual;

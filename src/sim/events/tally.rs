@@ -110,8 +110,7 @@ impl RunCounts {
 impl FleetTally {
     pub(super) fn new(fleet: &Fleet) -> Self {
         let server = &fleet.server;
-        let latency = fleet.service.latency;
-        let is_constant = latency.is_constant()
+        let is_constant = fleet.service.has_fixed_latencies()
             && !server.exponential_latency
             && fleet.network_delay == Seconds::ZERO;
         let never_queues = server.workers.is_none() || server.queue == Some(0);
@@ -139,7 +138,7 @@ impl FleetTally {
                 && never_queues
                 && !has_jitter
                 && server.slowdown == Seconds::ZERO,
-            usual_time: is_constant.then_some(latency.median.0),
+            usual_time: is_constant.then_some(fleet.service.latency.median.0),
         }
     }
 

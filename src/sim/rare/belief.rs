@@ -248,6 +248,11 @@ impl Health for Belief {
         self.observe(rates.map(|rate| if fails { rate } else { 1.0 - rate }));
         fails
     }
+
+    /// A service with slow calls gets no weighted trials.
+    fn is_slow(&self, _: &Service, _: Seconds) -> bool {
+        false
+    }
 }
 
 impl Possibility {

@@ -6,13 +6,15 @@
 use super::belief::Belief;
 use super::leaning::{WaitDraws, draw_latency};
 use crate::model::ladder::Setback;
+use crate::model::latency::Latency;
 use crate::model::policy::Policy;
 use crate::model::request::{Answer, Decision, Request};
-use crate::model::service::{LogNormal, Service};
+use crate::model::service::Service;
 use crate::model::units::Seconds;
 use crate::sim::call::{CallFate, Timing};
 use crate::sim::connection::Connection;
 use crate::sim::rng::{Rng, Uniform};
+use std::borrow::Cow;
 
 /// A float cannot tell this from certain success, so such a request counts as failed at once.
 pub const NEGLIGIBLE: f64 = 1e-18;
@@ -105,7 +107,7 @@ impl<'a> Failing<'a, '_> {
         path.connection.health.advance(sent, service, self.rng);
         let time_of_day = path.connection.clock + sent;
         let rates = [false, true].map(|is_down| service.failure_rate_at(is_down, time_of_day).0);
-        let latency = service.latency_of_failures();
+        let latency = service.latency_of_failures(false);
         let [slow_successes, slow_failures] = self.too_slow(&path);
         let answering = service.hang_share.rest().0 * (1.0 - slow_failures);
         let unanswered = service.hang_share.0 + service.hang_share.rest().0 * slow_failures;
@@ -121,7 +123,7 @@ impl<'a> Failing<'a, '_> {
         let mut picked = None;
         if let Some(mut heard) = path.given(rates.map(|rate| rate * answering)) {
             let in_time = 1.0 - slow_failures;
-            let (takes, weight) = draw_latency(latency, patience, in_time, for_slowness, self.rng);
+            let (takes, weight) = draw_latency(&latency, patience, in_time, for_slowness, self.rng);
             heard.chance *= weight;
 
             let timing = Timing {
@@ -155,7 +157,7 @@ impl<'a> Failing<'a, '_> {
             return self.timing_out;
         }
 
-        let of_one = |latency: LogNormal| {
+        let of_one = |latency: Cow<Latency>| {
             if latency.is_constant() {
                 // A tie with the deadline falls as it does for the request itself.
                 let end = path.request.elapsed + latency.median;
@@ -215,8 +217,11 @@ impl<'a> Failing<'a, '_> {
 }
 
 /// Of a success, and of a failure.
-fn latencies(service: &Service) -> [LogNormal; 2] {
-    [service.latency, service.latency_of_failures()]
+fn latencies(service: &Service) -> [Cow<'_, Latency>; 2] {
+    [
+        Cow::Borrowed(&service.latency),
+        service.latency_of_failures(false),
+    ]
 }
 
 impl Path<'_> {

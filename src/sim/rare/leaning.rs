@@ -4,14 +4,14 @@
 
 use super::belief::Belief;
 use crate::model::backoff::Wait;
+use crate::model::latency::Latency;
 use crate::model::policy::Policy;
-use crate::model::service::LogNormal;
 use crate::model::units::Seconds;
 use crate::sim::connection::Connection;
 use crate::sim::maths;
 use crate::sim::rng::{Rng, Uniform};
 use crate::stats::normal;
-use libm::{exp, log, log1p};
+use libm::log1p;
 
 /// The shares of requests whose waits are drawn plainly, leaning short, and leaning long.
 const SHARES: [f64; 3] = [0.6, 0.25, 0.15];
@@ -119,14 +119,13 @@ impl ShortWaits {
 /// A latency within `patience`, as the share `in_time` of them are. The share `leaning` of the
 /// draws are spread evenly over the standard deviations above the median.
 pub fn draw_latency(
-    latency: LogNormal,
+    latency: &Latency,
     patience: Seconds,
     in_time: f64,
     leaning: f64,
     rng: &mut Rng,
 ) -> (Seconds, f64) {
-    let at = |deviations: f64| patience.min(latency.median * exp(latency.sigma * deviations));
-    let deviations_of = |time: Seconds| log(time / latency.median) / latency.sigma;
+    let at = |deviations: f64| patience.min(latency.at(deviations));
     if latency.is_constant() {
         return (latency.median, 1.0);
     } else if in_time < 0.1 {
@@ -134,7 +133,7 @@ pub fn draw_latency(
     }
 
     let plain = loop {
-        let takes = rng.log_normal(latency);
+        let takes = rng.latency(latency);
         if takes <= patience {
             break takes;
         }
@@ -144,13 +143,13 @@ pub fn draw_latency(
         return (plain, 1.0);
     }
 
-    let slowest = deviations_of(patience).min(SLOWEST);
+    let slowest = latency.deviations_of(patience).min(SLOWEST);
     let takes = if rng.uniform() < leaning {
         at(slowest * rng.uniform())
     } else {
         plain
     };
-    let deviations = deviations_of(takes);
+    let deviations = latency.deviations_of(takes);
     let leaning_density = f64::from((0.0..=slowest).contains(&deviations)) / slowest;
     let ratio = leaning_density * in_time / normal::density(deviations);
     (takes, 1.0 / (1.0 - leaning + leaning * ratio))

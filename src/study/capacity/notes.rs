@@ -92,7 +92,7 @@ fn instant_calls(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
     let service = &fleet.service;
     let call_times = [
         service.latency.median,
-        service.latency_of_failures().median,
+        service.latency_of_failures(false).median,
         fleet.server.slowdown,
     ];
     let has_workers = fleet.server.workers.is_some() || row.plan.is_some();

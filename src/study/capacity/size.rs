@@ -117,7 +117,7 @@ fn events_of_outages(fleet: &Fleet) -> f64 {
 
 /// While calls fail at `failure_rate`, which they do until `horizon`.
 fn calls_a_request(fleet: &Fleet, failure_rate: Share, horizon: Seconds) -> f64 {
-    let latency = fleet.service.latency;
+    let latency = &fleet.service.latency;
     let timeout = fleet.innermost().timeout;
     let timed_out = if fleet.server.exponential_latency {
         Share(libm::exp(-(timeout / latency.median)))
@@ -140,7 +140,7 @@ fn calls_through_tiers(
     Share(mut failing): Share,
     horizon: Seconds,
 ) -> f64 {
-    let failed_call = fleet.service.latency_of_failures().median;
+    let failed_call = fleet.service.latency_of_failures(false).median;
     let call_time = failed_call.min(fleet.innermost().timeout);
     let retrying = fleet
         .tiers

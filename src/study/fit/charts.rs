@@ -186,7 +186,7 @@ fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
         .collect();
 
     let shape = (median > 0.0 && p99 > median)
-        .then(|| LogNormal::from_median(Seconds(median), Seconds(p99)))?;
+        .then(|| crate::model::latency::Latency::from_median(Seconds(median), Seconds(p99)))?;
     let panel = tails(values, "latency", "successes that took longer", |limit| {
         shape.above(Seconds(limit)).0
     })?;

@@ -306,8 +306,7 @@ fn with_attempts(case: &TaskCase, attempts: u32) -> TaskCase {
 
 /// With a round timeout that cuts off at most one healthy call in a hundred.
 pub fn with_longer_timeout(case: &TaskCase) -> (Seconds, TaskCase) {
-    let latency = case.request.service.latency;
-    let p99 = latency.median * libm::exp(latency.sigma * normal::Z99);
+    let p99 = case.request.service.latency.at(normal::Z99);
     let longer = Seconds(text::rounded_up(p99.0 * 1.01)).tidy();
 
     let mut case = case.clone();

@@ -1,7 +1,7 @@
 //! The round values that are searched for a key that was left out.
 
 use super::goal::Goal;
-use crate::model::service::LogNormal;
+use crate::model::latency::Latency;
 use crate::model::units::Seconds;
 use crate::scenario::grid::Grid;
 use crate::scenario::key::AnyKey;
@@ -42,7 +42,7 @@ pub fn for_policy(room: f64) -> [(&'static AnyKey, String); 4] {
 
 /// Timeouts that may leave time for a retry, the longest first. There are none without a limit on
 /// time.
-pub fn timeouts(grid: &Grid, goal: &Goal, latency: LogNormal) -> Vec<f64> {
+pub fn timeouts(grid: &Grid, goal: &Goal, latency: &Latency) -> Vec<f64> {
     let limit = longest_deadline(grid).min(goal.limits.p99);
     if !limit.is_finite() {
         return Vec::new();
@@ -50,9 +50,10 @@ pub fn timeouts(grid: &Grid, goal: &Goal, latency: LogNormal) -> Vec<f64> {
 
     let beyond_healthy_calls = |share| {
         // Where every call takes the same time, a timeout needs only some room.
-        let spread = latency.sigma.max(0.3) * normal::exceeded_with(share);
+        let deviations = normal::exceeded_with(share);
+        let spread = (latency.at(deviations) / latency.median).max(libm::exp(0.3 * deviations));
         let least = (limit / 1000.0).max(latency.median);
-        rounded(least.0 * libm::exp(spread))
+        rounded(least.0 * spread)
     };
     let mut timeouts = Vec::from(CUT_OFF.map(beyond_healthy_calls));
     timeouts.retain(|&timeout| latency.median.0 < timeout && timeout < limit.0);

@@ -28,7 +28,7 @@ pub fn wider_space(judge: &Judge, given: &Grid, nearest: &Verdict) -> Option<Spa
     }
 
     let mut case = judge.space.case(nearest.row);
-    let timeouts = round_values::timeouts(given, &judge.goal, case.request.service.latency);
+    let timeouts = round_values::timeouts(given, &judge.goal, &case.request.service.latency);
     // The nearest has no attempts to spare, and those after a timeout are what would help.
     let caps = judge.space.caps(nearest.candidate.shape);
     let most = judge

@@ -30,10 +30,14 @@ pub fn is_worth_it(target: Share, steps: u32) -> bool {
     target.rest().0 <= RAREST_COUNTED && steps <= MOST_STEPS
 }
 
-/// A request without end could be made to fail for a very long time.
+/// A request without end could be made to fail for a very long time. And weights need a call's
+/// duration to say nothing of the service's state.
 pub fn suits(case: &TaskCase, target: Share) -> bool {
     let policy = &case.request.policy;
-    is_worth_it(target, case.task.steps) && (policy.attempts.is_some() || policy.deadline.is_set())
+    let mut services = case.task.fallback.iter().chain([&case.request.service]);
+    is_worth_it(target, case.task.steps)
+        && services.all(|service| service.slow_calls.is_none())
+        && (policy.attempts.is_some() || policy.deadline.is_set())
 }
 
 impl WeightedRate {

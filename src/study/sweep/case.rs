@@ -160,7 +160,8 @@ impl RequestCase {
         codes.dedup();
         let lack_hints = codes.iter().any(|&code| policy.retries_with_a_hint(code));
 
-        let timing_out = service.latency.above(policy.timeout).0 + (failing * service.hang_share).0;
+        let timing_out =
+            service.long_run_timeout_share(policy.timeout).0 + (failing * service.hang_share).0;
         let mut blockers = vec![
             (Blocker::Refusals, service.permanent_rate.0),
             (Blocker::Statuses { codes, lack_hints }, by_status),

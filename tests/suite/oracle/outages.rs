@@ -7,7 +7,7 @@ use rand_distr::{Exp1, StandardNormal};
 use std::ops::Range;
 
 /// The 99th percentile of the standard normal distribution.
-pub const Z_99: f64 = 2.326_347_874;
+const Z_99: f64 = 2.326_347_874;
 
 pub enum Outages {
     Never,

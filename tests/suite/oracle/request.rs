@@ -29,7 +29,7 @@ pub fn request(
     let end = loop {
         let started = began + elapsed;
         let call = if is_permanent {
-            server.refuse(rng)
+            server.refuse(started, rng)
         } else {
             server.serve(started, rng)
         };

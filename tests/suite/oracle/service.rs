@@ -1,13 +1,13 @@
 //! What the service does with a call: "The service" in docs/models.md.
 
 use super::keys::{Keys, number, time_of_day};
-use super::outages::{Outages, Timeline, Z_99};
+use super::latency::Latency;
+use super::outages::{Outages, Timeline};
 use super::reply::Reply;
 use super::time::{DAY, passes};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
 
 struct BusyHours {
     start: f64,
@@ -64,8 +64,8 @@ pub struct Service {
     outages: Outages,
     outage_failure_rate: f64,
     busy_hours: Option<BusyHours>,
-    latency: f64,
-    latency_p99: Option<f64>,
+    /// With the service up, and down.
+    latencies: [Latency; 2],
     failure_latency: Option<f64>,
     hang_share: f64,
     retry_after: Option<f64>,
@@ -86,8 +86,7 @@ impl Service {
             outages: Outages::new(keys),
             outage_failure_rate: keys.number_or("outage_failure_rate", 1.0),
             busy_hours: BusyHours::new(keys),
-            latency: keys.number_or("latency", 0.0),
-            latency_p99: keys.number("latency_p99"),
+            latencies: Latency::both(keys),
             failure_latency: keys.number("failure_latency"),
             hang_share: keys.number_or("hang_share", 0.0),
             retry_after: keys.number("retry_after"),
@@ -106,23 +105,17 @@ impl Service {
         }
     }
 
-    fn success_duration(&self, rng: &mut ChaCha8Rng) -> f64 {
-        let Some(p99) = self.latency_p99 else {
-            return self.latency;
-        };
-
-        let sigma = (p99 / self.latency).ln() / Z_99;
-        let normal: f64 = rng.sample(StandardNormal);
-        self.latency * (sigma * normal).exp()
+    fn success_duration(&self, is_down: bool, rng: &mut ChaCha8Rng) -> f64 {
+        self.latencies[usize::from(is_down)].draw(rng)
     }
 
     /// `failure_latency` is constant, even beside `latency_p99`.
-    fn failure_duration(&self, rng: &mut ChaCha8Rng) -> f64 {
+    fn failure_duration(&self, is_down: bool, rng: &mut ChaCha8Rng) -> f64 {
         self.failure_latency
-            .unwrap_or_else(|| self.success_duration(rng))
+            .unwrap_or_else(|| self.success_duration(is_down, rng))
     }
 
-    fn failure(&self, rng: &mut ChaCha8Rng) -> Call {
+    fn failure(&self, is_down: bool, rng: &mut ChaCha8Rng) -> Call {
         let kind = self.failure_kinds.choose_weighted(rng, |kind| kind.share);
         let reply = match kind.expect("shares").status {
             Some(status) => Reply::Failure {
@@ -137,7 +130,7 @@ impl Service {
         let duration = if rng.random_bool(self.hang_share) {
             f64::INFINITY
         } else {
-            self.failure_duration(rng)
+            self.failure_duration(is_down, rng)
         };
         Call {
             duration,
@@ -171,9 +164,10 @@ pub struct Server<'a> {
 
 impl Server<'_> {
     /// A call of a request that has a permanent error. The 400 carries no hint.
-    pub fn refuse(&self, rng: &mut ChaCha8Rng) -> Call {
+    pub fn refuse(&mut self, now: f64, rng: &mut ChaCha8Rng) -> Call {
+        let is_down = self.timeline.is_down(now, rng);
         Call {
-            duration: self.service.failure_duration(rng),
+            duration: self.service.failure_duration(is_down, rng),
             reply: Reply::Failure {
                 status: 400,
                 hint: None,
@@ -184,17 +178,18 @@ impl Server<'_> {
 
     /// Any other call, which starts `now`.
     pub fn serve(&mut self, now: f64, rng: &mut ChaCha8Rng) -> Call {
+        let is_down = self.timeline.is_down(now, rng);
         if let Some(limit) = self.limit_at(now) {
-            return self.turn_away(limit, now, rng);
+            return self.turn_away(limit, now, is_down, rng);
         }
 
-        let failure_rate = self.failure_rate(now, rng);
+        let failure_rate = self.failure_rate(now, is_down);
         if rng.random_bool(failure_rate) {
-            return self.service.failure(rng);
+            return self.service.failure(is_down, rng);
         }
 
         Call {
-            duration: self.service.success_duration(rng),
+            duration: self.service.success_duration(is_down, rng),
             reply: Reply::Success,
             applies_write: true,
         }
@@ -217,8 +212,8 @@ impl Server<'_> {
     }
 
     /// The hint is the time left when the reply arrives, or 0 if none is.
-    fn turn_away(&self, limit: Limit, now: f64, rng: &mut ChaCha8Rng) -> Call {
-        let duration = self.service.failure_duration(rng);
+    fn turn_away(&self, limit: Limit, now: f64, is_down: bool, rng: &mut ChaCha8Rng) -> Call {
+        let duration = self.service.failure_duration(is_down, rng);
         let arrival = now + duration;
         let time_left = if passes(limit.until, arrival) {
             limit.until - arrival
@@ -236,8 +231,8 @@ impl Server<'_> {
         }
     }
 
-    fn failure_rate(&mut self, now: f64, rng: &mut ChaCha8Rng) -> f64 {
-        if self.timeline.is_down(now, rng) {
+    fn failure_rate(&self, now: f64, is_down: bool) -> f64 {
+        if is_down {
             return self.service.outage_failure_rate;
         }
 
