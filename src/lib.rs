@@ -79,6 +79,7 @@ pub mod rows {
     pub use crate::findings::typed::{Count, TypedRow};
     pub use crate::study::capacity::*;
     pub use crate::study::contention::ContentionRow;
+    pub use crate::study::evidence::LogRange;
     pub use crate::study::recommend::{LostOn, PolicyRole, RecommendRow};
     pub use crate::study::replay::{NextStep, ReplayRow};
     pub use crate::study::schedule::{AttemptRow, MeanSource};

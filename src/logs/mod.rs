@@ -7,6 +7,7 @@ mod cells;
 mod filter;
 pub mod fit;
 mod groups;
+mod history;
 mod layout;
 mod names;
 mod options;
@@ -21,16 +22,16 @@ pub use cells::status::Fate;
 pub use groups::RowGroup;
 pub use options::{ColumnChoice, DecimalMark, Options, UnusedOption};
 pub use read::read;
-pub use records::{Log, LoggedRequest, Records};
+pub use records::{FailureAnswers, Log, LoggedRequest, Records, Timestamps};
 pub use timeline::seconds;
 
 use crate::error::Result;
 use crate::files::Stream;
-use crate::model::history::History;
+use crate::model::recording::Recording;
 use crate::progress::Progress;
 
-/// The timeline that a log or incident list records.
-pub fn history(stream: Stream) -> Result<History> {
+/// What a log or incident list records.
+pub fn history(stream: Stream) -> Result<Recording> {
     let log = read(stream, &Options::default(), &Progress::default())?;
-    timeline::of(log)
+    history::of(log)
 }

@@ -60,6 +60,18 @@ pub const LATENCY: Ranks = &[
      responseduration totallatency totalduration resptime",
     "time dur lat timetotal processingtime servicetime upstreamresponsetime targetprocessingtime",
 ];
+/// Columns that number a request's calls, from 0 or from 1.
+pub const ATTEMPT: Ranks = &[
+    "attempt attemptnumber attemptno attemptnum try trynumber retryattempt",
+    "attempts attemptcount numattempts tries xenvoyattemptcount upstreamrequestattemptcount",
+    "retry retrynumber resendcount httprequestresendcount",
+    "retries retrycount numretries retryattempts",
+];
+pub const RETRY_AFTER: Ranks = &[
+    "retryafter",
+    "retryafterheader senthttpretryafter httpretryafter responseretryafter",
+    "upstreamhttpretryafter",
+];
 
 /// Lower-case letters and digits alone: `Status Code` and `status_code` are both `statuscode`.
 pub fn plain(name: &str) -> String {

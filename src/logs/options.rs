@@ -11,6 +11,8 @@ pub struct Options<'a> {
     pub end: ColumnChoice<'a>,
     pub status: ColumnChoice<'a>,
     pub latency: ColumnChoice<'a>,
+    pub attempt: ColumnChoice<'a>,
+    pub retry_after: ColumnChoice<'a>,
     pub time_unit: Option<&'a str>,
     pub latency_unit: Option<&'a str>,
     pub date_order: Option<DateOrder>,
@@ -40,7 +42,14 @@ impl Options<'_> {
 
     /// The columns that the user named.
     pub(super) fn named_columns(&self) -> Vec<&str> {
-        let choices = [self.time, self.end, self.status, self.latency];
+        let choices = [
+            self.time,
+            self.end,
+            self.status,
+            self.latency,
+            self.attempt,
+            self.retry_after,
+        ];
         choices.into_iter().filter_map(ColumnChoice::name).collect()
     }
 }

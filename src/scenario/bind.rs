@@ -1,5 +1,6 @@
 //! Checking a scenario against one command, and settling where each key's value comes from.
 
+use super::at_its_word;
 use super::dimension::{Dimension, Source};
 use super::given::{Origin, Scenario, Setting};
 use super::grid::Grid;
@@ -27,7 +28,8 @@ struct Taken {
 impl Scenario {
     /// A flag beats the file, the file beats a preset, and a preset beats the default.
     pub(crate) fn grid(&self, uses: &'static Uses) -> Result<Grid> {
-        let Taken { given, skipped } = self.taken_by(uses)?;
+        let Taken { mut given, skipped } = self.taken_by(uses)?;
+        let set_aside = at_its_word::set_aside(&mut given);
 
         let mut dimensions = Vec::new();
         for slot in slots_in_play(uses, &given) {
@@ -45,6 +47,7 @@ impl Scenario {
                 uses.command
             ));
         }
+        grid.notes.extend(set_aside);
         grid.notes.extend(notes_on_presets(&grid.dimensions));
         grid.files = self.files.clone();
         read_histories(&mut grid)?;

@@ -9,10 +9,12 @@ use crate::error::{Error, Result};
 use crate::model::backoff::{Growth, GrowthKind};
 use crate::model::builder::{PolicyBuilder, ServiceBuilder, TaskBuilder};
 use crate::model::policy::Policy;
+use crate::model::recording::Recording;
 use crate::model::service::Service;
 use crate::model::status::Statuses;
 use crate::model::task::{Task, Watchdog};
 use crate::model::units::Seconds;
+use std::sync::Arc;
 
 /// Lets a chain of setters take a key that may be unset.
 trait SetIf: Sized {
@@ -80,16 +82,26 @@ impl<'g> Row<'g> {
         service
             .check_against(policy)
             .map_err(|error| self.locate(Section::Service, error))?;
+
+        let times_calls = policy.timeout.is_finite() || policy.deadline.is_set();
+        if let Some(Err(fault)) = self.history().map(|history| &history.latency)
+            && times_calls
+            && self.get(&LATENCY) == Seconds::ZERO
+        {
+            let problem = format!("{fault}. A timeout or a deadline needs it; or set latency");
+            return Err(self.blame(&HISTORY, Error::new(problem).of_kind(fault.kind())));
+        }
         Ok(service)
+    }
+
+    fn history(&self) -> Option<&'g Arc<Recording>> {
+        let mut histories = self.grid.histories.iter();
+        let own = histories.find(|(scope, _)| *scope == self.scope);
+        own.map(|(_, history)| history)
     }
 
     pub fn service(&self) -> Result<Service> {
         use ServiceBuilder as B;
-        let history = self
-            .grid
-            .histories
-            .iter()
-            .find(|(scope, _)| *scope == self.scope);
         let has_outages = self.get(&OUTAGE_SHARE).is_some() || self.get(&OUTAGE_EVERY).is_some();
         let are_off = !has_outages && (self.is_off(&OUTAGE_SHARE) || self.is_off(&OUTAGE_EVERY));
         let outage_length = self.get(&OUTAGE_LENGTH).filter(|_| !are_off);
@@ -111,7 +123,7 @@ impl<'g> Row<'g> {
                 (!are_off).then(|| self.get(&OUTAGE_FAILURE_RATE)),
                 B::outage_failure_rate,
             )
-            .set_if(history.map(|(_, history)| history.clone()), B::history)
+            .set_if(self.history().cloned(), B::history)
             .latency(self.get(&LATENCY))
             .set_if(self.get(&LATENCY_P99), B::latency_p99)
             .set_if(self.get(&LATENCY_PERCENTILES), B::latency_percentiles)

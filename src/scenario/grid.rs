@@ -10,7 +10,7 @@ use super::uses::Uses;
 use super::value::Value;
 use crate::error::{Error, Result, bail};
 use crate::files::Files;
-use crate::model::history::History;
+use crate::model::recording::Recording;
 use crate::text;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -25,7 +25,7 @@ pub struct Grid {
     /// What was skipped, and what to know of the presets.
     pub notes: Vec<String>,
     pub files: Files,
-    pub(super) histories: Vec<(Scope, Arc<History>)>,
+    pub(super) histories: Vec<(Scope, Arc<Recording>)>,
     len: usize,
     /// Where each key stands in `dimensions`, by its scope and its address.
     places: FxHashMap<(Scope, usize), usize>,

@@ -40,6 +40,7 @@ pub enum Section {
     Replay,
     Export,
     Log,
+    Evidence,
     Goal,
     Run,
 }

@@ -4,6 +4,7 @@
 //! and finds each key by its name, for the last time. From there on a [`grid::Row`] gives each
 //! key's value in the key's own type, and [`build`] makes the model's values from those.
 
+mod at_its_word;
 mod bind;
 mod build;
 pub mod dimension;

@@ -4,6 +4,7 @@ use super::kind::Kind;
 use super::parse::{self, Shard};
 use super::value::Value;
 use crate::libraries::presets::{PRESETS, Preset};
+use crate::logs::fit::{Flaw, Half};
 use crate::logs::{DateOrder, DecimalMark};
 use crate::model::backoff::{CapOrder, GrowthKind, Jitter};
 use crate::model::builder::Cap;
@@ -88,7 +89,9 @@ choices!(
     BucketRule,
     CapOrder,
     DeadlineRule,
+    Flaw,
     GrowthKind,
+    Half,
     HintRule,
     LongHint
 );

@@ -39,6 +39,15 @@ impl Estimate {
         Self::ratio(values.map(|value| (value, 1.0)))
     }
 
+    /// Whether two estimates differ beyond chance, by Welch's test.
+    pub fn differs_from(&self, other: &Self, confidence: f64) -> bool {
+        let [own, others] = [self, other].map(|one| one.standard_error * one.standard_error);
+        let parts = own * own / (self.runs - 1) as f64 + others * others / (other.runs - 1) as f64;
+        // Without any spread, any difference counts.
+        let t = students_t((own + others) * (own + others) / parts, confidence).unwrap_or(0.0);
+        (self.value - other.value).abs() > t * (own + others).sqrt()
+    }
+
     /// Student's interval for a quantity that is never negative. `None` for a single run.
     pub fn interval(&self, confidence: f64) -> Option<(f64, f64)> {
         let half = students_t(self.runs as f64 - 1.0, confidence)? * self.standard_error;

@@ -8,6 +8,7 @@ mod command;
 pub mod contention;
 mod curves;
 mod definition;
+pub mod evidence;
 mod export;
 mod fit;
 #[cfg(feature = "cli")]

@@ -154,6 +154,11 @@ impl Success {
         in_theory.unwrap_or(self.success_rate.rest())
     }
 
+    /// The share of plain trials that failed, with half a failure more: none seen is not none.
+    pub(crate) fn cautious_failure(&self) -> f64 {
+        ((self.trials - self.successes) as f64 + 0.5) / (self.trials as f64 + 1.0)
+    }
+
     pub(crate) fn has_few_failures(&self) -> bool {
         self.trials - self.successes < FEWEST_FAILURES
     }

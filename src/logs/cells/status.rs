@@ -52,8 +52,7 @@ impl Fate {
     /// From `503`, `503.0`, `503 Service Unavailable` or `HTTP 503`.
     #[inline]
     pub fn of_code(cell: &[u8]) -> Option<Self> {
-        let code = digits(cell).or_else(|| dressed_code(cell))?;
-        Some(match code {
+        Some(match code(cell)? {
             100..200 => Self::Informational,
             200..400 => Self::Success,
             429 => Self::Throttled,
@@ -120,6 +119,11 @@ impl Telling {
             }),
         }
     }
+}
+
+#[inline]
+pub fn code(cell: &[u8]) -> Option<u64> {
+    digits(cell).or_else(|| dressed_code(cell))
 }
 
 /// A status code that has more to it than its digits.

@@ -75,6 +75,33 @@ pub fn find(sequence: &CallSequence, scales: Scales) -> Option<Clusters> {
     best.filter(is_better).or(Some(severe))
 }
 
+/// The longest mean length of total outages that a likelihood-ratio test at 5% does not rule out
+/// as the cause of all failures.
+pub fn longest_hidden(sequence: &CallSequence, usual_gap: f64) -> Option<f64> {
+    const RULED_OUT: f64 = 1.353;
+
+    let share = sequence.failures() as f64 / sequence.calls() as f64;
+    if share == 0.0 || share == 1.0 {
+        return None;
+    }
+    let chain = |step| {
+        let length = usual_gap * pow(2.0, f64::from(step) / 2.0);
+        UpDownChain {
+            failure_rates: [0.0, 1.0],
+            stays: [length * (1.0 - share) / share, length],
+        }
+    };
+    let chains: Vec<_> = (-16..8).map(chain).collect();
+
+    let likelihoods = sequence.log_likelihoods(&chains, Boundary::Open);
+    let independent = sequence.log_likelihood_if_independent();
+    let best = likelihoods.iter().copied().fold(independent, f64::max);
+    let longest = likelihoods
+        .iter()
+        .rposition(|own| *own > best - RULED_OUT)?;
+    Some(chains[longest].stays[1])
+}
+
 /// Chains with the sequence's overall failure rate: outages from short to long, rare to common, and
 /// mild to total.
 fn guesses(sequence: &CallSequence, Scales { usual_gap, span }: Scales) -> Vec<UpDownChain> {
@@ -187,6 +214,38 @@ impl Clusters {
         own_rate >= 0.5 && chance * (sequence.calls() as f64) < 1e-6
     }
 
+    /// The independent calls that would tell the failure rate as well, when up (0) or down (1).
+    pub fn calls_known(&self, state: usize) -> f64 {
+        let rate = self.chain().failure_rates[state];
+        1.0 / (self.peak.covariance[state][state] * rate * (1.0 - rate))
+    }
+
+    /// The exactly timed outages that would tell their share of time as well, and their mean length.
+    pub fn outages_known(&self) -> [f64; 2] {
+        let [.., [_, _, up, both], [.., down]] = self.peak.covariance;
+        let stays = self.chain().stays;
+        let expected = self.scales.span / (stays[0] + stays[1]);
+
+        let outages = expected
+            .min(2.0 / (up + down - 2.0 * both).max(0.0))
+            .max(1.0);
+        [outages, (1.0 / down).max(1.0).min(outages)]
+    }
+
+    /// The length from which on an outage nearly always stands out, among so many calls.
+    pub fn surely_found(&self, calls: f64) -> f64 {
+        let UpDownChain {
+            failure_rates: [up, down],
+            stays,
+        } = self.chain();
+        let gap = self.scales.span / calls;
+
+        // Its calls must make up, with a half to spare, for the unlikeliness of two changes of state.
+        let penalty: f64 = stays.map(|stay| log((stay / gap).max(1.0))).iter().sum();
+        let gain = down * log(down / up) + (1.0 - down) * log((1.0 - down) / (1.0 - up));
+        ((1.5 * penalty / gain).max(3.0) * gap).max(2.0 * self.scales.usual_gap)
+    }
+
     /// The failure rate when up (0) or down (1). It is exactly 0 or 1 where the sequence gives no
     /// sign of anything else.
     pub fn failure_rate(
@@ -198,8 +257,7 @@ impl Clusters {
         let chain = self.chain();
         let rate = chain.failure_rates[state];
 
-        // The independent calls that would give the log odds this variance.
-        let calls = 1.0 / (self.peak.covariance[state][state] * rate * (1.0 - rate));
+        let calls = self.calls_known(state);
         let IntervalEstimate { low, high, .. } =
             IntervalEstimate::of_share(rate, calls, confidence);
 

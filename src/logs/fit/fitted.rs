@@ -2,10 +2,11 @@
 
 use crate::logs::cells::status::Fate;
 use crate::logs::records::LoggedRequest;
+use crate::logs::timeline::{Pace, seconds};
 use crate::stats::estimate::IntervalEstimate;
 
 /// With fewer failures, or fewer successes, finding no clusters says little.
-const ENOUGH_TO_TELL: u64 = 20;
+pub const ENOUGH_TO_TELL: u64 = 20;
 
 /// What one log, one list or one group of rows shows. Whatever it cannot show is `None`.
 #[derive(Debug, Clone, Default)]
@@ -14,11 +15,13 @@ pub struct Fit {
     pub incidents: Option<u64>,
     /// The first and the last time, in nanoseconds.
     pub period: Option<(i64, i64)>,
-    /// The median time in seconds from one timestamp to the next.
-    pub usual_gap: Option<f64>,
+    /// `None` without two different times of calls.
+    pub pace: Option<Pace>,
     pub pattern: Option<Pattern>,
     /// Outside outages.
     pub failure_rate: Option<IntervalEstimate>,
+    /// The independent calls that would tell that rate as well.
+    pub calm_calls: f64,
     pub outages: Option<FittedOutages>,
     /// Of the successes: the median and the 99th percentile.
     pub latency: Option<[IntervalEstimate; 2]>,
@@ -47,6 +50,32 @@ pub struct FittedOutages {
     pub found: Vec<(i64, i64)>,
     /// How many of those reach an end of the log or a silence in it, and so may have been longer.
     pub cut_off: usize,
+    pub sample: OutageSample,
+}
+
+/// How much is known of outages, as the exact observations that would tell as much.
+#[derive(Debug, Clone, Copy)]
+pub struct OutageSample {
+    /// For how often they come.
+    pub outages: f64,
+    /// For their mean length.
+    pub timed: f64,
+    /// For their failure rate.
+    pub calls: Option<f64>,
+    /// The length in seconds from which on nearly all are among those found.
+    pub surely_found: f64,
+}
+
+impl Fit {
+    /// The median time in seconds from one timestamp to the next.
+    pub fn usual_gap(&self) -> Option<f64> {
+        self.pace.map(|pace| seconds(pace.median_gap))
+    }
+
+    /// In seconds.
+    pub fn span(&self) -> Option<f64> {
+        self.period.map(|(first, last)| seconds(last - first))
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The outages of an incident list: its merged windows.
 
-use super::fitted::{Fit, FittedOutages};
+use super::fitted::{Fit, FittedOutages, OutageSample};
 use super::lengths::{lengths, total_length, unusual_p99};
 use crate::logs::records::LoggedIncident;
 use crate::logs::timeline::{self, seconds};
@@ -12,7 +12,11 @@ pub fn of_incidents(incidents: &[LoggedIncident], period: (i64, i64), confidence
     Fit {
         incidents: Some(incidents.len() as u64),
         period: Some(period),
-        outages: outages(timeline::merged(incidents), period, confidence),
+        outages: outages(
+            timeline::merged(incidents.iter().map(LoggedIncident::window)),
+            period,
+            confidence,
+        ),
         ..Fit::default()
     }
 }
@@ -58,6 +62,13 @@ fn outages(
         failure_rate: None,
         found,
         cut_off: 0,
+        sample: OutageSample {
+            // Incidents that come in bursts tell less of how often they come.
+            outages: count / relative_variance(&gaps).max(1.0),
+            timed: count,
+            calls: None,
+            surely_found: 0.0,
+        },
     })
 }
 

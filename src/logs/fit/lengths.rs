@@ -48,3 +48,26 @@ pub fn unusual_p99(lengths: &mut [f64], mean: f64) -> Option<f64> {
     let shape = LogNormal::from_mean(Seconds(mean), Seconds(p99));
     (p99 <= 1e9 && shape.is_some()).then_some(p99)
 }
+
+/// How many lengths lie from each round value up to the next. It starts at `least`, or at half the
+/// median if that is more: the shortest say nothing of the tail.
+pub fn histogram(mut lengths: Vec<f64>, least: f64) -> Vec<(f64, usize)> {
+    lengths.sort_unstable_by(f64::total_cmp);
+    let median = lengths.get(lengths.len() / 2).copied().unwrap_or_default();
+    let least = least.max(median / 2.0).min(1e8);
+    let below = |bound: f64| lengths.partition_point(|&length| length < bound);
+
+    let in_decade =
+        |power| [1.0, 1.5, 2.0, 3.0, 5.0, 7.0].map(|digits| digits * libm::exp10(power));
+    let decades = (-6..9).map(f64::from);
+    let bounds: Vec<_> = decades.flat_map(in_decade).map(rounded).collect();
+
+    let mut classes = Vec::new();
+    for pair in bounds.windows(2).filter(|pair| pair[0] >= least) {
+        classes.push((pair[0], below(pair[1]) - below(pair[0])));
+        if below(pair[0]) == lengths.len() {
+            break;
+        }
+    }
+    classes
+}

@@ -5,6 +5,7 @@ use super::fitted::{Fit, Pattern};
 use super::incidents::of_incidents;
 use super::requests::of_requests;
 use crate::logs::cells::status::Fate;
+use crate::logs::records::Timestamps;
 use crate::logs::records::{LoggedIncident, LoggedRequest};
 use crate::stats::binomial::{Chance, at_most};
 use crate::stats::estimate::IntervalEstimate;
@@ -193,6 +194,7 @@ impl Truth {
                 Fate::Success
             };
             LoggedRequest {
+                attempt: 1,
                 time: (now * 1e9) as i64 / self.tick * self.tick,
                 latency,
                 place,
@@ -207,7 +209,7 @@ impl Truth {
     fn fits(&self, seeds: Range<u64>) -> Vec<Fit> {
         seeds
             .into_par_iter()
-            .map(|seed| of_requests(&self.log(seed), true, 0.95))
+            .map(|seed| of_requests(&self.log(seed), Timestamps::OfCalls, 0.95))
             .collect()
     }
 }
@@ -320,7 +322,9 @@ fn a_long_log_pins_the_service_down() {
         outage_failure_rate: 0.8,
         ..STORMY
     };
-    let outages = of_requests(&truth.log(1), true, 0.95).outages.unwrap();
+    let outages = of_requests(&truth.log(1), Timestamps::OfCalls, 0.95)
+        .outages
+        .unwrap();
 
     for (estimate, truth) in [
         (outages.share, 0.1),
@@ -347,7 +351,7 @@ fn the_order_of_rows_under_one_timestamp_makes_no_outage() {
     .log(1);
     log.sort_by_key(|request| (request.time, request.fate.is_failure()));
     assert_eq!(
-        of_requests(&log, true, 0.95).pattern,
+        of_requests(&log, Timestamps::OfCalls, 0.95).pattern,
         Some(Pattern::Independent)
     );
 }
@@ -373,7 +377,9 @@ fn one_real_outage_outweighs_a_drifting_rate() {
         };
     }
 
-    let outages = of_requests(&log, true, 0.95).outages.unwrap();
+    let outages = of_requests(&log, Timestamps::OfCalls, 0.95)
+        .outages
+        .unwrap();
     assert_eq!(outages.found.len(), 1);
     assert!(
         (outages.length.value - 60.0).abs() < 10.0,
@@ -425,7 +431,9 @@ fn an_outage_that_the_log_cuts_off_counts_as_long_as_it_was_seen() {
                 };
             }
         }
-        let outages = of_requests(&log, true, 0.95).outages.unwrap();
+        let outages = of_requests(&log, Timestamps::OfCalls, 0.95)
+            .outages
+            .unwrap();
         let down: f64 = windows.iter().map(|(start, end)| end - start).sum();
         let length = down / windows.len() as f64;
         let said = format!("{windows:?} at {rate}: {outages:?}");

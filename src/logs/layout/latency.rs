@@ -25,11 +25,8 @@ impl Chooser<'_> {
             None => self.usual("latency", names::LATENCY, fits),
         });
 
-        let column = match chosen {
-            Ok(Some(column)) => column,
-            Err(error) if self.options.has_flags => return Err(error),
-            // A history needs no latency, so a doubt about it is no fault.
-            Ok(None) | Err(_) => return Ok(None),
+        let Some(column) = chosen? else {
+            return Ok(None);
         };
 
         let tool = self.tool.filter(|_| tools_column == Some(column));

@@ -2,6 +2,7 @@
 //! the first rows.
 
 mod latency;
+mod retries;
 mod status;
 mod times;
 
@@ -31,7 +32,11 @@ pub struct Layout {
     /// Whether requests come with a latency, so that a row with no latency and no fate is something
     /// else.
     pub times_requests: bool,
+    /// Without flags, a doubt about latency is a fault only once a policy proves to need it.
+    pub latency_fault: Option<Error>,
     pub group: Option<usize>,
+    pub attempt: Option<usize>,
+    pub retry_after: Option<(usize, Durations)>,
 }
 
 struct Chooser<'a> {
@@ -60,7 +65,12 @@ impl Layout {
         }
 
         let status_column = status.map(|(column, _)| column);
-        let TimeColumns { time, end, latency } = match status_column {
+        let TimeColumns {
+            time,
+            end,
+            latency,
+            latency_fault,
+        } = match status_column {
             Some(column) => chooser.of_requests(column, end)?,
             None => chooser.of_incidents(end?)?,
         };
@@ -86,7 +96,10 @@ impl Layout {
             second_opinion: chooser.flag_column(status_column).unwrap_or_default(),
             latency,
             times_requests,
+            latency_fault,
             group: group.transpose()?,
+            attempt: status.map_or(Ok(None), |_| chooser.attempt())?,
+            retry_after: status.map_or(Ok(None), |_| chooser.retry_after())?,
         })
     }
 }
@@ -96,13 +109,17 @@ struct TimeColumns {
     time: Option<usize>,
     end: Option<usize>,
     latency: Option<(usize, Durations)>,
+    latency_fault: Option<Error>,
 }
 
 impl Chooser<'_> {
     fn of_requests(&self, status: usize, end: Result<Option<usize>>) -> Result<TimeColumns> {
         let options = self.options;
         let time = self.request_time()?;
-        let latency = self.latency(&[time, Some(status)])?;
+        let (latency, latency_fault) = match self.latency(&[time, Some(status)]) {
+            Err(fault) if !options.has_flags => (None, Some(fault)),
+            chosen => (chosen?, None),
+        };
 
         let is_guessed =
             options.time == ColumnChoice::Usual && options.latency == ColumnChoice::Usual;
@@ -122,7 +139,12 @@ impl Chooser<'_> {
         let needs_end =
             latency.is_none() && time.is_some() && options.latency != ColumnChoice::None;
         let end = end.filter(|&end| needs_end && Some(end) != time);
-        Ok(TimeColumns { time, end, latency })
+        Ok(TimeColumns {
+            time,
+            end,
+            latency,
+            latency_fault,
+        })
     }
 
     fn of_incidents(&self, end: Option<usize>) -> Result<TimeColumns> {
@@ -131,6 +153,7 @@ impl Chooser<'_> {
             time: Some(self.start(end)?),
             end: Some(end),
             latency: None,
+            latency_fault: None,
         })
     }
 
@@ -195,8 +218,11 @@ impl Chooser<'_> {
     fn tie(&self, part: &str, columns: &[usize], edit: &str) -> Error {
         let labels = columns.iter().map(|&column| self.table.label(column));
         let problem = format!("the {part} could be {}", text::list(labels, "or"));
-        self.options
-            .refuse(problem, &format!("choose with --{part}-column"), edit)
+        self.options.refuse(
+            problem,
+            &format!("choose with --{}-column", part.replace('_', "-")),
+            edit,
+        )
     }
 
     /// The decimal mark of a column; `None` if it is in doubt.

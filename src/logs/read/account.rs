@@ -1,6 +1,6 @@
 //! What was read and what was left out, in words.
 
-use super::slots::{END, LATENCY, Labels, STATUS, TIME};
+use super::slots::{ATTEMPT, END, LATENCY, Labels, RETRY_AFTER, STATUS, TIME};
 use crate::error::Result;
 use crate::logs::cells::clock::Clock;
 use crate::logs::cells::status::Telling;
@@ -195,7 +195,14 @@ pub fn describe(format: &str, layout: &Layout, labels: &Labels) -> String {
         Some((tool, None)) => format!("{tool}'s {format}"),
         None => format.into(),
     };
-    format!("Read {source}: {time}, status from {status}{rule}, {latency}.")
+    let mut others = String::new();
+    if layout.attempt.is_some() {
+        others += &format!(", attempt from {}", labels[ATTEMPT]);
+    }
+    if let Some(unit) = layout.retry_after.and_then(|(_, durations)| durations.unit) {
+        others += &format!(", Retry-After from {} ({})", labels[RETRY_AFTER], unit.name);
+    }
+    format!("Read {source}: {time}, status from {status}{rule}, {latency}{others}.")
 }
 
 /// How the times were read, in brackets, where that is not plain to see.

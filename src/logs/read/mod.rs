@@ -1,6 +1,7 @@
 //! One pass over a file, keeping a few bytes of each row.
 
 mod account;
+mod retries;
 mod row_fate;
 mod slots;
 mod unused;
@@ -13,7 +14,7 @@ use super::groups::Groups;
 use super::layout::Layout;
 use super::names;
 use super::options::{ColumnChoice, Options};
-use super::records::{Log, LoggedIncident, LoggedRequest, Records};
+use super::records::{FailureAnswers, Log, LoggedIncident, LoggedRequest, Records, Timestamps};
 use super::table::{LogTable, MOST_PICKED, PickedCells, Picks};
 use crate::error::{Error, Result, bail};
 use crate::files::Stream;
@@ -40,6 +41,7 @@ struct LogReader<'a> {
     swaps: Vec<i16>,
     account: Account,
     latencies_seen: LatenciesSeen,
+    answers: FailureAnswers,
 }
 
 /// Reads a request log or an incident list, plain or with gzip.
@@ -83,6 +85,8 @@ impl<'a> LogReader<'a> {
             layout.second_opinion.map(|(column, _)| column),
             layout.latency.map(|(column, _)| column),
             layout.group,
+            layout.attempt,
+            layout.retry_after.map(|(column, _)| column),
         ];
 
         let mut pick_filter = |key: &str, spec: Option<&str>| -> Result<Vec<Condition>> {
@@ -124,6 +128,7 @@ impl<'a> LogReader<'a> {
             swaps: Vec::new(),
             account: Account::default(),
             latencies_seen: LatenciesSeen::default(),
+            answers: FailureAnswers::default(),
         };
         Ok((reader, picks))
     }
@@ -185,7 +190,16 @@ impl<'a> LogReader<'a> {
             );
         };
 
-        let latency = self.latency(line, cells, start)?;
+        let latency = match self.latency(line, cells, start) {
+            Err(fault) if !self.options.has_flags => {
+                self.layout.latency_fault = Some(fault);
+                f64::NAN
+            }
+            read => read?,
+        };
+        if fate.is_failure() {
+            self.answers.add(cells, fate, &self.layout);
+        }
         let group = self.group(line, cells)?;
         if latency.is_nan() && fate == Fate::Success {
             self.account.no_latency.add(line);
@@ -197,6 +211,7 @@ impl<'a> LogReader<'a> {
             place,
             group,
             fate,
+            attempt: retries::attempt(cells),
         });
         self.keep_swap(self.requests.len() - 1, start);
         Ok(())
@@ -204,8 +219,7 @@ impl<'a> LogReader<'a> {
 
     /// In seconds; NaN if the row has none.
     fn latency(&mut self, line: u64, cells: &PickedCells, start: Moment) -> Result<f64> {
-        // A history needs no latency.
-        if !self.options.has_flags {
+        if self.layout.latency_fault.is_some() {
             return Ok(f64::NAN);
         }
         if self.layout.end.is_some() {
@@ -227,12 +241,11 @@ impl<'a> LogReader<'a> {
             Ok(seconds) => Ok(seconds),
             Err(CellFault::Unreadable) => Ok(f64::NAN),
             Err(CellFault::UnclearMark) => Err(self.unclear_mark(line, LATENCY)),
-            Err(CellFault::NoUnit) => bail!(
-                InvalidFile,
-                "the latency in {} has no unit; add --latency-unit s, ms, us or ns, \
-                 or --latency-column none",
-                self.labels[LATENCY]
-            ),
+            Err(CellFault::NoUnit) => Err(self.options.refuse(
+                format!("the latency in {} has no unit", self.labels[LATENCY]),
+                "add --latency-unit s, ms, us or ns, or --latency-column none",
+                "put it in the column's name, as in latency_ms",
+            )),
         }
     }
 
@@ -409,8 +422,14 @@ impl<'a> LogReader<'a> {
         let has_dates =
             first_time > Some(20 * 365 * DAY) && unit.is_none_or(|unit| unit.nanoseconds <= SECOND);
 
+        let times = match self.layout.time {
+            _ if retries::count_first_calls(&mut self.requests) => Timestamps::OfLastCalls,
+            Some(_) => Timestamps::OfCalls,
+            None => Timestamps::None,
+        };
         Log {
-            has_times: self.layout.time.is_some(),
+            times,
+            answers: self.answers,
             has_dates,
             rows_in_file: self.account.rows,
             unreadable: self.account.unreadable(),
@@ -422,6 +441,7 @@ impl<'a> LogReader<'a> {
             groups: self.groups.all,
             notes,
             unused_options: unused::options(self.options, &self.layout, self.latencies_seen),
+            latency_fault: self.layout.latency_fault,
         }
     }
 }

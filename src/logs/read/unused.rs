@@ -39,8 +39,14 @@ pub fn options(options: &Options, layout: &Layout, latencies: LatenciesSeen) -> 
             add("latency_unit", "no latency is a plain number");
         }
     } else {
-        if options.latency != ColumnChoice::Usual {
-            unused.push(UnusedOption::with_incidents("latency_column"));
+        for (key, choice) in [
+            ("latency_column", options.latency),
+            ("attempt_column", options.attempt),
+            ("retry_after_column", options.retry_after),
+        ] {
+            if choice != ColumnChoice::Usual {
+                unused.push(UnusedOption::with_incidents(key));
+            }
         }
         if options.latency_unit.is_some() {
             unused.push(UnusedOption::with_incidents("latency_unit"));

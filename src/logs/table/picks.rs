@@ -3,7 +3,7 @@
 use crate::error::Result;
 
 /// The most columns that one pass reads.
-pub const MOST_PICKED: usize = 12;
+pub const MOST_PICKED: usize = 14;
 
 /// The columns to read, by their places among the table's.
 pub type Picks = [Option<usize>; MOST_PICKED];

@@ -2,10 +2,10 @@
 
 use super::setting::{blame, if_set, needs, refuse, setters};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::history::History;
 use crate::model::latency::{Latency, Percentile};
 use crate::model::policy::Policy;
 use crate::model::ranges;
+use crate::model::recording::Recording;
 use crate::model::service::{
     BusyHours, DailyWindow, Hint, LogNormal, Outages, RandomOutages, Service, SlowCalls,
 };
@@ -40,7 +40,7 @@ struct ServiceSettings {
     outage_length: Option<Seconds>,
     outage_length_p99: Option<Seconds>,
     outage_failure_rate: Option<Share>,
-    history: Option<Arc<History>>,
+    history: Option<Arc<Recording>>,
     latency: Seconds,
     latency_p99: Option<Seconds>,
     latency_percentiles: Vec<Percentile>,
@@ -138,14 +138,18 @@ impl ServiceBuilder {
         false_success_rate(share: impl Into<Share>) => false_success_rate = share.into();
     }
 
-    pub(crate) fn history(mut self, history: Arc<History>) -> Self {
+    pub(crate) fn history(mut self, history: Arc<Recording>) -> Self {
         self.0.history = Some(history);
         self
     }
 
     /// The service, or an error that names the setting at fault.
     pub fn build(self) -> Result<Service> {
-        self.0.checked()
+        let mut service = self.0.checked()?;
+        if let Some(history) = &self.0.history {
+            history.fill_in(&mut service);
+        }
+        Ok(service)
     }
 }
 
@@ -305,7 +309,7 @@ impl ServiceSettings {
                 (Some(_), ..) => refuse("outage_share", problem),
                 (_, Some(_), _) => refuse("outage_length", problem),
                 (.., Some(_)) => refuse("outage_length_p99", problem),
-                (None, None, None) => Ok(Some(Outages::Recorded(history.clone()))),
+                (None, None, None) => Ok(Some(Outages::Recorded(history.outages.clone()))),
             };
         }
 

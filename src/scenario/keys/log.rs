@@ -16,6 +16,11 @@ declare_keys! { Log:
     STATUS_COLUMN: &'static str = "status_column", "auto";
     /// The column with each request's duration, or `none`.
     LATENCY_COLUMN: &'static str = "latency_column", "auto";
+    /// The column that numbers each request's calls, or `none`. It shows if only last calls are
+    /// logged.
+    ATTEMPT_COLUMN: &'static str = "attempt_column", "auto";
+    /// The column with each failure's `Retry-After`, in seconds unless it says otherwise, or `none`.
+    RETRY_AFTER_COLUMN: &'static str = "retry_after_column", "auto";
     /// The unit of times that are plain numbers; `d` for a spreadsheet's days.
     TIME_UNIT: &'static str = "time_unit", "auto",
         Kind::Choice(&["auto", "ns", "us", "ms", "s", "d"]);

@@ -1,5 +1,6 @@
 //! Every key, declared once, in a file for each section.
 
+pub mod evidence;
 pub mod export;
 pub mod fleet;
 pub mod goal;
@@ -29,6 +30,7 @@ pub fn all() -> impl Iterator<Item = &'static AnyKey> {
         replay::ALL,
         export::ALL,
         log::ALL,
+        evidence::ALL,
         goal::ALL,
         run::ALL,
     ];

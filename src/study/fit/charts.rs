@@ -4,7 +4,7 @@ use super::figures;
 use super::groups::GroupFit;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style};
 use crate::findings::table::Unit;
-use crate::logs::fit::{self, FateCounts, Fit, FittedOutages, Pattern};
+use crate::logs::fit::{self, FateCounts, Fit, FittedOutages, Pattern, Portrait};
 use crate::logs::{Fate, Log, LoggedRequest, Records, seconds};
 use crate::model::service::LogNormal;
 use crate::model::units::Seconds;
@@ -16,11 +16,11 @@ const MOST_GROUPS: usize = 20;
 /// The latency chart is drawn from at most about this many requests, evenly spaced.
 const MOST_LATENCIES: usize = 50_000;
 
-pub fn of_whole(log: &Log, fit: &Fit) -> Vec<Chart> {
+pub fn of_whole(log: &Log, fit: &Fit, portrait: &Portrait) -> Vec<Chart> {
     let charts = match &log.rows {
         Records::Requests(requests) => [
             failures_over_time(log, requests, fit),
-            latency(requests, fit),
+            latency(requests, fit, portrait),
         ],
         Records::Incidents(_) => [incidents_over_time(log, fit), None],
     };
@@ -174,7 +174,7 @@ fn incidents_over_time(log: &Log, fit: &Fit) -> Option<Chart> {
     Some(Chart::new("timeline", title, subtitle, vec![panel]))
 }
 
-fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
+fn latency(requests: &[LoggedRequest], fit: &Fit, portrait: &Portrait) -> Option<Chart> {
     let [median, p99] = fit.latency?.map(|estimate| estimate.value);
     let successes = requests
         .iter()
@@ -185,11 +185,14 @@ fn latency(requests: &[LoggedRequest], fit: &Fit) -> Option<Chart> {
         .map(|request| request.latency)
         .collect();
 
-    let shape = (median > 0.0 && p99 > median)
-        .then(|| crate::model::latency::Latency::from_median(Seconds(median), Seconds(p99)))?;
+    let shapes = portrait.timings.of_successes();
     let panel = tails(values, "latency", "successes that took longer", |limit| {
-        shape.above(Seconds(limit)).0
-    })?;
+        let parts = shapes
+            .iter()
+            .map(|(shape, share)| shape.above(Seconds(limit)).0 * share);
+        parts.sum()
+    })
+    .filter(|_| !shapes.is_empty())?;
     let title = format!(
         "Half of the successes take over {}, and 1% over {}",
         duration(median),

@@ -3,7 +3,7 @@
 use super::groups::GroupFit;
 use super::service;
 use crate::findings::table::{Role, Table, Unit};
-use crate::logs::fit::{FateCounts, Fit, Pattern, lengths, total_length};
+use crate::logs::fit::{FateCounts, Fit, Pattern, Portrait, lengths, total_length};
 use crate::logs::{Log, Records, seconds};
 use crate::scenario::value::Value;
 use crate::stats::estimate::IntervalEstimate;
@@ -147,12 +147,11 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
 
     let length_p99 = outages.and_then(|outages| outages.length_p99);
     let time_down = outages.map(|outages| total_length(&outages.found));
-    let span = fit.period.map(|(first, last)| seconds(last - first));
     let of_failures = fit.median_latency_of_failures;
     for (name, label, duration) in [
         ("outage_length_p99", "outage length p99", length_p99),
         ("outage_time", "time in outage", time_down),
-        ("span", "span", span),
+        ("span", "span", fit.span()),
         ("latency_all", "latency of all", fit.median_latency_of_all),
         ("failure_latency", "latency of failures", of_failures),
     ] {
@@ -240,11 +239,31 @@ fn details(log: &Log) -> [(&'static str, Value); 4] {
     ]
 }
 
-pub fn summary(log: &Log, whole: &Fit) -> Map<String, Json> {
+/// What may mislead in the log.
+fn findings(portrait: &Portrait) -> [(&'static str, Value); 4] {
+    let spells = portrait.timings.spells.as_ref().map(|spells| &spells.when);
+    [
+        ("slow_spell_share", spells.map(|own| own.share.value).into()),
+        (
+            "slow_spell_length_s",
+            spells.map(|own| own.length.value).into(),
+        ),
+        ("halves_differ", (!portrait.changes.is_empty()).into()),
+        (
+            "log_flaw",
+            portrait.flaw.map(|flaw| flaw.to_string()).into(),
+        ),
+    ]
+}
+
+pub fn summary(log: &Log, whole: &Fit, portrait: &Portrait) -> Map<String, Json> {
     let figures = statistics(whole)
         .into_iter()
         .map(|figure| (figure.name, figure.value));
-    let details = details(log).map(|(name, value)| (name.to_owned(), value));
+    let details = details(log)
+        .into_iter()
+        .chain(findings(portrait))
+        .map(|(name, value)| (name.to_owned(), value));
     figures
         .chain(details)
         .map(|(name, value)| (name, json!(value)))

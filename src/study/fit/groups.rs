@@ -25,10 +25,10 @@ pub fn fit_each(log: &mut Log, whole: &Fit, confidence: f64) -> Vec<GroupFit> {
     let mut parts: Vec<GroupFit> = match &mut log.rows {
         Records::Requests(requests) => {
             requests.par_sort_unstable_by_key(|own| (own.group, own.time, own.place));
-            let has_times = log.has_times;
+            let times = log.times;
             requests
                 .par_chunk_by(|a, b| a.group == b.group)
-                .map(|own| named(own[0].group, fit::of_requests(own, has_times, confidence)))
+                .map(|own| named(own[0].group, fit::of_requests(own, times, confidence)))
                 .collect()
         }
         Records::Incidents(incidents) => {

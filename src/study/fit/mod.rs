@@ -1,6 +1,8 @@
 //! `fit`: what a service looks like, going by its log or its incident list.
 
+mod cautions;
 mod charts;
+mod evidence;
 mod figures;
 mod groups;
 mod remarks;
@@ -9,11 +11,11 @@ mod service;
 use super::definition::Study;
 use crate::error::Result;
 use crate::findings::Findings;
-use crate::logs::fit::{self, Fit};
+use crate::logs::fit::{self, Fit, Portrait};
 use crate::logs::{self, ColumnChoice, Log, Options, Records, UnusedOption};
 use crate::progress::Progress;
 use crate::scenario::grid::{Grid, Row};
-use crate::scenario::key::{Key, any_keys};
+use crate::scenario::key::{Key, Section, any_keys};
 use crate::scenario::keys::{log, run, service::OUTAGE_FAILURE_RATE};
 use crate::scenario::uses::Uses;
 
@@ -65,8 +67,9 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
 
     let whole = fit_whole(&log, confidence);
     // These need the rows in order of time, which grouping undoes.
-    let mut charts = charts::of_whole(&log, &whole);
-    let summary = figures::summary(&log, &whole);
+    let portrait = Portrait::of(&log, &whole, confidence);
+    let mut charts = charts::of_whole(&log, &whole, &portrait);
+    let summary = figures::summary(&log, &whole, &portrait);
 
     let parts = groups::fit_each(&mut log, &whole, confidence);
     charts.extend(charts::of_groups(&parts));
@@ -75,24 +78,38 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     findings.summary = summary;
     findings.extra_tables = figures::extra_tables(&log, &whole, parts.is_empty(), confidence);
     findings.charts = charts;
-    findings.headline = remarks::headline(&whole);
-    findings.remarks = remarks::remarks(&whole, &parts, row.get(&log::COUNT_4XX));
+    findings.headline = remarks::headline(&whole, portrait.flaw);
+    findings.remarks = [
+        cautions::on_trust(&whole, &portrait),
+        remarks::remarks(&whole, &parts, log.times, row.get(&log::COUNT_4XX)),
+        cautions::on_latency(&whole, &portrait),
+        Vec::from_iter(cautions::on_hints(&log.answers)),
+    ]
+    .concat();
     findings.assumptions = remarks::assumptions(&whole, confidence);
     findings.notes.extend(log.notes);
     findings
         .notes
         .extend(log.unused_options.iter().map(remarks::note_on_unused));
     findings.notes.extend(remarks::notes_on_groups(&parts));
-    findings.scenario = service::scenario(grid, &whole).unwrap_or_else(|reason| {
-        findings.notes.push(reason.to_string());
-        Default::default()
-    });
+
+    findings.scenario.clear();
+    match service::table(grid, &whole, &portrait, &log.answers) {
+        Ok(service) => findings.scenario.extend([
+            (Section::Service.to_string(), service.0.into()),
+            (
+                Section::Evidence.to_string(),
+                evidence::table(&portrait).0.into(),
+            ),
+        ]),
+        Err(reason) => findings.notes.push(reason.to_string()),
+    }
     Ok(findings)
 }
 
 fn fit_whole(log: &Log, confidence: f64) -> Fit {
     match &log.rows {
-        Records::Requests(requests) => fit::of_requests(requests, log.has_times, confidence),
+        Records::Requests(requests) => fit::of_requests(requests, log.times, confidence),
         Records::Incidents(incidents) => {
             let last_end = incidents.iter().map(|incident| incident.end).max();
             let period = (incidents[0].start, last_end.unwrap_or_default());
@@ -113,6 +130,8 @@ fn options<'g>(row: &Row<'g>) -> Options<'g> {
         end: choice(&log::END_COLUMN),
         status: choice(&log::STATUS_COLUMN),
         latency: choice(&log::LATENCY_COLUMN),
+        attempt: choice(&log::ATTEMPT_COLUMN),
+        retry_after: choice(&log::RETRY_AFTER_COLUMN),
         time_unit: given(&log::TIME_UNIT),
         latency_unit: given(&log::LATENCY_UNIT),
         date_order: row.get(&log::DATE_ORDER).0,

@@ -2,14 +2,14 @@
 
 use super::groups::GroupFit;
 use super::service;
-use crate::logs::fit::{FateCounts, Fit, FittedOutages, Pattern};
-use crate::logs::{UnusedOption, seconds};
+use crate::logs::fit::{FateCounts, Fit, FittedOutages, Flaw, Pattern};
+use crate::logs::{Timestamps, UnusedOption, seconds};
 use crate::text::{self, count, counted, duration, percent};
 
 /// With fewer outages, their share and length are known only roughly.
 const FEW_OUTAGES: usize = 10;
 
-pub fn headline(fit: &Fit) -> String {
+pub fn headline(fit: &Fit, flaw: Option<Flaw>) -> String {
     let mut rows = size(fit);
     if let Some((first, last)) = fit.period
         && last > first
@@ -28,11 +28,16 @@ pub fn headline(fit: &Fit) -> String {
             } else {
                 ""
             };
-            format!(
-                "Of {rows}, {} failed ({share}{basis}). {}",
-                count(counts.failures()),
-                pattern(fit)
-            )
+            let (when, pattern) = match flaw {
+                Some(Flaw::LastCallsOnly) => (
+                    " at their first call",
+                    "Rows are only last calls, so no outage can be fitted.".into(),
+                ),
+                Some(Flaw::FollowsLoad) => ("", "Failures follow the load.".into()),
+                Some(Flaw::NoTimes) | None => ("", pattern(fit)),
+            };
+            let failures = count(counts.failures());
+            format!("Of {rows}, {failures} failed{when} ({share}{basis}). {pattern}")
         }
         (None, Some(outages)) => format!(
             "{rows}: {} after merging overlaps, {} long on average, for {} of the time.",
@@ -87,16 +92,15 @@ fn pattern(fit: &Fit) -> String {
     }
 }
 
-pub fn remarks(fit: &Fit, parts: &[GroupFit], counts_4xx: bool) -> Vec<String> {
+pub fn remarks(fit: &Fit, parts: &[GroupFit], times: Timestamps, counts_4xx: bool) -> Vec<String> {
     let mut remarks = Vec::from_iter(hidden_clusters(fit, parts));
     if let Some(counts) = fit.counts {
-        remarks.extend(on_failures(fit, counts));
+        remarks.extend(on_failures(fit, counts).filter(|_| times != Timestamps::OfLastCalls));
         remarks.extend(on_other_statuses(fit, counts, counts_4xx));
     }
     if let Some(outages) = &fit.outages {
         remarks.extend(on_outages(fit, outages));
     }
-    remarks.extend(on_latency(fit));
     remarks
 }
 
@@ -148,7 +152,7 @@ fn on_failures(fit: &Fit, counts: FateCounts) -> Option<String> {
         ));
     }
 
-    let remark = match (fit.pattern?, fit.usual_gap) {
+    let remark = match (fit.pattern?, fit.usual_gap()) {
         (Pattern::Clustered, None) => format!(
             "Up to {} failed in a row, but without times there is no telling for how long. \
              The scenario takes failures as independent, which flatters retries: \
@@ -195,7 +199,7 @@ fn on_outages(fit: &Fit, outages: &FittedOutages) -> Vec<String> {
     let found = outages.found.len();
     let length = outages.length.value;
 
-    if let Some(gap) = fit.usual_gap.filter(|&gap| length < 2.0 * gap) {
+    if let Some(gap) = fit.usual_gap().filter(|&gap| length < 2.0 * gap) {
         remarks.push(format!(
             "Outages last about as long as the {} between timestamps, or less, \
              so their length is poorly known: a denser log, or finer times, would show it.",
@@ -230,30 +234,6 @@ fn on_outages(fit: &Fit, outages: &FittedOutages) -> Vec<String> {
             "Outage lengths {shape}, so the scenario makes them log-normal, \
              with outage_length_p99 {}.",
             duration(p99)
-        ));
-    }
-    remarks
-}
-
-fn on_latency(fit: &Fit) -> Vec<String> {
-    let mut remarks = Vec::new();
-
-    if let Some(latency) = service::failure_latency(fit) {
-        let contrast = if fit.latency.is_some() {
-            ", unlike a success"
-        } else {
-            ""
-        };
-        remarks.push(format!(
-            "A failure typically takes {}{contrast}: that is the scenario's failure_latency.",
-            duration(latency)
-        ));
-    }
-
-    if fit.latency.is_some_and(|[median, _]| median.value == 0.0) {
-        remarks.push(String::from(
-            "Most successes took less than the log's clock can show, \
-             so the scenario has no latency.",
         ));
     }
     remarks

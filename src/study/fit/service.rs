@@ -1,16 +1,95 @@
 //! The fit as the `[service]` table of a scenario.
 
 use crate::error::{Result, bail};
-use crate::logs::fit::Fit;
+use crate::logs::FailureAnswers;
+use crate::logs::fit::{Fit, FittedOutages, Portrait, SeenLatency, rounded};
+use crate::model::latency::Percentile;
+use crate::model::status::Status;
 use crate::scenario::grid::Grid;
 use crate::scenario::key::AnyKey;
 use crate::scenario::keys::{log, service::*};
+use crate::stats::estimate::IntervalEstimate;
+use crate::text;
+use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
-/// The tables of a scenario file, or why the file gives none.
-pub fn scenario(grid: &Grid, fit: &Fit) -> Result<Map<String, Json>> {
-    let mut service = Map::new();
-    let mut set = |key: &AnyKey, value: Json| drop(service.insert(key.name.into(), value));
+/// Where hints differ, the scenario has one that this share of them is within.
+pub const HINTS_COVERED: f64 = 0.9;
+
+/// One table of a scenario file.
+#[derive(Default)]
+pub struct KeyTable(pub Map<String, Json>);
+
+impl KeyTable {
+    /// Leaves out a `None`.
+    pub fn set(&mut self, key: &AnyKey, value: impl Serialize) {
+        let value = json!(value);
+        if !value.is_null() {
+            self.0.insert(key.name.into(), value);
+        }
+    }
+}
+
+/// Or why the file gives none.
+pub fn table(
+    grid: &Grid,
+    whole: &Fit,
+    portrait: &Portrait,
+    answers: &FailureAnswers,
+) -> Result<KeyTable> {
+    let fit = &portrait.failures;
+    check(grid, fit)?;
+
+    let mut table = KeyTable::default();
+    table.set(
+        &FAILURE_RATE,
+        fit.failure_rate.map_or(0.0, |rate| rate.value),
+    );
+    table.set(&FAILURE_STATUSES, statuses(answers));
+    let counts_4xx = grid.first().get(&log::COUNT_4XX);
+    table.set(
+        &PERMANENT_RATE,
+        permanent_rate(whole).filter(|_| counts_4xx),
+    );
+
+    let (outages, outage_latency) = spells_of(portrait);
+    if let Some(outages) = outages {
+        table.set(&OUTAGE_SHARE, outages.share.value.min(1.0_f64.next_down()));
+        table.set(&OUTAGE_LENGTH, outages.length.value.clamp(1e-9, 1e9));
+        table.set(&OUTAGE_LENGTH_P99, outages.length_p99);
+        let given = grid
+            .dimension(&OUTAGE_FAILURE_RATE)
+            .map(|one| &one.values[..]);
+        let rate = match (outages.failure_rate, given) {
+            (Some(fitted), _) => json!(fitted.value),
+            (None, Some([given])) => json!(given),
+            (None, given) => json!(given),
+        };
+        table.set(&OUTAGE_FAILURE_RATE, rate);
+    }
+
+    if let Some(usual) = &portrait.timings.usual {
+        table.set(&LATENCY, usual.median);
+        table.set(
+            &LATENCY_P99,
+            Some(usual.p99).filter(|&p99| p99 > usual.median),
+        );
+        table.set(&LATENCY_PERCENTILES, pairs(usual.others.clone()));
+    }
+    if let Some(slow) = outage_latency {
+        table.set(&OUTAGE_LATENCY, slow.median);
+        table.set(&OUTAGE_LATENCY_PERCENTILES, pairs(slow.points()));
+    }
+    table.set(&FAILURE_LATENCY, portrait.timings.of_failures);
+
+    if let Some((hint, share)) = hint(answers) {
+        table.set(&RETRY_AFTER, hint);
+        table.set(&RETRY_AFTER_SHARE, Some(share).filter(|&share| share < 1.0));
+    }
+    Ok(table)
+}
+
+fn check(grid: &Grid, fit: &Fit) -> Result<()> {
     match (fit.counts, &fit.outages) {
         (Some(counts), _) if counts.judged() == 0 => {
             bail!("No scenario: no request is a success or a retryable failure.")
@@ -29,49 +108,54 @@ pub fn scenario(grid: &Grid, fit: &Fit) -> Result<Map<String, Json>> {
              scenario, add --outage-failure-rate: 100% if all do, or a list such as 20%,100% if \
              in doubt."
         ),
-        _ => set(
-            &FAILURE_RATE,
-            json!(fit.failure_rate.map_or(0.0, |rate| rate.value)),
-        ),
+        _ => Ok(()),
     }
+}
 
-    if let Some(share) = permanent_rate(fit).filter(|_| grid.first().get(&log::COUNT_4XX)) {
-        set(&PERMANENT_RATE, json!(share));
+/// The scenario's outages, and the latency in them. Where failures have none, slow spells stand in.
+pub fn spells_of(portrait: &Portrait) -> (Option<&FittedOutages>, Option<&SeenLatency>) {
+    let timings = &portrait.timings;
+    match (&portrait.failures.outages, &timings.spells) {
+        (Some(outages), _) => (Some(outages), timings.in_outages.as_ref()),
+        (None, Some(spells)) => (Some(&spells.when), Some(&spells.latency)),
+        (None, None) => (None, None),
     }
+}
 
-    if let Some(outages) = &fit.outages {
-        set(
-            &OUTAGE_SHARE,
-            json!(outages.share.value.min(1.0_f64.next_down())),
-        );
-        set(&OUTAGE_LENGTH, json!(outages.length.value.clamp(1e-9, 1e9)));
-        if let Some(p99) = outages.length_p99 {
-            set(&OUTAGE_LENGTH_P99, json!(p99));
-        }
-        let rate = match (
-            outages.failure_rate,
-            grid.dimension(&OUTAGE_FAILURE_RATE)
-                .map(|one| &one.values[..]),
-        ) {
-            (Some(fitted), _) => json!(fitted.value),
-            (None, Some([given])) => json!(given),
-            (None, given) => json!(given),
-        };
-        set(&OUTAGE_FAILURE_RATE, rate);
+/// `90%:0.4s,99.9%:3s`, unless there are none.
+pub fn pairs(mut points: Vec<Percentile>) -> Option<String> {
+    points.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
+    let pair = |(share, time): &Percentile| format!("{}:{}s", text::exact_percent(share.0), time.0);
+    (!points.is_empty()).then(|| Vec::from_iter(points.iter().map(pair)).join(","))
+}
+
+/// The commonest first.
+fn statuses(answers: &FailureAnswers) -> Option<String> {
+    let mut counts = Vec::from_iter(&answers.statuses);
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    let all: u64 = answers.statuses.values().sum();
+    let with_share = |&(status, &count): &(&Status, &u64)| {
+        format!(
+            "{status}:{}",
+            text::exact_percent(rounded(count as f64 / all as f64))
+        )
+    };
+    match counts[..] {
+        [] => None,
+        [(only, _)] => Some(only.to_string()),
+        _ => Some(Vec::from_iter(counts.iter().map(with_share)).join(",")),
     }
+}
 
-    if let Some([median, p99]) = fit.latency.filter(|[median, _]| median.value >= 1e-9) {
-        set(&LATENCY, json!(median.value));
-        if p99.value > median.value {
-            set(&LATENCY_P99, json!(p99.value.min(1e6 * median.value)));
-        }
-    }
-
-    if let Some(seconds) = failure_latency(fit) {
-        set(&FAILURE_LATENCY, json!(seconds));
-    }
-
-    Ok(Map::from_iter([("service".into(), service.into())]))
+/// `Retry-After` in seconds, and the share of the answered failures that carry one.
+pub fn hint(answers: &FailureAnswers) -> Option<(f64, f64)> {
+    let mut hints = Some(answers.hints.clone()).filter(|hints| !hints.is_empty())?;
+    let answered = (answers.statuses.iter())
+        .filter(|(status, _)| **status != Status::ConnectionError)
+        .map(|(_, count)| count);
+    let share = hints.len() as f64 / answered.sum::<u64>() as f64;
+    let hint = IntervalEstimate::of_quantile(&mut hints, HINTS_COVERED, 0.5).value;
+    Some((hint.clamp(1e-9, 1e9), rounded(share)))
 }
 
 /// The share of requests that got a 4xx other than 429.
@@ -79,17 +163,4 @@ pub fn permanent_rate(fit: &Fit) -> Option<f64> {
     let counts = fit.counts?;
     let answered = counts.judged() + counts.refused;
     (answered > 0).then(|| counts.refused as f64 / answered as f64)
-}
-
-/// The median duration of a failure, if enough of them show it to be far from that of a success.
-pub fn failure_latency(fit: &Fit) -> Option<f64> {
-    let usual = fit.latency.map_or(0.0, |[median, _]| median.value);
-    let own = fit.median_latency_of_failures?;
-    let is_near = (usual / 2.0..=usual * 2.0).contains(&own);
-    if is_near || fit.counts?.failures() < 10 {
-        return None;
-    }
-
-    // A scenario's duration is 0, or at least a nanosecond.
-    Some(if own < 1e-9 { 0.0 } else { own })
 }

@@ -11,10 +11,13 @@ use crate::model::units::Share;
 use crate::progress::Progress;
 use crate::scenario::keys::task::STEPS;
 use crate::stats::normal;
+use crate::study::evidence::Evidence;
 use crate::study::simulation::Simulation;
 use crate::study::success::{HasSuccess, Standing, Success};
 use crate::study::task::case::TaskCase;
 use crate::text;
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
 
 /// Trials to rank a policy, and to stand behind the figures reported.
 const RANKING_TRIALS: u64 = 200_000;
@@ -31,6 +34,10 @@ pub struct Judge<'a> {
     pub simulation: Simulation,
     pub solvers: &'a Solvers,
     pub progress: &'a Progress,
+    /// With it, a policy must reach the target on nearly every service that the log leaves open.
+    pub evidence: Option<&'a Evidence>,
+    /// Each policy's chance of that, as it is dear to find.
+    pub chances: Mutex<FxHashMap<Candidate, Share>>,
 }
 
 impl Judge<'_> {
@@ -52,9 +59,10 @@ impl Judge<'_> {
             .min(self.budget())
     }
 
-    /// A policy's figures on the trials of the search, which are the same for every policy.
+    /// A policy's figures for the service as given, on the trials of the search. Those are the same
+    /// for every policy.
     pub fn ranked(&self, candidate: Candidate) -> Verdict {
-        self.verdict(
+        self.at_its_word().verdict(
             candidate,
             self.simulation.trials(self.scaled(RANKING_TRIALS)),
         )
@@ -76,8 +84,12 @@ impl Judge<'_> {
             let case = self.space.case(row);
             let (figures, weighted_trials) = self.figures(&case, simulation);
             let standing = self.capped(&case, figures.success().standing(self.goal.target));
+            let from_log = self.log_range(&case);
+            let keys = self.space.grid.row(row);
+            let standing = from_log.map_or(standing, |range| range.standing(standing, keys));
             Verdict {
                 candidate,
+                from_log,
                 row,
                 figures,
                 weighted_trials,

@@ -4,7 +4,7 @@
 //! be the answer.
 
 use super::bisect::first_where;
-use super::judge::{Judge, QUICK_TRIALS};
+use super::judge::Judge;
 use super::space::Candidate;
 use super::verdict::Verdict;
 use crate::study::success::Standing;
@@ -29,9 +29,7 @@ pub struct Followed {
 impl Lead {
     /// The shape's fewest attempts, among these of its caps, that a few trials do not rule out.
     pub fn first(judge: &Judge, shape: usize, caps: Range<usize>) -> Option<Self> {
-        let trials = judge.scaled(QUICK_TRIALS);
-        let is_possible =
-            |cap| judge.weigh(Candidate { shape, cap }, trials).standing != Standing::Short;
+        let is_possible = |cap| judge.may_reach(Candidate { shape, cap });
 
         let last = caps.clone().next_back().filter(|&last| is_possible(last))?;
         let cap = first_where(caps.start..last, is_possible);

@@ -54,9 +54,12 @@ pub fn add_margin(findings: &mut Findings, judge: &Judge, choice: &Verdict) {
         _ => format!("up to a mean outage of {length}, at this share of time"),
     });
     let margins: Vec<String> = by_rate.into_iter().chain(by_outage).collect();
+    let subject = judge
+        .evidence
+        .map_or("it", |_| "with all else as fitted, it");
     if !margins.is_empty() {
         findings.remarks.push(format!(
-            "Margin: it meets the goal {}.",
+            "Margin: {subject} meets the goal {}.",
             margins.join(", or ")
         ));
     }

@@ -3,9 +3,11 @@
 //! A [`Space`] holds the policies, a [`Judge`] says how one stands to the [`Goal`], and
 //! [`search`](search::search) picks among them. The rest puts the result into words.
 
+mod answer;
 mod bisect;
 mod chart;
 mod exported;
+mod given_log;
 mod goal;
 mod judge;
 mod lead;
@@ -29,7 +31,7 @@ pub use row::{PolicyRole, RecommendRow};
 
 use super::agreement::why_no_theory;
 use super::definition::Study;
-use super::export::listing;
+use super::evidence::Evidence;
 use super::simulation::Simulation;
 use super::sweep::model_notes;
 use super::task::WRITES;
@@ -41,22 +43,19 @@ use crate::libraries::export::{self, Library};
 use crate::model::units::Share;
 use crate::progress::Progress;
 use crate::scenario::dimension::Dimension;
-use crate::scenario::grid::{Grid, Row};
-use crate::scenario::key::{AnyKey, REQUIRED, Section, any_keys};
+use crate::scenario::grid::Grid;
+use crate::scenario::key::{REQUIRED, Section, any_keys};
 use crate::scenario::keys::goal::{EXPORT, TARGET};
-use crate::scenario::keys::policy::{
-    ATTEMPTS, BACKOFF, BASE_DELAY, FACTOR, JITTER, MAX_DELAY, PRESET, TIMEOUT,
-};
 use crate::scenario::keys::{self, policy, run, service, task};
 use crate::scenario::uses::Uses;
 use crate::scenario::value::Value;
 use crate::text;
+use answer::{add_export, add_policy};
 use goal::Goal;
 use judge::Judge;
 use search::Conclusion;
-use serde_json::json;
 use shortfall::Shortfall;
-use space::{Space, TASK_CHOICES};
+use space::Space;
 use verdict::Verdict;
 
 pub(super) static STUDY: Study = Study {
@@ -66,6 +65,7 @@ pub(super) static STUDY: Study = Study {
             service::ALL,
             policy::ALL,
             task::ALL,
+            keys::evidence::ALL,
             keys::goal::ALL,
             any_keys![run::TRIALS, run::SEED, run::CONFIDENCE, run::THREADS],
         ],
@@ -97,12 +97,15 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let goal = Goal::new(grid);
     let simulation = Simulation::of(grid).trials(budget(grid, goal.target));
     let solvers = Solvers::keeping(KEPT_SOLVERS);
+    let evidence = Evidence::of(grid)?;
     let judge_of = |space| Judge {
         space,
         goal,
         simulation,
         solvers: &solvers,
         progress,
+        evidence: evidence.as_ref(),
+        chances: Default::default(),
     };
 
     let without_timeouts = Space::new(grid, &goal, library)?;
@@ -126,7 +129,12 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         Conclusion::Meets { choice, runners_up } => {
             meets(&mut findings, &judge, choice, runners_up, library)?
         }
-        Conclusion::Inconclusive { likeliest } => inconclusive(&mut findings, &judge, likeliest),
+        Conclusion::Inconclusive { likeliest } => match (judge.evidence, likeliest.chance()) {
+            (Some(evidence), Some(chance)) if !evidence.vouches_for(chance) => {
+                log_is_not_enough(&mut findings, &judge, evidence, likeliest, library)?
+            }
+            _ => inconclusive(&mut findings, &judge, likeliest),
+        },
         Conclusion::Infeasible(shortfall) => match shortfall.stopped_by_call_limit(&judge) {
             Some(stopped) => beyond_simulation(&mut findings, &judge, stopped),
             None => infeasible(&mut findings, &judge, shortfall),
@@ -145,6 +153,10 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         .charts
         .push(chart::trade_off(&judge, &verdicts, findings.goal_missed));
     findings.assumptions = model_notes::assumptions(grid);
+    if let Some(evidence) = &evidence {
+        findings.summarise("chance_meets", verdicts[0].chance().unwrap_or_default());
+        findings.assumptions.push(evidence.assumption());
+    }
     if verdicts[0].weighted_trials.is_some() {
         findings.assumptions.push(
             "Success is from trials that are made to fail and weighted by the chance of that, and \
@@ -153,7 +165,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         );
     }
     findings.assumptions.push(format!(
-        "Policies searched: {}. Limits without an exact value are judged on their estimates.",
+        "Policies searched: {}. Limits without a closed form are judged on their estimates.",
         text::count(space.len() as u64),
     ));
     Ok(findings)
@@ -204,24 +216,8 @@ fn meets(
     runners_up: Vec<Verdict>,
     library: Option<&Library>,
 ) -> Result<Reported> {
-    let keys = judge.space.row(choice.candidate);
-    conclude(
-        findings,
-        "meets",
-        remarks::why_it_meets(judge, &choice),
-        Some(keys),
-    );
-    if let Some(policy) = findings.summary["policy"].as_object_mut()
-        && !judge.space.policy(choice.row).timeout.is_finite()
-    {
-        policy.shift_remove(TIMEOUT.name);
-    }
-    if judge.space.is_task {
-        let chosen = TASK_CHOICES
-            .iter()
-            .map(|key| (key.name, json!(keys.value(key))));
-        findings.summary.insert("task".into(), chosen.collect());
-    }
+    conclude(findings, "meets", remarks::why_it_meets(judge, &choice));
+    add_policy(findings, judge, &choice);
 
     let fewer = choice
         .candidate
@@ -233,25 +229,7 @@ fn meets(
     margin::add_load(findings, judge, &choice);
     margin::add_margin(findings, judge, &choice);
 
-    if let Some(library) = library {
-        let policy = keys.policy()?;
-        let mut export = export::export(library, &policy)?;
-        findings.listing = Some(listing(&mut export, &policy));
-        if export.leaves_timeout_to_caller() {
-            findings.remarks.push(format!(
-                "{} does not time calls out. The verdict holds only if you give each call a \
-                 timeout of {} yourself.",
-                library.name, policy.timeout
-            ));
-        }
-        if !export.differences.is_empty() {
-            let differences = export.differences.join(" ");
-            findings.remarks.push(format!(
-                "{} cannot keep to all of it. {differences}",
-                library.name
-            ));
-        }
-    }
+    add_export(findings, judge, &choice, library)?;
 
     let mut reported = vec![(PolicyRole::Choice, choice)];
     reported.extend(
@@ -263,13 +241,33 @@ fn meets(
     Ok(reported)
 }
 
+fn log_is_not_enough(
+    findings: &mut Findings,
+    judge: &Judge,
+    evidence: &Evidence,
+    likeliest: Verdict,
+    library: Option<&Library>,
+) -> Result<Reported> {
+    let can_settle = evidence.flaw.is_none();
+    let settled_by = can_settle
+        .then(|| judge.log_to_settle(&likeliest))
+        .flatten();
+    let reason = remarks::why_log_is_not_enough(judge, evidence, &likeliest, settled_by);
+    conclude(findings, "inconclusive", reason);
+    findings.summarise("trials_needed", Value::None);
+    findings.summarise("log_needed", settled_by.map(|(times, _)| times));
+
+    add_policy(findings, judge, &likeliest);
+    add_export(findings, judge, &likeliest, library)?;
+    Ok(vec![(PolicyRole::Likeliest, likeliest)])
+}
+
 fn inconclusive(findings: &mut Findings, judge: &Judge, likeliest: Verdict) -> Reported {
     let trials = judge.trials_to_settle(&likeliest);
     conclude(
         findings,
         "inconclusive",
         remarks::why_unsure(judge, &likeliest, trials),
-        None,
     );
     findings.summarise("trials_needed", trials);
     vec![(PolicyRole::Likeliest, likeliest)]
@@ -280,14 +278,18 @@ fn beyond_simulation(findings: &mut Findings, judge: &Judge, stopped: Verdict) -
         findings,
         "inconclusive",
         remarks::why_beyond_simulation(judge, &stopped),
-        None,
     );
     findings.summarise("trials_needed", Value::None);
     vec![(PolicyRole::Likeliest, stopped)]
 }
 
 fn infeasible(findings: &mut Findings, judge: &Judge, shortfall: Shortfall) -> Reported {
-    let obstacle = obstacle::find(judge, &shortfall);
+    let obstacle = obstacle::find(&judge.at_its_word(), &shortfall);
+    if judge.evidence.is_some() {
+        let words =
+            "The remedy is for the service as fitted. The log may be too short to vouch for it.";
+        findings.remarks.push(words.into());
+    }
     let reachable = shortfall
         .best
         .map(|best| remarks::what_is_reachable(judge, &best));
@@ -295,7 +297,6 @@ fn infeasible(findings: &mut Findings, judge: &Judge, shortfall: Shortfall) -> R
         findings,
         "infeasible",
         reachable.unwrap_or_default() + &obstacle.explanation,
-        None,
     );
     findings.summarise("binding", obstacle.key.name);
 
@@ -312,34 +313,14 @@ fn infeasible(findings: &mut Findings, judge: &Judge, shortfall: Shortfall) -> R
     reported
 }
 
-fn conclude(findings: &mut Findings, verdict: &str, reason: String, choice: Option<Row>) {
-    findings.goal_missed = choice.is_none();
-    findings.headline = match choice {
-        Some(_) => reason.clone(),
-        None => format!("The goal is {verdict}. {reason}"),
+fn conclude(findings: &mut Findings, verdict: &str, reason: String) {
+    findings.goal_missed = verdict != "meets";
+    findings.headline = match findings.goal_missed {
+        true => format!("The goal is {verdict}. {reason}"),
+        false => reason.clone(),
     };
 
     findings.summarise("verdict", verdict);
     findings.summarise("reason", reason);
-    findings
-        .summary
-        .insert("policy".into(), json!(choice.map(settings)));
-}
-
-/// The keys that set a policy apart from the defaults, with values that the flags accept.
-fn settings(keys: Row) -> serde_json::Map<String, serde_json::Value> {
-    static BASIC: &[&AnyKey] = any_keys![ATTEMPTS, BASE_DELAY, BACKOFF, FACTOR, JITTER];
-
-    let is_telling =
-        |key: &&&AnyKey| !key.is(&PRESET) && (BASIC.contains(key) || !keys.has_default(key));
-    let value = |key: &AnyKey| match keys.value(key) {
-        _ if key.is(&MAX_DELAY) => json!(Value::from(keys.max_delay())),
-        unlimited @ Value::Number(f64::INFINITY) => json!(key.write(unlimited)),
-        value => json!(value),
-    };
-    policy::ALL
-        .iter()
-        .filter(is_telling)
-        .map(|key| (key.name.into(), value(key)))
-        .collect()
+    findings.summarise("policy", Value::None);
 }

@@ -5,7 +5,10 @@ use super::obstacle::with_longer_timeout;
 use super::verdict::{Figures, Verdict};
 use crate::findings::results::Results;
 use crate::model::units::Share;
+use crate::scenario::keys::default_of;
 use crate::scenario::keys::policy::{ATTEMPTS, BASE_DELAY, DEADLINE};
+use crate::study::evidence::Evidence;
+use crate::study::evidence::remarks::{chance_in_words, flaw_in_words};
 use crate::study::success::{HasSuccess, Standing, call_limit_remark};
 use crate::study::sweep::remarks::{SweepRemark, TOLERATED_TIMEOUTS};
 use crate::text;
@@ -14,12 +17,19 @@ use strum::VariantArray;
 pub fn why_it_meets(judge: &Judge, choice: &Verdict) -> String {
     let name = judge.space.name(choice.candidate);
     let target = judge.goal.percent();
-    let mut sentence = format!(
-        "{name} meets the target of {target}: it gets {}",
-        success(choice)
-    );
+    let mut sentence = match choice.chance().map(chance_in_words) {
+        Some(chance) => format!(
+            "{name} meets the target of {target}, with a chance of {chance} given the log: it \
+             gets {}",
+            success(judge, choice)
+        ),
+        None => format!(
+            "{name} meets the target of {target}: it gets {}",
+            success(judge, choice)
+        ),
+    };
 
-    if let Some(trials) = trials(choice, "fresh trial") {
+    if let Some(trials) = trials(choice, "fresh trial").filter(|_| judge.evidence.is_none()) {
         sentence += &trials;
     }
     if judge.space.rows(choice.candidate).count() > 1 {
@@ -30,12 +40,19 @@ pub fn why_it_meets(judge: &Judge, choice: &Verdict) -> String {
 
 pub fn why_not_fewer(judge: &Judge, fewer: &Verdict) -> String {
     let attempts = text::attempts(judge.space.row(fewer.candidate).get(&ATTEMPTS));
-    let standing = match fewer.standing {
-        Standing::Short => "short of the target",
+    let standing = match (fewer.standing, fewer.chance()) {
+        (Standing::Short, _) => "short of the target".into(),
+        (_, Some(chance)) => format!(
+            "and its chance of meeting the target is {}",
+            chance_in_words(chance)
+        ),
         // Though these trials pass it, those of the search did not.
-        Standing::Unsure | Standing::Reaches => "too close to the target to be sure",
+        (Standing::Unsure | Standing::Reaches, None) => "too close to the target to be sure".into(),
     };
-    format!("With {attempts} it gets {}, {standing}.", success(fewer))
+    format!(
+        "With {attempts} it gets {}, {standing}.",
+        success(judge, fewer)
+    )
 }
 
 pub fn why_unsure(judge: &Judge, likeliest: &Verdict, trials_needed: Option<u64>) -> String {
@@ -53,9 +70,53 @@ pub fn why_unsure(judge: &Judge, likeliest: &Verdict, trials_needed: Option<u64>
     format!(
         "{} gets {}{}, too close to {} to tell. {remedy}.",
         judge.space.name(likeliest.candidate),
-        success(likeliest),
+        success(judge, likeliest),
         trials(likeliest, "trial").unwrap_or_default(),
         judge.goal.percent(),
+    )
+}
+
+/// `settled_by` is a multiple of the log, and whether the policy would then meet the goal.
+pub fn why_log_is_not_enough(
+    judge: &Judge,
+    evidence: &Evidence,
+    likeliest: &Verdict,
+    settled_by: Option<(f64, bool)>,
+) -> String {
+    let name = judge.space.name(likeliest.candidate);
+    let subject = match judge.space.len() {
+        1 => format!("{name} gets"),
+        _ => format!("The best policy is {name}. It gets"),
+    };
+    let figures = format!(
+        "{subject} {}, but given the log its chance of meeting {} is {}",
+        success(judge, likeliest),
+        judge.goal.percent(),
+        chance_in_words(likeliest.chance().unwrap_or_default()),
+    );
+    if let Some(flaw) = evidence.flaw {
+        return format!(
+            "{} {subject} {}, which may be far off.",
+            flaw_in_words(flaw),
+            success(judge, likeliest)
+        );
+    }
+
+    let remedy = match settled_by {
+        Some((times, would_meet)) => {
+            let span = evidence.span.map(|span| format!(" ({})", span * times));
+            let end = if would_meet { "" } else { ", against it" };
+            format!(
+                "About {} times as much log{} would settle it{end}, if the rest looks the same",
+                text::number(times),
+                span.unwrap_or_default(),
+            )
+        }
+        None => "Even 10,000 times as much log would hardly settle it: leave it more room".into(),
+    };
+    format!(
+        "{figures}, where {} is needed. {remedy}.",
+        evidence.confidence
     )
 }
 
@@ -64,7 +125,7 @@ pub fn why_beyond_simulation(judge: &Judge, stopped: &Verdict) -> String {
         "{} gets {}, and may reach {} with the trials that were still retrying when the \
          simulation stopped them.",
         judge.space.name(stopped.candidate),
-        success(stopped),
+        success(judge, stopped),
         judge.goal.percent(),
     )
 }
@@ -75,13 +136,13 @@ pub fn what_is_reachable(judge: &Judge, best: &Verdict) -> String {
     if judge.space.len() == 1 {
         format!(
             "{name} gets {}, short of {}. ",
-            success(best),
+            success(judge, best),
             judge.goal.percent()
         )
     } else {
         format!(
             "The best within the limits is {}, with {name}. ",
-            success(best)
+            success(judge, best)
         )
     }
 }
@@ -100,7 +161,7 @@ fn trials(verdict: &Verdict, noun: &str) -> Option<String> {
 }
 
 /// `99.59% (exact)`, a numerical value, a simulated rate with its interval, or a bound.
-fn success(verdict: &Verdict) -> String {
+fn success(judge: &Judge, verdict: &Verdict) -> String {
     let figures = verdict.figures;
     let success = figures.success();
     let words = figures.success_in_words();
@@ -109,6 +170,7 @@ fn success(verdict: &Verdict) -> String {
         || figures.call_limit_rate().is_some()
         || success.success_low.to_string() == success.success_high.to_string();
     match success.theory() {
+        _ if judge.evidence.is_some() => format!("{words} on the service as fitted"),
         Some(_) if success.success_exact.is_some() => format!("{words} (exact)"),
         Some(_) => format!("{words} (by theory)"),
         None if is_bound => words,
@@ -145,6 +207,9 @@ pub fn caveats(judge: &Judge, verdict: &Verdict) -> Vec<String> {
             .iter()
             .filter_map(|caveat| caveat.about(judge, verdict)),
     );
+    if let Some(evidence) = judge.evidence {
+        remarks.extend(evidence.remarks(&judge.space.case(verdict.row).request.service));
+    }
     remarks
 }
 
@@ -173,7 +238,13 @@ impl Caveat {
                 } else {
                     "the base is the nearest to the default that the time limits allow"
                 };
-                let applies = judge.space.is_moot(&BASE_DELAY) && keys.get(&ATTEMPTS) != Some(1);
+                // Doubt about outages too short to show is a reason for a delay.
+                let hidden = judge
+                    .evidence
+                    .and_then(|evidence| evidence.hidden_outage_length);
+                let applies = judge.space.is_moot(&BASE_DELAY)
+                    && keys.get(&ATTEMPTS) != Some(1)
+                    && hidden.is_none_or(|length| length * 10.0 < default_of(&BASE_DELAY));
                 applies.then(|| {
                     format!(
                         "Failures are independent here, so the model cannot choose a delay: \

@@ -50,10 +50,12 @@ named_cells!(PolicyRole, LostOn);
 pub fn table(judge: &Judge, reported: &[(PolicyRole, Verdict)]) -> Table {
     let mut indices = Vec::new();
     let mut roles = Vec::new();
+    let mut ranges = Vec::new();
     let mut requests = Vec::new();
     let mut tasks = Vec::new();
     for (role, verdict) in reported {
         indices.push(verdict.row);
+        ranges.push(verdict.from_log);
         roles.push(RecommendRow {
             role: *role,
             lost_on: (*role == PolicyRole::RunnerUp)
@@ -69,6 +71,7 @@ pub fn table(judge: &Judge, reported: &[(PolicyRole, Verdict)]) -> Table {
 
     let mut table = Inputs::of(&judge.space.grid, &indices).table();
     table.add_rows(&roles, Detail::Brief);
+    table.add_rows(&ranges, Detail::Brief);
     if judge.space.is_task {
         table.add_rows(&tasks, Detail::Brief);
     } else {

@@ -78,9 +78,27 @@ pub fn search(judge: &Judge) -> Conclusion {
         }
     }
 
-    match judge.most_successful(search.unsure) {
-        Some(likeliest) => last_look(judge, &likeliest),
-        None => Conclusion::Infeasible(Shortfall::new(judge, search.too_costly)),
+    let likeliest = match judge.evidence {
+        Some(evidence) => judge.likeliest(evidence, &search.unsure),
+        None => judge
+            .most_successful(search.unsure)
+            .map(|one| judge.leanest(one.candidate)),
+    };
+    if let Some(likeliest) = likeliest {
+        return last_look(judge, likeliest);
+    }
+
+    // The service may be better than its log looks.
+    let shortfall = Shortfall::new(&judge.at_its_word(), search.too_costly);
+    let best = shortfall.best.filter(|_| judge.evidence.is_some());
+    match best.map(|best| judge.reported(best.candidate)) {
+        Some(likeliest) if likeliest.standing != Standing::Short => {
+            Conclusion::Inconclusive { likeliest }
+        }
+        best => Conclusion::Infeasible(Shortfall {
+            best: best.or(shortfall.best),
+            ..shortfall
+        }),
     }
 }
 
@@ -236,12 +254,14 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Spends the whole budget, afresh, on the likeliest policy, unless theory has had the last word.
-fn last_look(judge: &Judge, likeliest: &Verdict) -> Conclusion {
-    let leanest = judge.leanest(likeliest.candidate);
-    let fresh = match likeliest.figures.success().theory() {
-        Some(_) => judge.reported(leanest),
-        None => judge.verdict(leanest, judge.simulation.afresh(0)),
+/// Spends the whole budget, afresh, on the likeliest policy, unless more trials can change nothing.
+fn last_look(judge: &Judge, likeliest: Candidate) -> Conclusion {
+    let ranked = judge.ranked(likeliest);
+    let is_settled = judge.evidence.is_some() && ranked.standing == Standing::Reaches;
+    let fresh = if is_settled || ranked.figures.success().theory().is_some() {
+        judge.reported(likeliest)
+    } else {
+        judge.verdict(likeliest, judge.simulation.afresh(0))
     };
     if judge.meets_goal(&fresh) {
         Conclusion::Meets {

@@ -41,7 +41,7 @@ struct Shape {
 }
 
 /// One policy: a shape, and one of its caps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Candidate {
     pub shape: usize,
     pub cap: usize,

@@ -36,15 +36,21 @@ pub fn wider_space(judge: &Judge, given: &Grid, nearest: &Verdict) -> Option<Spa
         .policy(judge.space.row(nearest.candidate.with_cap(caps - 1)).index);
     case.request.policy.attempts = most.attempts;
 
-    let weigh = |timeout| {
+    let with_timeout = |timeout| {
         let mut case = case.clone();
         case.request.policy.timeout = timeout;
-        judge.weigh_case(&case, judge.scaled(QUICK_TRIALS))
+        case
     };
+    let weigh = |timeout| judge.weigh_case(&with_timeout(timeout), judge.scaled(QUICK_TRIALS));
+    // A log may leave room for slow calls that the fitted service hardly has.
+    let settles = |timeout| judge.evidence.is_some() && judge.reaches(&with_timeout(timeout));
+    let is_unsettled = !settles(Seconds::INFINITE);
     let without = weigh(Seconds::INFINITE);
     let helps = |&timeout: &f64| {
         let with = weigh(Seconds(timeout));
-        with.failure < WORTH_A_SEARCH * without.failure || with.is_likely && !without.is_likely
+        with.failure < WORTH_A_SEARCH * without.failure
+            || with.is_likely && !without.is_likely
+            || is_unsettled && settles(Seconds(timeout))
     };
     let can_cut_p99 = judge.goal.limits.p99.is_finite() && without.is_likely;
     if timeouts.is_empty() || !(can_cut_p99 || timeouts.iter().any(helps)) {

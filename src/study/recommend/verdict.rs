@@ -6,6 +6,7 @@ use super::weighted::WeightedRate;
 use crate::findings::results::Results;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::grid::Grid;
+use crate::study::evidence::LogRange;
 use crate::study::success::{HasSuccess, Standing, Success};
 use crate::study::sweep::RequestRow;
 use crate::study::task::TaskRow;
@@ -25,6 +26,7 @@ pub struct Verdict {
     pub figures: Figures,
     /// Those that its success rate and interval come from, if not the plain ones.
     pub weighted_trials: Option<u64>,
+    pub from_log: Option<LogRange>,
     pub standing: Standing,
     /// The greatest on any of the services.
     pub costs: Costs,
@@ -35,6 +37,11 @@ impl Verdict {
         self.figures.success().best()
     }
 
+    /// Given the log, that it reaches the target.
+    pub fn chance(&self) -> Option<Share> {
+        self.from_log?.chance_meets
+    }
+
     /// As results of one row.
     pub fn alone<'g>(&self, grid: &'g Grid) -> Results<'g, Figures> {
         Results::at(grid, vec![self.row], vec![self.figures])
@@ -42,7 +49,8 @@ impl Verdict {
 
     /// The one of two services on which a policy does worse, with the greater of each cost.
     pub fn worse(self, other: Self) -> Self {
-        let is_other_worse = (other.standing, other.success()) < (self.standing, self.success());
+        let merit = |one: &Self| (one.standing, one.chance(), one.success());
+        let is_other_worse = merit(&other) < merit(&self);
         let worse = if is_other_worse { other } else { self };
         Self {
             costs: self.costs.max(other.costs),

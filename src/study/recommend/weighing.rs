@@ -1,10 +1,11 @@
 //! On which side of the target a policy is, from as few trials as will tell.
 
-use super::judge::Judge;
+use super::judge::{Judge, QUICK_TRIALS};
 use super::space::Candidate;
 use crate::exact::theory::Theory;
 use crate::model::units::Share;
 use crate::stats::binomial::Chance;
+use crate::study::evidence::Evidence;
 use crate::study::success::{HasSuccess, Standing, Success};
 use crate::study::task::case::TaskCase;
 
@@ -14,7 +15,7 @@ const FIRST_TRIALS: u64 = 8192;
 
 /// How a policy stands to the target, and the trials that it took to tell: none, with theory.
 #[derive(Debug, Clone, Copy)]
-pub struct Evidence {
+pub struct Weighing {
     pub standing: Standing,
     /// The best estimate of its chance of failure.
     pub failure: f64,
@@ -25,8 +26,8 @@ pub struct Evidence {
 
 impl Judge<'_> {
     /// How the policy stands on every service, going by `most` trials at most.
-    pub fn weigh(&self, candidate: Candidate, most: u64) -> Evidence {
-        let mut all = Evidence {
+    pub fn weigh(&self, candidate: Candidate, most: u64) -> Weighing {
+        let mut all = Weighing {
             standing: Standing::Reaches,
             failure: 0.0,
             is_likely: true,
@@ -42,19 +43,38 @@ impl Judge<'_> {
                 break;
             }
         }
+
+        if all.standing == Standing::Reaches
+            && let Some(evidence) = self.evidence
+            && !evidence.vouches_for(self.chance_of(evidence, candidate))
+        {
+            all.standing = Standing::Unsure;
+        }
         all
+    }
+
+    /// Whether a few trials of the service as given fail to rule the policy out.
+    pub fn may_reach(&self, candidate: Candidate) -> bool {
+        let quick = self
+            .at_its_word()
+            .weigh(candidate, self.scaled(QUICK_TRIALS));
+        quick.standing != Standing::Short
     }
 
     /// Whether the whole budget, or less, shows that the case reaches the target.
     pub fn reaches(&self, case: &TaskCase) -> bool {
+        let is_vouched_for =
+            |evidence: &Evidence| evidence.vouches_for(self.chance(evidence, case));
         self.weigh_case(case, self.budget()).standing == Standing::Reaches
+            && self.evidence.is_none_or(is_vouched_for)
     }
 
-    pub fn weigh_case(&self, case: &TaskCase, most: u64) -> Evidence {
+    /// For its service as given.
+    pub fn weigh_case(&self, case: &TaskCase, most: u64) -> Weighing {
         let target = self.goal.target;
-        let evidence = |standing, best: Chance, trials| {
+        let weighing = |standing, best: Chance, trials| {
             let of_best = Standing::of_theory(Theory::closed_form(best), target);
-            Evidence {
+            Weighing {
                 standing: self.capped(case, standing),
                 failure: best.no,
                 is_likely: self.capped(case, of_best) == Standing::Reaches,
@@ -62,7 +82,7 @@ impl Judge<'_> {
             }
         };
         if let Some(theory) = self.theory(case) {
-            return evidence(Standing::of_theory(theory, target), theory.success, 0);
+            return weighing(Standing::of_theory(theory, target), theory.success, 0);
         }
 
         let mut trials = self.scaled(FIRST_TRIALS).min(most);
@@ -76,7 +96,7 @@ impl Judge<'_> {
             let is_hopeless = |plain: &Success| plain.standing(target) == Standing::Short;
             let success = *self.figures_unless(case, look, is_hopeless).0.success();
             let best = Chance::new(success.best().0);
-            let found = evidence(success.standing(target), best, trials);
+            let found = weighing(success.standing(target), best, trials);
             if found.standing != Standing::Unsure || trials >= most {
                 return found;
             }

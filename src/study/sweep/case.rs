@@ -13,6 +13,7 @@ use crate::progress::Progress;
 use crate::scenario::grid::Row;
 use crate::sim::requests;
 use crate::stats::times::Times;
+use crate::study::evidence::{Evidence, Outlook};
 use crate::study::simulation::Simulation;
 use crate::study::success::{Percentiles, Success};
 use crate::text;
@@ -122,6 +123,7 @@ impl RequestCase {
                 self.theory_given(odds, solvers),
                 simulation,
             ),
+            from_log: None,
             success_independent: Share(request::if_independent(policy, service).value()),
             gain: share(tally.last_successes),
             gain_exact: odds.map(|odds| odds.gain),
@@ -139,6 +141,34 @@ impl RequestCase {
             call_limit_rate: Some(share(tally.at_call_limit)),
         };
         (row, tally.times)
+    }
+
+    /// Over the services that the log may have come from.
+    pub fn outlook(
+        &self,
+        evidence: &Evidence,
+        simulation: Simulation,
+        solvers: &Solvers,
+        progress: &Progress,
+    ) -> Outlook {
+        // Each of some dozens of services has its own, where there is no theory.
+        let few = simulation.trials((simulation.trials / 8).max(1000));
+        evidence.outlook(&self.service, 1, |service| {
+            let case = Self {
+                policy: self.policy.clone(),
+                service: service.clone(),
+            };
+            case.theory(solvers).map_or_else(
+                |_| {
+                    progress.expect(few.trials);
+                    case.measure(few, solvers, progress)
+                        .0
+                        .success
+                        .cautious_failure()
+                },
+                |theory| theory.success.no,
+            )
+        })
     }
 
     /// What ends requests unretried, the commonest on a first call first.

@@ -15,6 +15,7 @@ pub use target::TargetRow;
 
 use super::agreement::check_against_theory;
 use super::definition::Study;
+use super::evidence::{Evidence, remarks::flaw_in_words};
 use super::simulation::{Simulation, measure_rows};
 use crate::error::Result;
 use crate::exact::theory::Solvers;
@@ -27,7 +28,7 @@ use crate::progress::Progress;
 use crate::scenario::grid::Grid;
 use crate::scenario::key::any_keys;
 use crate::scenario::keys::goal::TARGET;
-use crate::scenario::keys::{policy, run, service};
+use crate::scenario::keys::{evidence, policy, run, service};
 use crate::scenario::uses::Uses;
 use case::RequestCase;
 
@@ -37,6 +38,7 @@ pub(super) static STUDY: Study = Study {
         keys: &[
             service::CALLS,
             policy::ALL,
+            evidence::ALL,
             any_keys![TARGET],
             run::OF_TRIALS,
         ],
@@ -51,18 +53,25 @@ pub(super) static STUDY: Study = Study {
         "retrylab sweep --failure-rate 10% --preset openai,botocore,grpc --format csv",
     ],
     run,
-    rejoin: Some(|grid, shards| Ok(explain(&Results::joined(grid, shards)?))),
+    rejoin: Some(|grid, shards| explain(&Results::joined(grid, shards)?)),
 };
 
 fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let simulation = Simulation::of(grid);
     // Each thread goes through the attempt caps of one policy at a time.
     let per_thread = if grid.attempt_caps() > 1 { 2 } else { 0 };
-    let solvers = Solvers::keeping(per_thread * rayon::current_num_threads());
+    let evidence = Evidence::of(grid)?;
+    let services = evidence.as_ref().map_or(1, Evidence::most_services);
+    let solvers = Solvers::keeping(per_thread * services * rayon::current_num_threads());
+    let target = grid.first().get(&TARGET);
     // Only the rows that the chart of times draws keep their whole distribution.
     let charted = thinned(grid.range().collect(), MOST_COLOURS);
     let measured = measure_rows(grid, progress, RequestCase::new, |keys, case| {
-        let (row, times) = case.measure(simulation, &solvers, progress);
+        let (mut row, times) = case.measure(simulation, &solvers, progress);
+        row.from_log = evidence.as_ref().map(|evidence| {
+            let outlook = case.outlook(evidence, simulation, &solvers, progress);
+            outlook.range(evidence.confidence, target)
+        });
         (row, charted.contains(&keys.index).then(|| Box::new(times)))
     })?;
 
@@ -76,17 +85,17 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         });
     let results = Results::new(grid, rows.collect());
 
-    let mut findings = explain(&results);
+    let mut findings = explain(&results)?;
     findings.charts.extend(time_chart::chart(&results, &times));
     Ok(findings)
 }
 
-fn explain(results: &Results<RequestRow>) -> Findings {
+fn explain(results: &Results<RequestRow>) -> Result<Findings> {
     if results.is_empty() {
-        return Findings {
+        return Ok(Findings {
             headline: "This shard has no rows.".into(),
             ..results.findings()
-        };
+        });
     }
 
     let mut findings = Findings::new(results.grid, Table::default());
@@ -103,6 +112,17 @@ fn explain(results: &Results<RequestRow>) -> Findings {
     }
     findings.notes.extend(model_notes::notes(results));
     findings.assumptions = model_notes::assumptions(results.grid);
+    if let Some(evidence) = Evidence::of(results.grid)? {
+        findings.headline +=
+            " That is for the service as fitted; the table shows what its log leaves open.";
+        findings
+            .remarks
+            .splice(..0, evidence.flaw.map(|flaw| flaw_in_words(flaw).into()));
+        findings
+            .remarks
+            .extend(evidence.remarks(&results.grid.first().service()?));
+        findings.assumptions.push(evidence.assumption());
+    }
     findings.charts = charts::from_rows(results, &returns);
     check_against_theory(&mut findings, results);
 
@@ -113,5 +133,5 @@ fn explain(results: &Results<RequestRow>) -> Findings {
             .table
             .add_rows(&target::rows(results, target), Detail::Full);
     }
-    findings
+    Ok(findings)
 }

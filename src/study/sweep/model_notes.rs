@@ -5,11 +5,14 @@ use crate::findings::results::Results;
 use crate::findings::typed::Count;
 use crate::model::ranges::MOST_ATTEMPTS;
 use crate::scenario::grid::Grid;
+use crate::scenario::key::AnyKey;
 use crate::scenario::keys::policy::ATTEMPTS;
 use crate::scenario::keys::run::{CONFIDENCE, SEED};
 use crate::scenario::keys::service::{
-    FAILURE_STATUSES, HISTORY, LATENCY_P99, OUTAGE_LENGTH, OUTAGE_LENGTH_P99,
+    FAILURE_STATUSES, HISTORY, LATENCY, LATENCY_P99, LATENCY_PERCENTILES, OUTAGE_LATENCY,
+    OUTAGE_LENGTH, OUTAGE_LENGTH_P99,
 };
+use crate::scenario::value::Value;
 use crate::text;
 
 pub fn assumptions(grid: &Grid) -> Vec<String> {
@@ -25,7 +28,15 @@ pub fn assumptions(grid: &Grid) -> Vec<String> {
         "Outages and the gaps between them have exponential lengths. Each trial starts at a random \
          moment."
     };
-    let latency = if grid.values(&LATENCY_P99).any(|p99| p99.is_some()) {
+    let has = |key: &AnyKey| {
+        grid.dimension(key)
+            .is_some_and(|one| one.values != [Value::None])
+    };
+    let latency = if has(&LATENCY_PERCENTILES) || has(&OUTAGE_LATENCY) {
+        "Latency follows the percentiles given, and is drawn afresh for each call."
+    } else if has(&HISTORY) && grid.first().has_default(&LATENCY) {
+        "Latency is as recorded, slow spells included, if the history has any."
+    } else if grid.values(&LATENCY_P99).any(|p99| p99.is_some()) {
         "Latency is log-normal, drawn afresh for each call."
     } else {
         "Latency is constant."

@@ -3,6 +3,7 @@
 use crate::findings::table::Role;
 use crate::findings::typed::{Count, Heading, declare_row};
 use crate::model::units::{Seconds, Share};
+use crate::study::evidence::LogRange;
 use crate::study::success::{HasSuccess, Percentiles, Success};
 
 declare_row! {
@@ -12,6 +13,8 @@ declare_row! {
     pub struct RequestRow(rows) {
         /// How often they succeed.
         success: Success;
+        /// What a log behind the service leaves open; only in `sweep`.
+        from_log: Option<LogRange>;
         /// 1 − pⁿ: what independent failures would give, if all were retried.
         success_independent: Share =
             Heading::main("1−pⁿ").only_if(departs_from_formula(rows)).detail();

@@ -79,6 +79,12 @@ pub fn explain(findings: &mut Findings, results: &Results<RequestRow>, target: S
 }
 
 fn standing(row: Entry<RequestRow>, target: Share) -> Standing {
+    let as_given = standing_as_given(row, target);
+    row.from_log
+        .map_or(as_given, |range| range.standing(as_given, row.keys()))
+}
+
+fn standing_as_given(row: Entry<RequestRow>, target: Share) -> Standing {
     // Refusals that use up all that the target allows leave no room, however few others fail.
     let refused = row.keys().get(&PERMANENT_RATE);
     let can_fail_otherwise = row.success_independent < Share::ALL;
@@ -143,6 +149,9 @@ impl Needed<'_> {
     fn in_words(&self, goal: &str) -> String {
         let at = self.at();
         let doubt = self.unsure.map_or(String::new(), |cap| {
+            if cap.row.from_log.is_some() {
+                return format!(" With {} the log leaves it open.", cap.shown());
+            }
             let remedy = match cap.row.success.theory() {
                 Some(_) => "",
                 None => "; use more trials, or `retrylab recommend`",
@@ -203,6 +212,9 @@ fn rows_that_meet(results: &Results<RequestRow>, target: Share, goal: &str) -> S
         count(Standing::Unsure),
     ) {
         (1, 1, _) => format!("It meets {goal}."),
+        (1, _, 1) if results.get(0).from_log.is_some() => {
+            format!("The log cannot tell whether it meets {goal}.")
+        }
         (1, _, 1) => format!("It is too close to {goal} to tell."),
         (1, ..) => format!("It misses {goal}."),
         (rows, meeting, unsure) => format!(

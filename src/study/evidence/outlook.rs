@@ -1,0 +1,174 @@
+//! One policy's chance of failure across all the services that a log leaves open.
+
+use super::Evidence;
+use super::row::LogRange;
+use super::services::SpellDoubt;
+use crate::model::service::Service;
+use crate::model::units::Share;
+use crate::stats::normal;
+use libm::{exp, expm1, log, log1p};
+
+/// The points on the scale of standard errors at which a policy is judged. It is interpolated
+/// between them.
+const POINTS: usize = 4;
+/// Keeps logarithms finite.
+const LEAST: f64 = 1e-300;
+
+#[derive(Debug, Clone)]
+pub struct Outlook {
+    errors: [f64; POINTS],
+    /// For each mean and tail of outages: its chance, and at each point the logarithm of the risk.
+    cases: Vec<(f64, [f64; POINTS])>,
+    scale: RiskScale,
+}
+
+/// A measure of failure to which separate causes add.
+#[derive(Debug, Clone, Copy)]
+enum RiskScale {
+    /// For one request, its chance.
+    Chance,
+    /// For a task, which can meet many outages, the number of fatal ones to expect.
+    Hazard,
+}
+
+impl RiskScale {
+    fn risk(self, failure: f64) -> f64 {
+        match self {
+            Self::Chance => failure.max(LEAST),
+            Self::Hazard => -log1p(-failure.clamp(LEAST, 1.0 - f64::EPSILON)),
+        }
+    }
+
+    fn failure(self, risk: f64) -> f64 {
+        match self {
+            Self::Chance => risk.min(1.0),
+            Self::Hazard => -expm1(-risk),
+        }
+    }
+}
+
+impl Evidence {
+    /// That one outlook asks about.
+    pub fn most_services(&self) -> usize {
+        let of_slow_spells = self
+            .slow_spells
+            .as_ref()
+            .map(|own| own.lengths.scales.len());
+        POINTS * (1 + self.lengths.scales.len() + of_slow_spells.unwrap_or(0))
+    }
+
+    /// `failure` gives the policy's chance of that on a service, in a job of so many steps.
+    pub fn outlook(
+        &self,
+        fitted: &Service,
+        steps: u32,
+        failure: impl Fn(&Service) -> f64,
+    ) -> Outlook {
+        let scale = match steps {
+            1 => RiskScale::Chance,
+            _ => RiskScale::Hazard,
+        };
+        let risk = |service: &Service| scale.risk(failure(service));
+
+        // One point lies where the verdict is decided.
+        let deciding = normal::exceeded_with(self.confidence.rest().0).max(1.0);
+        let errors = [-2.0, 0.0, deciding, deciding + 1.4];
+        let mut cases = Vec::new();
+        for (point, errors) in errors.into_iter().enumerate() {
+            let (calm, [outages, slow_spells]) = self.service_at(fitted, errors);
+            let of_calm = risk(&calm);
+            let added = |spells: SpellDoubt| spells.added_risks(of_calm, risk);
+            let by_slow_spells = slow_spells.map_or(0.0, |own| at_rank(added(own), errors));
+            let by_outages = outages.map_or(vec![(1.0, 0.0)], added);
+
+            cases.resize(by_outages.len(), (0.0, [0.0; POINTS]));
+            for ((chance, logs), (own, by_outages)) in cases.iter_mut().zip(by_outages) {
+                *chance = own;
+                logs[point] = log(of_calm + by_outages + by_slow_spells);
+                // Sampling must not make a worse service look better.
+                logs[point] = logs[point].max(logs[point.saturating_sub(1)]);
+            }
+        }
+        Outlook {
+            errors,
+            cases,
+            scale,
+        }
+    }
+}
+
+impl SpellDoubt<'_> {
+    /// For each mean and tail, its chance and what the spells add to the risk of a calm service.
+    fn added_risks(&self, of_calm: f64, risk: impl Fn(&Service) -> f64) -> Vec<(f64, f64)> {
+        // What they add grows at least as fast as their share. So it is found for a share on the
+        // high side, and most cases scale it down.
+        let lengths = self.lengths;
+        let share = self.share(1.0 + lengths.timed.map_or(0.0, |timed| 1.0 / timed.sqrt()));
+        let at_scale = |&scale: &f64| risk(&self.service(share, scale));
+        let risks: Vec<_> = lengths.scales.iter().map(at_scale).collect();
+
+        let cases = lengths.cases.iter().zip(lengths.mixed(&risks));
+        let added = cases.map(|(case, risk)| {
+            let times = self.share(case.mean).0 / share.0;
+            (case.chance, (risk - of_calm).max(0.0) * times)
+        });
+        added.collect()
+    }
+}
+
+/// Of values with their chances, the one that ranks as so many standard errors do.
+fn at_rank(mut values: Vec<(f64, f64)>, errors: f64) -> f64 {
+    values.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut beyond = normal::above(errors);
+    let found = values.iter().find(|(chance, _)| {
+        beyond -= chance;
+        beyond <= 0.0
+    });
+    found.map_or(0.0, |&(_, value)| value)
+}
+
+impl Outlook {
+    /// The chance that the policy reaches the target.
+    pub fn chance_of(&self, target: Share) -> Share {
+        // As in theory, meeting the target exactly counts.
+        let allowed = log(self.scale.risk(target.rest().0)) + 1e-9;
+        Share(self.chance_within(allowed))
+    }
+
+    /// The central interval of its success, and with a target the chance of that.
+    pub fn range(&self, confidence: Share, target: Option<Share>) -> LogRange {
+        let tail = confidence.rest().0 / 2.0;
+        LogRange {
+            logged_success_low: self.success_reached_with(1.0 - tail),
+            logged_success_high: self.success_reached_with(tail),
+            chance_meets: target.map(|target| self.chance_of(target)),
+        }
+    }
+
+    fn success_reached_with(&self, chance: f64) -> Share {
+        let mut low = log(f64::EPSILON);
+        let mut high = log(40.0);
+        while high - low > 1e-3 {
+            let middle = low.midpoint(high);
+            if self.chance_within(middle) < chance {
+                low = middle;
+            } else {
+                high = middle;
+            }
+        }
+        Share(1.0 - self.scale.failure(exp(high)))
+    }
+
+    fn chance_within(&self, log_risk: f64) -> f64 {
+        let of_case = |&(chance, logs): &(f64, [f64; POINTS])| {
+            let passed = logs.partition_point(|&own| own <= log_risk);
+            let to = passed.clamp(1, POINTS - 1);
+            let from = to - 1;
+            // Between two equal ends it is infinite: all services lie on one side.
+            let along = (log_risk - logs[from]) / (logs[to] - logs[from]).max(LEAST);
+            let errors = self.errors[from] + along * (self.errors[to] - self.errors[from]);
+            chance * normal::above(-errors)
+        };
+        self.cases.iter().map(of_case).sum::<f64>().min(1.0)
+    }
+}

@@ -1,0 +1,88 @@
+//! What a log cannot show, and how it may mislead.
+
+use super::Evidence;
+use crate::logs::fit::Flaw;
+use crate::model::service::Service;
+use crate::model::units::Share;
+use crate::text;
+
+/// A chance given a log is an estimate, and never a certainty.
+pub fn chance_in_words(chance: Share) -> String {
+    match chance.0 {
+        0.999.. => "over 99.9%".into(),
+        0.99.. => format!("{:.1}%", (chance.0 * 1000.0).floor() / 10.0),
+        ..0.01 => "under 1%".into(),
+        // Rounded down, so that a miss never reads as the confidence asked for.
+        _ => format!("{}%", (chance.0 * 100.0).floor()),
+    }
+}
+
+/// Why the log cannot show that retries help, and what would.
+pub fn flaw_in_words(flaw: Flaw) -> &'static str {
+    match flaw {
+        Flaw::FollowsLoad => {
+            "The log's failures follow the load, as at a rate limit. Retries add load, and this \
+             model has none, so it cannot vouch for any policy."
+        }
+        Flaw::LastCallsOnly => {
+            "The log holds only each request's last call, so it cannot show how long failures \
+             last. Log every call, and fit again."
+        }
+        Flaw::NoTimes => {
+            "The log's failures come together, and without times it cannot show for how long. Log \
+             a timestamp with each call, and fit again."
+        }
+    }
+}
+
+impl Evidence {
+    /// `fitted` is the service of the row that matters most.
+    pub fn remarks(&self, fitted: &Service) -> Vec<String> {
+        let halves = self.halves.into_iter().zip(["failures", "latency"]);
+        let halves = halves.filter_map(|(half, aspect)| {
+            Some(format!(
+                "The log's two halves differ in their {aspect} beyond chance, so this goes by the \
+                 worse, the {}. The service may change again.",
+                half?
+            ))
+        });
+
+        let mut remarks: Vec<_> = halves.collect();
+        remarks.extend(self.slow_spells.as_ref().map(|spells| {
+            format!(
+                "The log also has slow spells, for {} of the time, in which a call typically \
+                 takes {}. The range and the chance allow for them; the other figures do not.",
+                spells.when.share, spells.latency.median,
+            )
+        }));
+        remarks.push(self.blind_spots(fitted));
+        remarks
+    }
+
+    fn blind_spots(&self, fitted: &Service) -> String {
+        let mut unseen = vec![match self.span {
+            Some(span) => format!("outages rarer than one in {span}"),
+            None => "outages, or how long they last".into(),
+        }];
+        let hidden = self.hidden_outage_length.filter(|_| fitted.is_steady());
+        if self.has_few_failures(fitted) {
+            unseen.push("whether failures come singly, as it has so few".into());
+        } else if let Some(length) = hidden.filter(|length| length.0 >= 0.1) {
+            unseen.push(format!("outages shorter than about {length}"));
+        }
+        if self.latencies.is_none() && fitted.latency.mean().0 == 0.0 {
+            unseen.push("how long calls take".into());
+        }
+        unseen.push("changes to come".into());
+
+        format!("The log cannot show {}.", text::list(unseen, "or"))
+    }
+
+    pub fn assumption(&self) -> String {
+        format!(
+            "The service is fitted to a log. \"May be from\" and \"up to\" hold {} of the services \
+             that the log may have come from; the other figures are for the likeliest.",
+            self.confidence
+        )
+    }
+}
