@@ -14,6 +14,7 @@ pub struct Mesh {
     unit: Seconds,
     /// The steps across a feature, at least.
     pub fineness: f64,
+    finest_level: i32,
     /// In multiplications, roughly. Unlike time, it is the same on every machine.
     work: Cell<u64>,
 }
@@ -23,7 +24,16 @@ impl Mesh {
         Self {
             unit,
             fineness,
+            finest_level: FINEST_LEVEL,
             work: Cell::new(0),
+        }
+    }
+
+    /// With no step under a 32nd of the unit. A finer feature keeps its mean, variance and skew.
+    pub fn rough(self) -> Self {
+        Self {
+            finest_level: -5,
+            ..self
         }
     }
 
@@ -33,7 +43,7 @@ impl Mesh {
 
     /// The coarsest level that resolves a feature of this width.
     pub fn level_for(&self, width: Seconds) -> i32 {
-        libm::ilogb(width / self.unit / self.fineness).max(FINEST_LEVEL)
+        libm::ilogb(width / self.unit / self.fineness).max(self.finest_level)
     }
 
     /// Times that resolve exp(−rate · t), ever further apart as it dies away.

@@ -46,11 +46,13 @@ struct Solver {
     service: Service,
     problem: Problem,
     passes: Vec<Pass>,
+    is_rough: bool,
 }
 
 /// Work that was done for one attempt cap, kept for the others. It never changes a result.
 pub struct Solvers {
     most: usize,
+    is_rough: bool,
     /// The latest is first. One that is in use is not here, so that threads never wait.
     idle: Mutex<VecDeque<Solver>>,
 }
@@ -60,7 +62,16 @@ impl Solvers {
     pub fn keeping(most: usize) -> Self {
         Self {
             most,
+            is_rough: false,
             idle: Mutex::default(),
+        }
+    }
+
+    /// The same on one coarse mesh. It is good for a search, but its errors mean nothing.
+    pub fn rough(self) -> Self {
+        Self {
+            is_rough: true,
+            ..self
         }
     }
 
@@ -74,8 +85,13 @@ impl Solvers {
             service: service.clone(),
             problem: Problem::new(unlimited, service, drift),
             passes: Vec::new(),
+            is_rough: self.is_rough,
         });
-        let solution = solver.refine(policy.last_attempt());
+        let solution = if self.is_rough {
+            solver.estimate(policy.last_attempt())
+        } else {
+            solver.refine(policy.last_attempt())
+        };
 
         let mut idle = self.idle.lock().expect("no holder panics");
         idle.push_front(solver);
@@ -118,10 +134,16 @@ impl Solver {
         best.filter(|solution| solution.error <= TOLERATED * solution.failure.max(RAREST))
     }
 
+    fn estimate(&mut self, attempts: u32) -> Option<Solution> {
+        let reading = self.reading(0, attempts)?;
+        Some(Solution::new([reading.failure; 3], reading))
+    }
+
     fn reading(&mut self, number: usize, attempts: u32) -> Option<Reading> {
         if number == self.passes.len() {
             let fineness = COARSEST * f64::from(1 << number);
-            self.passes.push(Pass::new(&self.problem, fineness));
+            self.passes
+                .push(Pass::new(&self.problem, fineness, self.is_rough));
         }
         // A value takes three passes.
         let most_work = MOST_WORK >> 2_usize.saturating_sub(number);

@@ -51,12 +51,16 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn new(problem: &Problem, fineness: f64) -> Self {
+    pub fn new(problem: &Problem, fineness: f64, is_rough: bool) -> Self {
         let deadline = problem.deadline();
         let units = [deadline, problem.hint, Seconds(1.0)];
         let is_usable = |unit: &Seconds| unit.is_finite() && *unit > Seconds::ZERO;
         let unit = units.into_iter().find(is_usable).expect("the last is");
-        let mesh = Mesh::new(unit, fineness);
+        let mut mesh = Mesh::new(unit, fineness);
+        // A hint's end must stay sharp.
+        if is_rough && deadline.is_finite() && problem.hinted_share == 0.0 {
+            mesh = mesh.rough();
+        }
 
         let room = if problem.times_calls() {
             deadline

@@ -109,12 +109,11 @@ impl LengthDoubt {
         }
     }
 
-    /// For each case, the mean over its scales of something that is above 0 and known at
+    /// For each case, the mean over its scales of something whose logarithm is known at
     /// [`Self::scales`].
-    pub fn mixed(&self, values: &[f64]) -> impl Iterator<Item = f64> {
-        let logs: Vec<_> = values.iter().map(|&value| log(value)).collect();
+    pub fn mixed(&self, logs: &[f64]) -> impl Iterator<Item = f64> {
         let finer: Vec<_> = (0..=(logs.len() - 1) * FINER)
-            .map(|point| exp(interpolated(&logs, point)))
+            .map(|point| exp(interpolated(logs, point)))
             .collect();
 
         self.cases.iter().map(move |case| {
@@ -231,7 +230,7 @@ mod tests {
     #[test]
     fn mixing_gives_the_share_of_outage_time_that_outlasts_a_wait() {
         let doubt = LengthDoubt::new(None, Some(&[]));
-        let outlasting = Vec::from_iter(doubt.scales.iter().map(|scale| exp(-5.0 / scale)));
+        let outlasting = Vec::from_iter(doubt.scales.iter().map(|scale| -5.0 / scale));
         let mixed: Vec<_> = doubt.mixed(&outlasting).collect();
 
         // By scipy.integrate.quad, for spreads of 0, 0.85 and 1.8.

@@ -11,6 +11,9 @@ use libm::{exp, expm1, log, log1p};
 /// The points on the scale of standard errors at which a policy is judged. It is interpolated
 /// between them.
 const POINTS: usize = 4;
+const DECIDING: usize = 2;
+/// Away from that point, one in so many scales is asked about.
+const STRIDE: usize = 4;
 /// Keeps logarithms finite.
 const LEAST: f64 = 1e-300;
 
@@ -74,19 +77,31 @@ impl Evidence {
         let deciding = normal::exceeded_with(self.confidence.rest().0).max(1.0);
         let errors = [-2.0, 0.0, deciding, deciding + 1.4];
         let mut cases = Vec::new();
-        for (point, errors) in errors.into_iter().enumerate() {
-            let (calm, [outages, slow_spells]) = self.service_at(fitted, errors);
+        let mut guides = [None, None];
+        for point in [DECIDING, 0, 1, 3] {
+            let (calm, spells) = self.service_at(fitted, errors[point]);
             let of_calm = risk(&calm);
-            let added = |spells: SpellDoubt| spells.added_risks(of_calm, risk);
-            let by_slow_spells = slow_spells.map_or(0.0, |own| at_rank(added(own), errors));
-            let by_outages = outages.map_or(vec![(1.0, 0.0)], added);
+            let [by_outages, by_slow_spells] = [0, 1].map(|kind| {
+                Some(
+                    spells[kind]
+                        .as_ref()?
+                        .added_risks(of_calm, risk, &mut guides[kind]),
+                )
+            });
+            let by_slow_spells = by_slow_spells.map_or(0.0, |own| at_rank(own, errors[point]));
+            let by_outages = by_outages.unwrap_or(vec![(1.0, 0.0)]);
 
             cases.resize(by_outages.len(), (0.0, [0.0; POINTS]));
             for ((chance, logs), (own, by_outages)) in cases.iter_mut().zip(by_outages) {
                 *chance = own;
                 logs[point] = log(of_calm + by_outages + by_slow_spells);
-                // Sampling must not make a worse service look better.
-                logs[point] = logs[point].max(logs[point.saturating_sub(1)]);
+            }
+        }
+
+        // Sampling must not make a worse service look better.
+        for (_, logs) in &mut cases {
+            for point in 1..POINTS {
+                logs[point] = logs[point].max(logs[point - 1]);
             }
         }
         Outlook {
@@ -99,21 +114,49 @@ impl Evidence {
 
 impl SpellDoubt<'_> {
     /// For each mean and tail, its chance and what the spells add to the risk of a calm service.
-    fn added_risks(&self, of_calm: f64, risk: impl Fn(&Service) -> f64) -> Vec<(f64, f64)> {
+    /// The first call leaves its risks in `guide`, for the later ones to follow between scales.
+    fn added_risks(
+        &self,
+        of_calm: f64,
+        risk: impl Fn(&Service) -> f64,
+        guide: &mut Option<Vec<f64>>,
+    ) -> Vec<(f64, f64)> {
         // What they add grows at least as fast as their share. So it is found for a share on the
         // high side, and most cases scale it down.
         let lengths = self.lengths;
         let share = self.share(1.0 + lengths.timed.map_or(0.0, |timed| 1.0 / timed.sqrt()));
-        let at_scale = |&scale: &f64| risk(&self.service(share, scale));
-        let risks: Vec<_> = lengths.scales.iter().map(at_scale).collect();
+        let at_scale = |place: usize| log(risk(&self.service(share, lengths.scales[place])));
+        let logs = match guide {
+            Some(guide) => following(guide, at_scale),
+            None => guide
+                .insert((0..lengths.scales.len()).map(at_scale).collect())
+                .clone(),
+        };
 
-        let cases = lengths.cases.iter().zip(lengths.mixed(&risks));
+        let cases = lengths.cases.iter().zip(lengths.mixed(&logs));
         let added = cases.map(|(case, risk)| {
             let times = self.share(case.mean).0 / share.0;
             (case.chance, (risk - of_calm).max(0.0) * times)
         });
         added.collect()
     }
+}
+
+/// A curve with the shape of `guide`, from a few of its own values.
+fn following(guide: &[f64], value_at: impl Fn(usize) -> f64) -> Vec<f64> {
+    let last = guide.len() - 1;
+    let mut values = vec![value_at(0)];
+    for from in (0..last).step_by(STRIDE) {
+        let to = (from + STRIDE).min(last);
+        let [start, end] = [values[from], value_at(to)];
+        let rise = guide[to] - guide[from];
+        let along = |place: usize| match rise {
+            ..1e-9 => 1.0,
+            _ => ((guide[place] - guide[from]) / rise).clamp(0.0, 1.0),
+        };
+        values.extend((from + 1..=to).map(|place| start + (end - start) * along(place)));
+    }
+    values
 }
 
 /// Of values with their chances, the one that ranks as so many standard errors do.

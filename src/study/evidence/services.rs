@@ -28,7 +28,7 @@ impl Evidence {
     /// With its outages as fitted.
     fn worse_by(&self, fitted: &Service, errors: f64) -> Service {
         let rate = |rate: Share, calls: Option<f64>| {
-            // Half a call of each fate, so that 0 and 1 are in doubt too.
+            // Half a call of each fate, so that 0 is in doubt too.
             let centred = |calls: f64| (rate.0 * calls + 0.5) / (calls + 1.0);
             calls.map_or(rate, |calls| {
                 Share(share_off_by(centred(calls), errors, calls))
@@ -37,7 +37,11 @@ impl Evidence {
 
         let mut service = fitted.clone();
         service.failure_rate = rate(fitted.failure_rate, self.calls);
-        service.outage_failure_rate = rate(fitted.outage_failure_rate, self.outage_calls);
+        // Many outages are total. No policy may count on getting through one that looks so.
+        let outage_calls = self
+            .outage_calls
+            .filter(|_| fitted.outage_failure_rate < Share::ALL);
+        service.outage_failure_rate = rate(fitted.outage_failure_rate, outage_calls);
         if let Some(calls) = self.latencies {
             service.latency = fitted.latency.slower_by(errors, calls);
         }

@@ -16,7 +16,7 @@ const FAILURES: f64 = 200.0;
 /// The multiples of a log that are tried, to see which would settle a verdict.
 const LONGER_LOGS: [f64; 10] = [2.0, 3.0, 5.0, 10.0, 20.0, 50.0, 100.0, 300.0, 1e3, 1e4];
 /// Fewer attempts are worth this share of the chance of missing, or of meeting if that is less.
-const SLACK: f64 = 0.1;
+const SLACK: f64 = 0.2;
 
 impl Judge<'_> {
     /// The same, for the fitted service alone.
@@ -25,6 +25,13 @@ impl Judge<'_> {
             evidence: None,
             chances: Default::default(),
             ..*self
+        }
+    }
+
+    fn roughly(&self) -> Self {
+        Self {
+            solvers: self.rough_solvers,
+            ..self.at_its_word()
         }
     }
 
@@ -48,9 +55,11 @@ impl Judge<'_> {
         evidence.outlook(&case.request.service, case.task.steps, failure)
     }
 
-    /// The chance, given the log, that a case reaches the target.
+    /// The chance, given the log, that a case reaches the target; by rough theory, for the search.
     pub fn chance(&self, evidence: &Evidence, case: &TaskCase) -> Share {
-        self.outlook(evidence, case).chance_of(self.goal.target)
+        self.roughly()
+            .outlook(evidence, case)
+            .chance_of(self.goal.target)
     }
 
     /// The same for a policy, on the worst of the services listed.
@@ -73,12 +82,35 @@ impl Judge<'_> {
         Some(outlook.range(evidence.confidence, Some(self.goal.target)))
     }
 
-    /// The preferred policy of these shapes, among those with nearly the best chance of any.
-    pub fn likeliest(&self, evidence: &Evidence, unsure: &[Verdict]) -> Option<Candidate> {
+    /// Whether neither a few trials nor the log rule a policy out.
+    pub fn may_be_shown(&self, candidate: Candidate) -> bool {
+        let is_vouched_for =
+            |evidence: &Evidence| evidence.vouches_for(self.chance_of(evidence, candidate));
+        self.may_reach(candidate) && self.evidence.is_none_or(is_vouched_for)
+    }
+
+    /// Each shape's most attempts up to a number and within the limits, with its chance, if it may
+    /// reach the target on the fitted service.
+    pub fn contenders(&self, evidence: &Evidence, attempts: f64) -> Vec<(Candidate, f64)> {
+        let of_shape = |shape| {
+            let caps = self.space.caps_up_to(shape, attempts);
+            let most = self
+                .most_within_limits(shape, caps)
+                .filter(|&most| self.may_reach(most))?;
+            Some((most, self.chance_of(evidence, most).0))
+        };
+        let shapes = (0..self.space.shapes()).into_par_iter().with_max_len(1);
+        shapes.filter_map(of_shape).collect()
+    }
+
+    /// The preferred policy of the contenders' shapes, among those with nearly the best chance.
+    pub fn likeliest(
+        &self,
+        evidence: &Evidence,
+        contenders: &[(Candidate, f64)],
+    ) -> Option<Candidate> {
         let chance = |candidate| self.chance_of(evidence, candidate).0;
-        let candidates = unsure.par_iter().with_max_len(1).map(|one| one.candidate);
-        let best = candidates.clone().map(chance).max_by(f64::total_cmp)?;
-        let enough = best - SLACK * best.min(1.0 - best);
+        let enough = nearly(best_chance(contenders)?);
 
         let leanest = |most: Candidate| {
             let cap = first_where(0..most.cap, |cap| {
@@ -87,10 +119,11 @@ impl Judge<'_> {
             });
             self.ranked(most.with_cap(cap))
         };
-        let near: Vec<_> = candidates
-            .filter(|&one| chance(one) >= enough)
-            .map(leanest)
-            .collect();
+        let near = contenders
+            .par_iter()
+            .with_max_len(1)
+            .filter(|&&(_, chance)| chance >= enough);
+        let near: Vec<_> = near.map(|&(most, _)| leanest(most)).collect();
         let preferred = near.into_iter().min_by(|a, b| self.preference(a, b))?;
         Some(preferred.candidate)
     }
@@ -109,4 +142,16 @@ impl Judge<'_> {
             }
         })
     }
+}
+
+pub fn best_chance(contenders: &[(Candidate, f64)]) -> Option<f64> {
+    contenders
+        .iter()
+        .map(|&(_, chance)| chance)
+        .reduce(f64::max)
+}
+
+/// The least chance that is about as good.
+pub fn nearly(chance: f64) -> f64 {
+    chance - SLACK * chance.min(1.0 - chance)
 }

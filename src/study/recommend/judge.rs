@@ -33,6 +33,8 @@ pub struct Judge<'a> {
     /// With the seed of the search, and the most trials for one estimate.
     pub simulation: Simulation,
     pub solvers: &'a Solvers,
+    /// For the many services that a log leaves open.
+    pub rough_solvers: &'a Solvers,
     pub progress: &'a Progress,
     /// With it, a policy must reach the target on nearly every service that the log leaves open.
     pub evidence: Option<&'a Evidence>,

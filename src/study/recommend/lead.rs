@@ -27,9 +27,9 @@ pub struct Followed {
 }
 
 impl Lead {
-    /// The shape's fewest attempts, among these of its caps, that a few trials do not rule out.
+    /// The shape's fewest attempts, among these of its caps, that are not ruled out.
     pub fn first(judge: &Judge, shape: usize, caps: Range<usize>) -> Option<Self> {
-        let is_possible = |cap| judge.may_reach(Candidate { shape, cap });
+        let is_possible = |cap| judge.may_be_shown(Candidate { shape, cap });
 
         let last = caps.clone().next_back().filter(|&last| is_possible(last))?;
         let cap = first_where(caps.start..last, is_possible);
@@ -65,9 +65,9 @@ impl Lead {
 
         let mut unsure = None;
         if fewest > first && weigh(fewest - 1).standing == Standing::Unsure {
-            unsure = judge.dearest_within_limits(shape, fewest);
-            unsure =
-                unsure.filter(|verdict| weigh(verdict.candidate.cap).standing == Standing::Unsure);
+            let most = judge.most_within_limits(shape, fewest);
+            let most = most.filter(|most| weigh(most.cap).standing == Standing::Unsure);
+            unsure = most.map(|most| judge.ranked(most));
         }
 
         let reaching = (fewest < caps).then(|| Self {

@@ -98,11 +98,14 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     let simulation = Simulation::of(grid).trials(budget(grid, goal.target));
     let solvers = Solvers::keeping(KEPT_SOLVERS);
     let evidence = Evidence::of(grid)?;
+    let services = evidence.as_ref().map_or(0, Evidence::most_services);
+    let rough_solvers = Solvers::keeping(2 * services * rayon::current_num_threads()).rough();
     let judge_of = |space| Judge {
         space,
         goal,
         simulation,
         solvers: &solvers,
+        rough_solvers: &rough_solvers,
         progress,
         evidence: evidence.as_ref(),
         chances: Default::default(),

@@ -122,7 +122,7 @@ impl Judge<'_> {
     }
 
     /// The shape's most attempts, among its first so many caps, that keep within the limits.
-    pub fn dearest_within_limits(&self, shape: usize, caps: usize) -> Option<Verdict> {
+    pub fn most_within_limits(&self, shape: usize, caps: usize) -> Option<Candidate> {
         // The worst wait takes no trials, so it goes first.
         let waits_too_long = |cap| {
             let mut rows = self.space.rows(Candidate { shape, cap });
@@ -141,6 +141,6 @@ impl Judge<'_> {
         if self.goal.limits_an_estimate() {
             within = first_where(0..within, |cap| !self.is_within_limits(&ranked(cap)));
         }
-        within.checked_sub(1).map(ranked)
+        within.checked_sub(1).map(|cap| Candidate { shape, cap })
     }
 }

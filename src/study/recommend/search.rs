@@ -8,7 +8,7 @@
 //! Fewer attempts win, and many are dear to judge. So shapes are tried only up to a horizon, which
 //! doubles whenever the first in line comes near it.
 
-use super::bisect::first_where;
+use super::given_log::{best_chance, nearly};
 use super::judge::{Judge, REPORTED_TRIALS};
 use super::lead::Lead;
 use super::shortfall::Shortfall;
@@ -50,6 +50,8 @@ struct Search<'a> {
     too_costly: Vec<Lead>,
     /// Those too close to the target to call.
     unsure: Vec<Verdict>,
+    /// With a log, while no policy is in line: each shape's best within the horizon.
+    contenders: Vec<(Candidate, f64)>,
     followed: u32,
     confirmations: u64,
 }
@@ -79,7 +81,7 @@ pub fn search(judge: &Judge) -> Conclusion {
     }
 
     let likeliest = match judge.evidence {
-        Some(evidence) => judge.likeliest(evidence, &search.unsure),
+        Some(evidence) => judge.likeliest(evidence, &judge.contenders(evidence, search.horizon)),
         None => judge
             .most_successful(search.unsure)
             .map(|one| judge.leanest(one.candidate)),
@@ -112,6 +114,7 @@ impl<'a> Search<'a> {
             horizon: 0.0,
             too_costly: Vec::new(),
             unsure: Vec::new(),
+            contenders: Vec::new(),
             followed: 0,
             confirmations: 0,
         }
@@ -126,8 +129,23 @@ impl<'a> Search<'a> {
                 break;
             }
             self.widen();
+            if self.leads.is_empty() && self.has_levelled_off() {
+                break;
+            }
         }
         self.leads.pop()
+    }
+
+    /// Whether it is the log that holds every policy back: twice the attempts have added next to
+    /// nothing to the best chance.
+    fn has_levelled_off(&mut self) -> bool {
+        let Some(evidence) = self.judge.evidence else {
+            return false;
+        };
+        let before = best_chance(&self.contenders);
+        self.contenders = self.judge.contenders(evidence, self.horizon);
+        let both = before.zip(best_chance(&self.contenders));
+        both.is_some_and(|(before, now)| before >= nearly(now))
     }
 
     fn widen(&mut self) {
@@ -140,8 +158,7 @@ impl<'a> Search<'a> {
 
         let look = |start: Candidate| {
             let caps = judge.space.caps(start.shape);
-            let is_beyond = |cap| judge.space.attempts(start.with_cap(cap)) > horizon;
-            let end = first_where(start.cap..caps, is_beyond);
+            let end = judge.space.caps_up_to(start.shape, horizon);
             let lead = Lead::first(judge, start.shape, start.cap..end);
             (lead, (end < caps).then(|| start.with_cap(end)))
         };

@@ -28,7 +28,7 @@ impl Shortfall {
             });
             let within_limits = Some(unrestrained)
                 .filter(|verdict| judge.is_within_limits(verdict))
-                .or_else(|| judge.dearest_within_limits(shape, caps));
+                .or_else(|| Some(judge.ranked(judge.most_within_limits(shape, caps)?)));
             (within_limits, unrestrained)
         };
         let shapes = (0..space.shapes()).into_par_iter().with_max_len(1);

@@ -1,5 +1,6 @@
 //! The policies to search, and the services that each must hold for.
 
+use super::bisect::first_where;
 use super::exported::{as_exported, first_difference};
 use super::goal::Goal;
 use super::round_values;
@@ -142,6 +143,12 @@ impl Space {
     /// The number of a shape's attempt caps.
     pub fn caps(&self, shape: usize) -> usize {
         self.shapes[shape].caps.len()
+    }
+
+    /// The number of those with at most so many attempts.
+    pub fn caps_up_to(&self, shape: usize, attempts: f64) -> usize {
+        let is_beyond = |cap| self.attempts(Candidate { shape, cap }) > attempts;
+        first_where(0..self.caps(shape), is_beyond)
     }
 
     /// The number of policies.
