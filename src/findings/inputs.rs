@@ -198,6 +198,8 @@ impl Deref for Input {
 fn is_worth_a_mention(dimension: &Dimension) -> bool {
     let Slot { scope, key } = dimension.slot;
     match &dimension.values[..] {
+        // A fitted shape would fill the heading.
+        [Value::Text(pairs)] if key.kind == Kind::Percentiles && pairs.len() > 30 => false,
         [value] => {
             (scope == Scope::Main && BASIC.contains(&key)) || value != keys::default_value(key)
         }

@@ -1,6 +1,7 @@
 //! How long a log's calls take, and when they are slow.
 
 use super::fitted::{Fit, FittedOutages};
+use super::lengths::rounded;
 use super::percentiles::SeenLatency;
 use super::spells;
 use crate::logs::cells::status::Fate;
@@ -178,12 +179,16 @@ fn slow_spells(requests: &[LoggedRequest], pace: Pace, confidence: f64) -> Optio
         return None;
     }
 
-    let inside =
-        among(requests, &spells.found).filter(|&(own, inside)| inside && !own.fate.is_other());
+    let judged = among(requests, &spells.found).filter(|(own, _)| !own.fate.is_other());
+    let inside = judged.clone().filter(|&(_, is_inside)| is_inside);
     let calls = inside.clone().count() as u64;
     let failures = inside.filter(|(own, _)| own.fate.is_failure()).count() as u64;
     spells.failure_rate =
         (calls > 0).then(|| IntervalEstimate::of_count(failures, calls, confidence));
+
+    // Spells often come with the load, and then meet more of the requests than of the time.
+    let of_calls = rounded(calls as f64 / (judged.count() + 1) as f64);
+    spells.share.value = spells.share.value.max(of_calls);
     spells.sample.calls = Some(calls as f64);
     Some(spells)
 }

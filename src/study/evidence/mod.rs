@@ -42,6 +42,8 @@ pub struct Evidence {
     /// For failures, and for latency.
     halves: [Option<Half>; 2],
     pub flaw: Option<Flaw>,
+    /// Whether failures are taken to be as fitted, even if the log cannot show that retries help.
+    is_trusting: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -90,6 +92,7 @@ impl Evidence {
             slow_spells: LoggedSlowSpells::of(keys, times)?,
             halves: [keys.get(&FAILURES_FROM_HALF), keys.get(&LATENCY_FROM_HALF)],
             flaw: keys.get(&LOG_FLAW),
+            is_trusting: false,
         })
     }
 }

@@ -175,12 +175,15 @@ impl Outlook {
     pub fn chance_of(&self, target: Share) -> Share {
         // As in theory, meeting the target exactly counts.
         let allowed = log(self.scale.risk(target.rest().0)) + 1e-9;
-        Share(self.chance_within(allowed))
+        // No service further out than the last point was tried.
+        let surest = normal::above(-self.errors[POINTS - 1]).max(0.999);
+        Share(self.chance_within(allowed).min(surest))
     }
 
-    /// The central interval of its success, and with a target the chance of that.
+    /// Bounds on its success that each hold with `confidence`, so that the low one is at the target
+    /// just when the chance of that is enough.
     pub fn range(&self, confidence: Share, target: Option<Share>) -> LogRange {
-        let tail = confidence.rest().0 / 2.0;
+        let tail = confidence.rest().0.min(0.5);
         LogRange {
             logged_success_low: self.success_reached_with(1.0 - tail),
             logged_success_high: self.success_reached_with(tail),
@@ -199,7 +202,8 @@ impl Outlook {
                 high = middle;
             }
         }
-        Share(1.0 - self.scale.failure(exp(high)))
+        // No log shows that nothing fails.
+        Share(1.0 - self.scale.failure(exp(high)).max(f64::EPSILON))
     }
 
     fn chance_within(&self, log_risk: f64) -> f64 {

@@ -6,10 +6,12 @@ use crate::model::service::Service;
 use crate::model::units::Share;
 use crate::text;
 
+/// For a chart's line of failures.
+pub const AT_WORST: &str = "the most that the log leaves open";
+
 /// A chance given a log is an estimate, and never a certainty.
 pub fn chance_in_words(chance: Share) -> String {
     match chance.0 {
-        0.999.. => "over 99.9%".into(),
         0.99.. => format!("{:.1}%", (chance.0 * 1000.0).floor() / 10.0),
         ..0.01 => "under 1%".into(),
         // Rounded down, so that a miss never reads as the confidence asked for.
@@ -61,27 +63,34 @@ impl Evidence {
 
     fn blind_spots(&self, fitted: &Service) -> String {
         let mut unseen = vec![match self.span {
-            Some(span) => format!("outages rarer than one in {span}"),
-            None => "outages, or how long they last".into(),
+            Some(span) => format!("outages rarer than one every {span}"),
+            None => "outages".into(),
         }];
         let hidden = self.hidden_outage_length.filter(|_| fitted.is_steady());
-        if self.has_few_failures(fitted) {
-            unseen.push("whether failures come singly, as it has so few".into());
-        } else if let Some(length) = hidden.filter(|length| length.0 >= 0.1) {
-            unseen.push(format!("outages shorter than about {length}"));
-        }
-        if self.latencies.is_none() && fitted.latency.mean().0 == 0.0 {
-            unseen.push("how long calls take".into());
-        }
+        let hidden = hidden.filter(|length| length.0 >= 0.1);
+        unseen.extend(hidden.map(|length| format!("outages shorter than about {length}")));
         unseen.push("changes to come".into());
 
-        format!("The log cannot show {}.", text::list(unseen, "or"))
+        let mut words = format!("The log cannot show {}.", text::list(unseen, "or"));
+        if self.has_few_failures(fitted) {
+            words += " It has too few failures to show that a retry gets past them.";
+        }
+        if fitted.latency.median.0 == 0.0 {
+            words += " It has no latencies, so calls take no time here.";
+        }
+        words
+    }
+
+    /// `7h48m of log`.
+    pub fn in_words(&self) -> String {
+        self.span
+            .map_or("the log".into(), |span| format!("{span} of log"))
     }
 
     pub fn assumption(&self) -> String {
         format!(
-            "The service is fitted to a log. \"May be from\" and \"up to\" hold {} of the services \
-             that the log may have come from; the other figures are for the likeliest.",
+            "The service is fitted to a log. Given that, success is above \"may be from\", and below \
+             \"up to\", each with a chance of {}. The other figures are for the service as fitted.",
             self.confidence
         )
     }

@@ -13,10 +13,9 @@ declare_row! {
     /// What the log behind a service leaves open. Rows have it if their scenario has `[evidence]`.
     #[derive(Debug, Clone, Copy, PartialEq)]
     pub struct LogRange(_rows) {
-        /// The low end of the interval of success, over the services that the log may have come
-        /// from.
+        /// Given the log, success is at least this with `confidence`.
         logged_success_low: Share = Heading::main("may be from");
-        /// The high end.
+        /// And at most this, likewise.
         logged_success_high: Share = Heading::main("up to");
         /// With a target: the chance, given the log, that the policy reaches it.
         chance_meets: Option<Share> = Heading::main("chance it meets");

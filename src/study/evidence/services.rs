@@ -11,6 +11,10 @@ use crate::stats::{normal, share_off_by};
 /// `hidden_outage_length` is a bound at 95%, which is so many standard errors.
 const HIDDEN_AT: f64 = 1.645;
 
+/// Many outages are total, and so many successes may have come between two of them. No policy may
+/// count on getting through by sheer number of attempts.
+const FEW_SUCCESSES: f64 = 4.0;
+
 /// Outages, or slow spells, with the doubt about how often they come and how long they last.
 pub struct SpellDoubt<'e> {
     /// The service that has them, but for when they come.
@@ -37,11 +41,10 @@ impl Evidence {
 
         let mut service = fitted.clone();
         service.failure_rate = rate(fitted.failure_rate, self.calls);
-        // Many outages are total. No policy may count on getting through one that looks so.
-        let outage_calls = self
-            .outage_calls
-            .filter(|_| fitted.outage_failure_rate < Share::ALL);
-        service.outage_failure_rate = rate(fitted.outage_failure_rate, outage_calls);
+        service.outage_failure_rate = match self.outage_calls {
+            Some(calls) if may_be_total(fitted.outage_failure_rate, calls) => Share::ALL,
+            calls => rate(fitted.outage_failure_rate, calls),
+        };
         if let Some(calls) = self.latencies {
             service.latency = fitted.latency.slower_by(errors, calls);
         }
@@ -74,7 +77,18 @@ impl Evidence {
         let failures = self
             .calls
             .map(|calls| (calls * fitted.failure_rate.0).round());
-        self.outages.is_none() && failures.is_some_and(|own| own < ENOUGH_TO_TELL as f64)
+        !self.is_trusting
+            && self.outages.is_none()
+            && failures.is_some_and(|own| own < ENOUGH_TO_TELL as f64)
+    }
+
+    /// The same without any failure that outlasts every retry, if it allows for some.
+    pub fn trusting(&self, fitted: &Service) -> Option<Self> {
+        (self.flaw.is_some() || self.has_few_failures(fitted)).then(|| Self {
+            flaw: None,
+            is_trusting: true,
+            ..self.clone()
+        })
     }
 
     /// The service without its spells, and each kind of those: outages, and slow spells.
@@ -137,6 +151,10 @@ impl Evidence {
             ..service
         }
     }
+}
+
+fn may_be_total(failure_rate: Share, calls: f64) -> bool {
+    failure_rate > Share(0.5) && calls * failure_rate.rest().0 < FEW_SUCCESSES
 }
 
 impl<'e> SpellDoubt<'e> {

@@ -5,6 +5,7 @@ use super::space::Candidate;
 use super::verdict::Verdict;
 use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style, thinned};
 use crate::findings::table::Unit;
+use crate::study::evidence::remarks::AT_WORST;
 use crate::study::success::HasSuccess;
 use rayon::prelude::*;
 
@@ -40,11 +41,25 @@ pub fn trade_off(judge: &Judge, reported: &[Verdict], goal_missed: bool) -> Char
         .marked([limit, ring])
     };
     let target = judge.goal.percent();
-    let failures = panel(
+    let mut failures = panel(
         Axis::new("share that fails", Unit::Share, Scale::Log),
         Mark::Level(format!("target {target}"), judge.goal.target.rest().0),
         |verdict| verdict.figures.success().best_failure().0,
     );
+    let at_worst = |verdict: &Verdict| {
+        let range = match verdict.candidate == first.candidate {
+            true => first.from_log,
+            false => judge.roughly().log_range(&space.case(verdict.row)),
+        };
+        let attempts = space.attempts(verdict.candidate);
+        Some(Point::new(attempts, range?.logged_success_low.rest().0))
+    };
+    if judge.evidence.is_some() {
+        let points = curves[0].1.iter().filter_map(at_worst);
+        failures
+            .series
+            .push(Series::new(AT_WORST, 0, Style::Dashed, points));
+    }
     let times = panel(
         Axis::new("p99 time", Unit::Seconds, Scale::FromZero),
         Mark::Level("max_p99".into(), judge.goal.limits.p99.0),

@@ -28,9 +28,10 @@ impl Judge<'_> {
         }
     }
 
-    fn roughly(&self) -> Self {
+    pub fn roughly(&self) -> Self {
         Self {
             solvers: self.rough_solvers,
+            evidence: self.evidence,
             ..self.at_its_word()
         }
     }

@@ -17,10 +17,11 @@ use strum::VariantArray;
 pub fn why_it_meets(judge: &Judge, choice: &Verdict) -> String {
     let name = judge.space.name(choice.candidate);
     let target = judge.goal.percent();
-    let mut sentence = match choice.chance().map(chance_in_words) {
-        Some(chance) => format!(
-            "{name} meets the target of {target}, with a chance of {chance} given the log: it \
+    let mut sentence = match choice.chance().map(chance_in_words).zip(judge.evidence) {
+        Some((chance, evidence)) => format!(
+            "{name} meets the target of {target}, with a chance of {chance} given {}: it \
              gets {}",
+            evidence.in_words(),
             success(judge, choice)
         ),
         None => format!(
@@ -89,8 +90,9 @@ pub fn why_log_is_not_enough(
         _ => format!("The best policy is {name}. It gets"),
     };
     let figures = format!(
-        "{subject} {}, but given the log its chance of meeting {} is {}",
+        "{subject} {}, but given {} its chance of meeting {} is {}",
         success(judge, likeliest),
+        evidence.in_words(),
         judge.goal.percent(),
         chance_in_words(likeliest.chance().unwrap_or_default()),
     );
@@ -170,7 +172,13 @@ fn success(judge: &Judge, verdict: &Verdict) -> String {
         || figures.call_limit_rate().is_some()
         || success.success_low.to_string() == success.success_high.to_string();
     match success.theory() {
-        _ if judge.evidence.is_some() => format!("{words} on the service as fitted"),
+        _ if judge.evidence.is_some() => match verdict.from_log {
+            // A log without a failure must not read as a service without one.
+            Some(range) if success.best() == Share::ALL => {
+                format!("at least {}", range.logged_success_low)
+            }
+            Some(_) | None => format!("{words} on the service as fitted"),
+        },
         Some(_) if success.success_exact.is_some() => format!("{words} (exact)"),
         Some(_) => format!("{words} (by theory)"),
         None if is_bound => words,

@@ -6,7 +6,7 @@
 //! Following a lead can add attempts, which sends it back into the line.
 //!
 //! Fewer attempts win, and many are dear to judge. So shapes are tried only up to a horizon, which
-//! doubles whenever the first in line comes near it.
+//! doubles whenever the first in line comes near it. With a log, it stops where that no longer helps.
 
 use super::given_log::{best_chance, nearly};
 use super::judge::{Judge, REPORTED_TRIALS};
@@ -15,6 +15,7 @@ use super::shortfall::Shortfall;
 use super::space::Candidate;
 use super::verdict::Verdict;
 use crate::model::ranges::MOST_ATTEMPTS;
+use crate::study::evidence::Evidence;
 use crate::study::success::{HasSuccess, Standing};
 use rayon::prelude::*;
 
@@ -81,7 +82,8 @@ pub fn search(judge: &Judge) -> Conclusion {
     }
 
     let likeliest = match judge.evidence {
-        Some(evidence) => judge.likeliest(evidence, &judge.contenders(evidence, search.horizon)),
+        Some(evidence) => best_if_retries_help(judge, evidence)
+            .or_else(|| judge.likeliest(evidence, &judge.contenders(evidence, search.horizon))),
         None => judge
             .most_successful(search.unsure)
             .map(|one| judge.leanest(one.candidate)),
@@ -268,6 +270,22 @@ impl<'a> Search<'a> {
             .map(|verdict| judge.reported(verdict.candidate));
         let meeting = fresh.filter(|verdict| judge.meets_goal(verdict));
         meeting.take(MOST_RUNNERS_UP).collect()
+    }
+}
+
+/// Where the log cannot show that they do, all policies have much the same chance. The best is then
+/// the one to choose if they do.
+fn best_if_retries_help(judge: &Judge, evidence: &Evidence) -> Option<Candidate> {
+    let trusting = evidence.trusting(&judge.space.case(0).request.service)?;
+    let judge = Judge {
+        evidence: Some(&trusting),
+        ..judge.at_its_word()
+    };
+    match search(&judge) {
+        Conclusion::Meets { choice: best, .. } | Conclusion::Inconclusive { likeliest: best } => {
+            Some(best.candidate)
+        }
+        Conclusion::Infeasible(_) => None,
     }
 }
 

@@ -11,6 +11,7 @@ use crate::model::units::Share;
 use crate::scenario::key::Section;
 use crate::scenario::keys::goal::TARGET;
 use crate::study::curves::{self, Curves, LEAST_DRAWN, MOST_POINTS, differ_in_success, named_rows};
+use crate::study::evidence::remarks::AT_WORST;
 use crate::study::success::{HasSuccess, range_of_success};
 use crate::text;
 
@@ -55,7 +56,15 @@ fn failure_panel(curves: &Curves<RequestRow>) -> Panel {
         let label = format!("target {}", text::exact_percent(target.0));
         Mark::Level(label, target.rest().0)
     });
-    Panel::new(curves.x_axis(), failure_axis(), curves.failure()).marked(level)
+    let mut at_worst = curves.series(Style::Dashed, |row, x| {
+        Some(Point::new(x, row.from_log?.logged_success_low.rest().0))
+    });
+    at_worst.retain(|series| !series.points.is_empty());
+    for series in &mut at_worst {
+        series.label = AT_WORST.into();
+    }
+    let series = [curves.failure(), at_worst].concat();
+    Panel::new(curves.x_axis(), failure_axis(), series).marked(level)
 }
 
 fn failure(curves: &Curves<RequestRow>) -> Chart {

@@ -7,7 +7,7 @@ use crate::findings::results::{Entry, Results};
 use crate::findings::typed::Count;
 use crate::model::units::Share;
 use crate::scenario::keys::policy::{ATTEMPTS, ATTEMPTS_LIMIT, DEADLINE, TIMEOUT};
-use crate::scenario::keys::service::{LATENCY, LATENCY_P99};
+use crate::stats::normal::Z99;
 use crate::study::success::{HasSuccess, call_limit_remark};
 use strum::VariantArray;
 
@@ -84,7 +84,7 @@ impl SweepRemark {
                 "The timeout of {} cuts off {} of healthy calls{place}. Raise it above {}.",
                 keys.get(&TIMEOUT)?,
                 row.timeout_share,
-                keys.get(&LATENCY_P99).unwrap_or(keys.get(&LATENCY)),
+                keys.service().ok()?.latency.at(Z99),
             ),
         })
     }
