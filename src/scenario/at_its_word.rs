@@ -24,7 +24,7 @@ static QUALIFIED: &[(&[&AnyKey], &[&AnyKey])] = &[
     (any_keys![OUTAGE_LENGTH_P99], any_keys![LOGGED_LENGTHS]),
     (
         any_keys![OUTAGE_FAILURE_RATE],
-        any_keys![LOGGED_OUTAGE_CALLS],
+        any_keys![LOGGED_OUTAGE_CALLS, SOME_OUTAGES_TOTAL],
     ),
     (
         any_keys![LATENCY, LATENCY_P99, LATENCY_PERCENTILES],

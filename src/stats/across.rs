@@ -39,13 +39,11 @@ impl Estimate {
         Self::ratio(values.map(|value| (value, 1.0)))
     }
 
-    /// Whether two estimates differ beyond chance, by Welch's test.
+    /// Whether two estimates from as many runs differ beyond chance, by Student's test.
     pub fn differs_from(&self, other: &Self, confidence: f64) -> bool {
-        let [own, others] = [self, other].map(|one| one.standard_error * one.standard_error);
-        let parts = own * own / (self.runs - 1) as f64 + others * others / (other.runs - 1) as f64;
-        // Without any spread, any difference counts.
-        let t = students_t((own + others) * (own + others) / parts, confidence).unwrap_or(0.0);
-        (self.value - other.value).abs() > t * (own + others).sqrt()
+        let error = libm::hypot(self.standard_error, other.standard_error);
+        let t = students_t((self.runs + other.runs) as f64 - 2.0, confidence);
+        t.is_some_and(|t| (self.value - other.value).abs() > t * error)
     }
 
     /// Student's interval for a quantity that is never negative. `None` for a single run.

@@ -70,7 +70,7 @@ fn other_4xx_stay_out_of_the_scenario_unless_asked_for() {
 
     assert_eq!(
         found.scenario["service"],
-        json!({"failure_rate": 0.375, "latency": 0.1})
+        json!({"failure_rate": 0.375, "failure_statuses": "429:33.33%,503:33.33%,connection-error:33.33%", "latency": 0.1})
     );
     assert_eq!(
         fit(&log, "count_4xx=true").scenario["service"]["permanent_rate"],
@@ -174,7 +174,10 @@ fn one_callers_failures_cluster_while_the_total_looks_calm() {
     assert_eq!(found.summary["pattern"], "independent");
     assert_eq!(column(&found, "outages"), [1.0; 10]);
     assert!(found.remarks[0].contains("c0, c1, c2 and 7 more, though the total does not show it"));
-    assert_eq!(found.scenario["service"], json!({"failure_rate": 0.1}));
+    assert_eq!(
+        found.scenario["service"],
+        json!({ "failure_rate": 0.1, "failure_statuses": "503" })
+    );
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod cli;
 mod comparison;
 mod contention;
 mod docs;
+mod evidence;
 mod export;
 mod fast_paths;
 mod fit;

@@ -12,8 +12,8 @@ use strum::{Display, EnumString, VariantNames};
 
 /// In each half.
 const PARTS: usize = 10;
-/// For each of five comparisons, so that a steady log raises an alarm about once in 100.
-const CONFIDENCE: f64 = 0.998;
+/// The share of steady files that raise an alarm, over all the comparisons made.
+const FALSE_ALARMS: f64 = 0.02;
 /// A smaller ratio of the halves changes no advice, however sure it is.
 const LEAST_RATIO: f64 = 1.1;
 
@@ -70,26 +70,32 @@ impl Ratios {
         self.0[part].1 += 1.0;
     }
 
-    fn halves(&self) -> Option<[Estimate; 2]> {
-        let [first, second] = [Half::First, Half::Second]
-            .map(|half| Estimate::ratio(half.of(&self.0).iter().copied()));
-        Some([first?, second?])
-    }
-
-    fn differ(&self) -> bool {
-        self.halves()
-            .is_some_and(|[first, second]| first.differs_from(&second, CONFIDENCE))
-    }
-
-    /// `scale` gives the values that people read.
-    fn change(&self, aspect: Aspect, scale: fn(f64) -> f64) -> Option<Change> {
-        let values = self.halves()?.map(|half| scale(half.value));
+    /// `None` if the halves are too near to matter.
+    fn change(&self, aspect: Aspect) -> Option<Change> {
+        let mean = |half: Half| {
+            let mean = Estimate::ratio(half.of(&self.0).iter().copied())?.value;
+            Some(if aspect == Aspect::Latency {
+                libm::exp(mean)
+            } else {
+                mean
+            })
+        };
+        let values = [mean(Half::First)?, mean(Half::Second)?];
         let is_notable = values[0].max(values[1]) > LEAST_RATIO * values[0].min(values[1]);
         is_notable.then_some(Change { aspect, values })
     }
 
-    fn change_if_shown(&self, aspect: Aspect, scale: fn(f64) -> f64) -> Option<Change> {
-        self.change(aspect, scale).filter(|_| self.differ())
+    /// As one of so many comparisons. `steadied` makes high and low ratios about as noisy.
+    fn differ(&self, comparisons: f64, steadied: fn(f64) -> f64) -> bool {
+        let mean = |half: Half| {
+            let parts = half.of(&self.0).iter().filter(|(_, below)| *below > 0.0);
+            let ratios = Vec::from_iter(parts.map(|(above, below)| steadied(above / below)));
+            Estimate::mean(ratios.into_iter())
+        };
+        let means = mean(Half::First).zip(mean(Half::Second));
+        means.is_some_and(|(first, second)| {
+            first.differs_from(&second, 1.0 - FALSE_ALARMS / comparisons)
+        })
     }
 }
 
@@ -119,13 +125,14 @@ pub fn of_requests(requests: &[LoggedRequest], fit: &Fit) -> [Option<Change>; 2]
         }
     }
 
-    let as_it_is = std::convert::identity;
-    let in_failures = failures.change(Aspect::Failures, as_it_is);
+    let differ = |shares: &Ratios| shares.differ(5.0, f64::sqrt);
+    let in_failures =
+        (failures.change(Aspect::Failures)).filter(|_| differ(&failures) || differ(&onsets));
+    let in_latency =
+        (latency.change(Aspect::Latency)).filter(|_| latency.differ(5.0, std::convert::identity));
     [
-        (in_failures.filter(|_| failures.differ() || onsets.differ()))
-            .or_else(|| calm.change_if_shown(Aspect::CalmFailures, as_it_is)),
-        (latency.change_if_shown(Aspect::Latency, libm::exp))
-            .or_else(|| slow.change_if_shown(Aspect::SlowCalls, as_it_is)),
+        in_failures.or_else(|| calm.change(Aspect::CalmFailures).filter(|_| differ(&calm))),
+        in_latency.or_else(|| slow.change(Aspect::SlowCalls).filter(|_| differ(&slow))),
     ]
 }
 
@@ -144,6 +151,7 @@ pub fn of_incidents(outages: &FittedOutages, (first, last): (i64, i64)) -> Optio
         onsets.0[part].0 += 1.0;
     }
 
-    let change = down.change(Aspect::Failures, std::convert::identity);
-    change.filter(|_| down.differ() || onsets.differ())
+    let differ = |ratios: &Ratios| ratios.differ(2.0, f64::sqrt);
+    let change = down.change(Aspect::Failures);
+    change.filter(|_| differ(&down) || differ(&onsets))
 }

@@ -90,7 +90,9 @@ impl SeenLatency {
             let least = shape.above(time * NEAR_TIME).0 / NEAR_SHARE;
             let most = shape.above(time / NEAR_TIME).0 * NEAR_SHARE;
             let errors = 2.0 * (self.calls as f64).sqrt();
-            let beyond_chance = errors * (angle(seen) - angle(shape.above(time).0)).abs();
+            // A shape that is too slow errs on the safe side, and gets more room.
+            let too_quick = errors * (angle(seen) - angle(shape.above(time).0));
+            let beyond_chance = too_quick.max(-0.75 * too_quick);
             if (least..=most).contains(&seen) {
                 return 0.0;
             }

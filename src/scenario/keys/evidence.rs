@@ -22,6 +22,8 @@ declare_keys! { Evidence:
     LOGGED_LENGTHS: Option<Vec<(Seconds, u64)>> = "logged_lengths", "none";
     /// The independent calls that `outage_failure_rate` is as good as.
     LOGGED_OUTAGE_CALLS: Option<f64> = "logged_outage_calls", "none", AT_LEAST_ONE;
+    /// Some outages let no call through, though others do. Verdicts then take all as total.
+    SOME_OUTAGES_TOTAL: Option<bool> = "some_outages_total", "none";
     /// The calls behind `latency` and its percentiles.
     LOGGED_LATENCIES: Option<f64> = "logged_latencies", "none", AT_LEAST_ONE;
     /// The calls behind `outage_latency` and its percentiles.

@@ -20,7 +20,8 @@ const TAILS: [(f64, f64); 7] = [
     (1.4, 0.06),
     (1.8, 0.04),
 ];
-const MEANS: u32 = 48;
+/// The means that are weighed for exponential lengths, and for each long tail.
+const MEANS: [u32; 2] = [128, 40];
 /// In the logarithm: the step between scales that theory is asked about, and the least and the
 /// greatest of them.
 const STEP: f64 = 0.7;
@@ -50,7 +51,7 @@ pub struct LengthCase {
 
 /// A mean, by its logarithm, and a spread of scales.
 #[derive(Clone, Copy)]
-struct Shape {
+struct LengthShape {
     log_mean: f64,
     spread: f64,
 }
@@ -67,7 +68,7 @@ impl LengthDoubt {
         let mut log_chances = Vec::new();
         for &(spread, prior) in tails {
             let shapes = means(timed, spread);
-            let likelihood = |&(shape, chance): &(Shape, f64)| {
+            let likelihood = |&(shape, chance): &(LengthShape, f64)| {
                 log(chance) + shape.log_likelihood(histogram.unwrap_or_default())
             };
             log_chances.push(log(prior) + log_of_sum(shapes.iter().map(likelihood)));
@@ -92,7 +93,7 @@ impl LengthDoubt {
             .collect();
 
         let total: f64 = shapes.iter().map(|(_, chance)| chance).sum();
-        let case = |(shape, chance): (Shape, f64)| LengthCase {
+        let case = |(shape, chance): (LengthShape, f64)| LengthCase {
             chance: chance / total,
             mean: exp(shape.log_mean),
             shares: shape.time_shares(&points),
@@ -125,8 +126,8 @@ impl LengthDoubt {
 
 /// The means that go with one spread, each with its chance: the inverse gamma distribution, which is
 /// exact for exponential lengths. A long tail makes each outage tell less.
-fn means(timed: Option<f64>, spread: f64) -> Vec<(Shape, f64)> {
-    let shape = |log_mean| Shape { log_mean, spread };
+fn means(timed: Option<f64>, spread: f64) -> Vec<(LengthShape, f64)> {
+    let shape = |log_mean| LengthShape { log_mean, spread };
     let Some(timed) = timed else {
         return vec![(shape(0.0), 1.0)];
     };
@@ -135,15 +136,16 @@ fn means(timed: Option<f64>, spread: f64) -> Vec<(Shape, f64)> {
     let count = (timed / relative_variance).max(1.0);
     let least = -(3.5 / count.sqrt()).min(2.0);
     let most = 3.5 / count.sqrt() + 3.0 / count;
-    let at = |step| least + (most - least) * (f64::from(step) + 0.5) / f64::from(MEANS);
+    let means = MEANS[usize::from(spread > 0.0)];
+    let at = |step| least + (most - least) * (f64::from(step) + 0.5) / f64::from(means);
     let density = |log_mean: f64| exp(-count * (log_mean + libm::expm1(-log_mean)));
 
-    let all = (0..MEANS).map(at);
+    let all = (0..means).map(at);
     let total: f64 = all.clone().map(density).sum();
     all.map(|own| (shape(own), density(own) / total)).collect()
 }
 
-impl Shape {
+impl LengthShape {
     /// Of the lengths from the histogram's first on; shorter outages may have gone unseen.
     fn log_likelihood(self, histogram: &[(f64, f64)]) -> f64 {
         let beyond: Vec<_> = histogram.iter().map(|class| self.above(class.0)).collect();

@@ -35,6 +35,7 @@ pub struct Evidence {
     outages: Option<f64>,
     lengths: LengthDoubt,
     outage_calls: Option<f64>,
+    has_some_total_outages: bool,
     latencies: Option<f64>,
     outage_latencies: Option<f64>,
     pub hidden_outage_length: Option<Seconds>,
@@ -84,6 +85,7 @@ impl Evidence {
             outages: count(&LOGGED_OUTAGES),
             lengths: LengthDoubt::new(count(&LOGGED_OUTAGES_TIMED), histogram.as_deref()),
             outage_calls: count(&LOGGED_OUTAGE_CALLS),
+            has_some_total_outages: keys.get(&SOME_OUTAGES_TOTAL) == Some(true),
             latencies: count(&LOGGED_LATENCIES),
             outage_latencies: count(&LOGGED_OUTAGE_LATENCIES),
             hidden_outage_length: keys

@@ -1,6 +1,7 @@
 //! What a log cannot show, and how it may mislead.
 
 use super::Evidence;
+use crate::findings::Findings;
 use crate::logs::fit::Flaw;
 use crate::model::service::Service;
 use crate::model::units::Share;
@@ -39,7 +40,14 @@ pub fn flaw_in_words(flaw: Flaw) -> &'static str {
 
 impl Evidence {
     /// `fitted` is the service of the row that matters most.
-    pub fn remarks(&self, fitted: &Service) -> Vec<String> {
+    pub fn explain(&self, findings: &mut Findings, fitted: &Service) {
+        findings.remarks.extend(self.remarks(fitted));
+        findings.assumptions.push(self.assumption());
+        findings.summarise("logged_span_s", self.span);
+        findings.summarise("halves_differ", self.halves != [None; 2]);
+    }
+
+    fn remarks(&self, fitted: &Service) -> Vec<String> {
         let halves = self.halves.into_iter().zip(["failures", "latency"]);
         let halves = halves.filter_map(|(half, aspect)| {
             Some(format!(
@@ -57,6 +65,11 @@ impl Evidence {
                 spells.when.share, spells.latency.median,
             )
         }));
+        if self.has_some_total_outages {
+            let words = "Some of the log's outages let no call through, so the range and the \
+                         chance take all as total.";
+            remarks.push(words.into());
+        }
         remarks.push(self.blind_spots(fitted));
         remarks
     }
@@ -87,7 +100,7 @@ impl Evidence {
             .map_or("the log".into(), |span| format!("{span} of log"))
     }
 
-    pub fn assumption(&self) -> String {
+    fn assumption(&self) -> String {
         format!(
             "The service is fitted to a log. Given that, success is above \"may be from\", and below \
              \"up to\", each with a chance of {}. The other figures are for the service as fitted.",

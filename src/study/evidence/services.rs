@@ -42,6 +42,7 @@ impl Evidence {
         let mut service = fitted.clone();
         service.failure_rate = rate(fitted.failure_rate, self.calls);
         service.outage_failure_rate = match self.outage_calls {
+            _ if self.has_some_total_outages => Share::ALL,
             Some(calls) if may_be_total(fitted.outage_failure_rate, calls) => Share::ALL,
             calls => rate(fitted.outage_failure_rate, calls),
         };

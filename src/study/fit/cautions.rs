@@ -26,6 +26,12 @@ pub fn on_trust(whole: &Fit, portrait: &Portrait) -> Vec<String> {
         ));
     }
 
+    if portrait.failures.has_some_total_outages() {
+        let words = "Outages differ: some let calls through, and some let none. `recommend` takes \
+                     all as total.";
+        remarks.push(words.into());
+    }
+
     let is_list = whole.counts.is_none();
     remarks.extend(portrait.changes.iter().map(|own| on_change(own, is_list)));
     remarks

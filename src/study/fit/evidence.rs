@@ -30,6 +30,10 @@ pub fn table(portrait: &Portrait) -> KeyTable {
         table.set(&LOGGED_OUTAGES_TIMED, count(sample.timed));
         table.set(&LOGGED_LENGTHS, classes.collect::<Vec<_>>().join(","));
         table.set(&LOGGED_OUTAGE_CALLS, sample.calls.map(count));
+        table.set(
+            &SOME_OUTAGES_TOTAL,
+            failures.has_some_total_outages().then_some(true),
+        );
     }
     table.set(
         &HIDDEN_OUTAGE_LENGTH,

@@ -10,9 +10,10 @@ use crate::study::evidence::{Evidence, LogRange, Outlook};
 use crate::study::success::{HasSuccess, Success};
 use crate::study::task::case::TaskCase;
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// Where there is no theory, each service gets trials for about so many failures at the target.
-const FAILURES: f64 = 200.0;
+const FAILURES: f64 = 800.0;
 /// The multiples of a log that are tried, to see which would settle a verdict.
 const LONGER_LOGS: [f64; 10] = [2.0, 3.0, 5.0, 10.0, 20.0, 50.0, 100.0, 300.0, 1e3, 1e4];
 /// Fewer attempts are worth this share of the chance of missing, or of meeting if that is less.
@@ -28,27 +29,37 @@ impl Judge<'_> {
         }
     }
 
+    /// The same, but quicker about the services that a log leaves open. It will do for any policy
+    /// but the one that the verdict is about.
     pub fn roughly(&self) -> Self {
         Self {
-            solvers: self.rough_solvers,
+            is_rough: true,
             evidence: self.evidence,
             ..self.at_its_word()
         }
     }
 
     fn outlook(&self, evidence: &Evidence, case: &TaskCase) -> Outlook {
-        let trials = (FAILURES / self.goal.target.rest().0).max(10_000.0) as u64;
+        let (solvers, failures) = match self.is_rough {
+            true => (self.rough_solvers, FAILURES / 8.0),
+            false => (self.solvers, FAILURES),
+        };
+        let judge = Self {
+            solvers,
+            ..self.at_its_word()
+        };
+        let trials = (failures / self.goal.target.rest().0) as u64;
         let simulation = self.simulation.trials(trials.min(self.lesser_budget()));
 
         let failure = |service: &Service| {
             let mut case = case.clone();
             case.request.service = service.clone();
-            if let Some(theory) = self.theory(&case) {
+            if let Some(theory) = judge.theory(&case) {
                 return theory.success.no;
             }
             let has_many_failures =
-                |plain: &Success| plain.trials - plain.successes > FAILURES as u64;
-            match self.figures_unless(&case, simulation, has_many_failures) {
+                |plain: &Success| plain.trials - plain.successes > failures as u64;
+            match judge.figures_unless(&case, simulation, has_many_failures) {
                 (weighted, Some(_)) => weighted.success().best_failure().0,
                 (plain, None) => plain.success().cautious_failure(),
             }
@@ -83,11 +94,16 @@ impl Judge<'_> {
         Some(outlook.range(evidence.confidence, Some(self.goal.target)))
     }
 
-    /// Whether neither a few trials nor the log rule a policy out.
-    pub fn may_be_shown(&self, candidate: Candidate) -> bool {
-        let is_vouched_for =
-            |evidence: &Evidence| evidence.vouches_for(self.chance_of(evidence, candidate));
-        self.may_reach(candidate) && self.evidence.is_none_or(is_vouched_for)
+    /// The first of a shape's caps that the log, if there is one, does not rule out.
+    pub fn first_vouched_for(&self, shape: usize, caps: Range<usize>) -> Option<usize> {
+        let is_vouched_for = |cap| {
+            let chance = |evidence| self.chance_of(evidence, Candidate { shape, cap });
+            self.evidence
+                .is_none_or(|evidence| evidence.vouches_for(chance(evidence)))
+        };
+        let last = caps.end - 1;
+        let is_any = is_vouched_for(caps.start) || is_vouched_for(last);
+        is_any.then(|| first_where(caps.start..last, is_vouched_for))
     }
 
     /// Each shape's most attempts up to a number and within the limits, with its chance, if it may

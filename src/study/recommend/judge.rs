@@ -33,8 +33,9 @@ pub struct Judge<'a> {
     /// With the seed of the search, and the most trials for one estimate.
     pub simulation: Simulation,
     pub solvers: &'a Solvers,
-    /// For the many services that a log leaves open.
+    /// For the many services that a log leaves open, where [`Self::is_rough`].
     pub rough_solvers: &'a Solvers,
+    pub is_rough: bool,
     pub progress: &'a Progress,
     /// With it, a policy must reach the target on nearly every service that the log leaves open.
     pub evidence: Option<&'a Evidence>,

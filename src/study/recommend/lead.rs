@@ -29,10 +29,11 @@ pub struct Followed {
 impl Lead {
     /// The shape's fewest attempts, among these of its caps, that are not ruled out.
     pub fn first(judge: &Judge, shape: usize, caps: Range<usize>) -> Option<Self> {
-        let is_possible = |cap| judge.may_be_shown(Candidate { shape, cap });
+        let is_possible = |cap| judge.may_reach(Candidate { shape, cap });
 
         let last = caps.clone().next_back().filter(|&last| is_possible(last))?;
         let cap = first_where(caps.start..last, is_possible);
+        let cap = judge.first_vouched_for(shape, cap..caps.end)?;
         Some(Self::untested(judge, Candidate { shape, cap }))
     }
 

@@ -106,6 +106,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
         simulation,
         solvers: &solvers,
         rough_solvers: &rough_solvers,
+        is_rough: false,
         progress,
         evidence: evidence.as_ref(),
         chances: Default::default(),
@@ -158,7 +159,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     findings.assumptions = model_notes::assumptions(grid);
     if let Some(evidence) = &evidence {
         findings.summarise("chance_meets", verdicts[0].chance().unwrap_or_default());
-        findings.assumptions.push(evidence.assumption());
+        evidence.explain(&mut findings, &space.case(verdicts[0].row).request.service);
     }
     if verdicts[0].weighted_trials.is_some() {
         findings.assumptions.push(
@@ -225,7 +226,7 @@ fn meets(
     let fewer = choice
         .candidate
         .with_fewer_attempts()
-        .map(|fewer| judge.reported(fewer));
+        .map(|fewer| judge.roughly().reported(fewer));
     findings
         .remarks
         .extend(fewer.map(|fewer| remarks::why_not_fewer(judge, &fewer)));

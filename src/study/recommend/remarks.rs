@@ -107,9 +107,13 @@ pub fn why_log_is_not_enough(
     let remedy = match settled_by {
         Some((times, would_meet)) => {
             let span = evidence.span.map(|span| format!(" ({})", span * times));
-            let end = if would_meet { "" } else { ", against it" };
+            let end = if would_meet {
+                "settle it"
+            } else {
+                "show that it falls short"
+            };
             format!(
-                "About {} times as much log{} would settle it{end}, if the rest looks the same",
+                "About {} times as much log{} would {end}, if the rest looks the same",
                 text::number(times),
                 span.unwrap_or_default(),
             )
@@ -215,9 +219,7 @@ pub fn caveats(judge: &Judge, verdict: &Verdict) -> Vec<String> {
             .iter()
             .filter_map(|caveat| caveat.about(judge, verdict)),
     );
-    if let Some(evidence) = judge.evidence {
-        remarks.extend(evidence.remarks(&judge.space.case(verdict.row).request.service));
-    }
+
     remarks
 }
 

@@ -88,8 +88,11 @@ pub fn search(judge: &Judge) -> Conclusion {
             .most_successful(search.unsure)
             .map(|one| judge.leanest(one.candidate)),
     };
-    if let Some(likeliest) = likeliest {
-        return last_look(judge, likeliest);
+    match likeliest.map(|likeliest| last_look(judge, likeliest)) {
+        Some(Conclusion::Inconclusive { likeliest })
+            if likeliest.standing == Standing::Short && judge.evidence.is_some() => {}
+        Some(conclusion) => return conclusion,
+        None => {}
     }
 
     // The service may be better than its log looks.
@@ -267,7 +270,7 @@ impl<'a> Search<'a> {
         // The search picked them partly for their luck too.
         let fresh = shown
             .iter()
-            .map(|verdict| judge.reported(verdict.candidate));
+            .map(|verdict| judge.roughly().reported(verdict.candidate));
         let meeting = fresh.filter(|verdict| judge.meets_goal(verdict));
         meeting.take(MOST_RUNNERS_UP).collect()
     }

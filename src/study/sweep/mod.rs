@@ -118,10 +118,7 @@ fn explain(results: &Results<RequestRow>) -> Result<Findings> {
         findings
             .remarks
             .splice(..0, evidence.flaw.map(|flaw| flaw_in_words(flaw).into()));
-        findings
-            .remarks
-            .extend(evidence.remarks(&results.grid.first().service()?));
-        findings.assumptions.push(evidence.assumption());
+        evidence.explain(&mut findings, &results.grid.first().service()?);
     }
     findings.charts = charts::from_rows(results, &returns);
     check_against_theory(&mut findings, results);

@@ -79,7 +79,7 @@ impl Change {
 
 /// The files that the table names.
 fn files() -> TempDir {
-    let mut log = String::from("time,later,day,status,retried,latency,wait,odd,path\n");
+    let mut log = String::from("time,later,day,status,retried,latency,wait,odd,path,n\n");
     for row in 0..60 {
         let time = 1_700_000_000 + row;
         let later = time + row;
@@ -87,7 +87,9 @@ fn files() -> TempDir {
         let status = [200, 200, 503, 200, 404][row % 5];
         let retried = [200, 200, 200, 503][row % 4];
         let path = ["/a", "/b", "/b"][row % 3];
-        log += &format!("{time},{later},{day},{status},{retried},20,70,\"1,234\",{path}\n");
+        let number = [1, 1, 1, 1, 3][row % 5];
+        log +=
+            &format!("{time},{later},{day},{status},{retried},20,70,\"1,234\",{path},{number}\n");
     }
     let incidents = "start,end,closed\n\
         1700000000,1700000004,1700000005\n\
