@@ -75,7 +75,10 @@ def main() -> None:
                 scenario = Path(folder, "service.toml")
                 scenario.write_text(tables)
                 passes, false = count(binary, scenario, other)
-                print(f"| {fitted.stem} half | {judged} | {len(TARGETS) * len(DEADLINES)} | {passes} | {false} |", flush=True)
+                print(
+                    f"| {fitted.stem} half | {judged} | {len(TARGETS) * len(DEADLINES)} | {passes} | {false} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -85,12 +85,12 @@ impl<'a> Chain<'a> {
             failure_rate,
             outage_failure_rate,
             outages,
-            latency,
             slow_calls,
             busy,
             // `answers` handles these.
             failure_statuses: _,
             permanent_rate: _,
+            latency: _,
             failure_latency: _,
             hang_share: _,
             hint: _,
@@ -114,11 +114,11 @@ impl<'a> Chain<'a> {
         let deadline_binds = can_reach_deadline(policy, service);
         let is_timed = deadline_binds || can_call_early(policy, service);
 
-        let has_fixed_times = latency.is_constant() && !backoff.is_random();
+        let has_fixed_times = service.has_fixed_latencies() && !backoff.is_random();
         let has_independent_waits = backoff.jitter != Jitter::Decorrelated || !backoff.is_random();
         let is_solvable = busy.is_none()
             && (!is_timed || has_fixed_times)
-            && (outages.is_none() || latency.is_constant() && has_independent_waits);
+            && (outages.is_none() || service.has_fixed_latencies() && has_independent_waits);
         is_solvable.then(|| Self {
             policy: if deadline_binds {
                 policy.clone()
@@ -154,7 +154,7 @@ impl<'a> Chain<'a> {
     pub fn follow_refused(&self) -> Option<Totals> {
         let latency = self.service.latency_of_failures(false);
         self.follow(|cohort, answer| {
-            for (after, share) in self.durations(&latency, cohort) {
+            for (after, share) in self.durations(latency, cohort) {
                 let result = Err(Failure::REFUSAL);
                 answer(
                     Answer { after, result },
@@ -212,7 +212,7 @@ impl<'a> Chain<'a> {
 
     fn answers(&self, cohort: &Cohort, answer: &mut dyn FnMut(Answer, Mass)) {
         let service = self.service;
-        let failure_times = self.durations(&service.latency_of_failures(false), cohort);
+        let failure_times = self.durations(service.latency_of_failures(false), cohort);
         if let Some((left, status)) = cohort.barred {
             for (after, share) in failure_times {
                 let hint = Some(after.until(left));

@@ -7,7 +7,7 @@ use crate::error::{Error, Result, bail};
 use crate::model::history::History;
 use crate::model::recording::{RecordedLatency, Recording};
 use crate::model::service::SlowCalls;
-use crate::model::units::{Seconds, Share};
+use crate::model::units::Share;
 use crate::text;
 use std::sync::Arc;
 
@@ -96,7 +96,7 @@ fn latency(requests: &[LoggedRequest], fit: &Fit, pace: Pace) -> Option<Recorded
     Some(RecordedLatency {
         usual: timings.usual?.shape(),
         slow_calls,
-        of_failures: timings.of_failures.map(Seconds),
+        of_failures: timings.of_failures.map(|seen| seen.shape()),
     })
 }
 

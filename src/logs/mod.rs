@@ -13,6 +13,7 @@ mod names;
 mod options;
 mod read;
 mod records;
+mod slow_runs;
 mod table;
 mod timeline;
 mod tools;

@@ -60,6 +60,7 @@ pub struct FailureAnswers {
     pub statuses: BTreeMap<Status, u64>,
     /// Each `Retry-After`, in seconds.
     pub hints: Vec<f64>,
+    pub unreadable_hints: u64,
 }
 
 #[derive(Debug)]

@@ -36,6 +36,8 @@ pub struct Pace {
     pub median_gap: i64,
     /// A longer gap is a silence, of which the log says nothing.
     pub longest_gap: i64,
+    /// From the first timestamp to the last, without the silences.
+    pub covered: i64,
 }
 
 impl Pace {
@@ -55,7 +57,9 @@ impl Pace {
 
         let longest_pause = recurring.saturating_mul(2).min(LONGEST_PAUSE);
         let longest_gap = median_gap.saturating_mul(20).max(longest_pause);
+        let shown = |&gap: &i64| if gap > longest_gap { median_gap } else { gap };
         Some(Self {
+            covered: gaps.iter().map(shown).sum(),
             tick,
             median_gap,
             longest_gap,

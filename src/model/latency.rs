@@ -14,8 +14,10 @@ use std::sync::Arc;
 /// A share of the calls, and the time within which they end.
 pub type Percentile = (Share, Seconds);
 
-/// That of a 99th percentile which is a million times the median.
+/// The steepest slope of a tail: that of a 99th percentile which is a million times the median, and
+/// less beyond a point short of that percentile, which says little of the tail.
 const STEEPEST_TAIL: f64 = 5.94;
+const STEEPEST_GUESS: f64 = 2.0;
 const FLATTEST_TAIL: f64 = 1e-6;
 const MOST_PERCENTILES: usize = 50;
 
@@ -105,7 +107,12 @@ impl Latency {
             } else {
                 slope((0.0, median), end)
             };
-            across.clamp(FLATTEST_TAIL, STEEPEST_TAIL)
+            let steepest = if end.0.abs() > 2.3 {
+                STEEPEST_TAIL
+            } else {
+                STEEPEST_GUESS
+            };
+            across.clamp(FLATTEST_TAIL, steepest)
         };
         let between = points
             .windows(2)

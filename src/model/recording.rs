@@ -20,7 +20,7 @@ pub struct Recording {
 pub struct RecordedLatency {
     pub usual: Latency,
     pub slow_calls: Option<SlowCalls>,
-    pub of_failures: Option<Seconds>,
+    pub of_failures: Option<Latency>,
 }
 
 impl Recording {
@@ -37,7 +37,10 @@ impl Recording {
         {
             service.latency = recorded.usual.clone();
             service.slow_calls = service.slow_calls.take().or(recorded.slow_calls.clone());
-            service.failure_latency = service.failure_latency.or(recorded.of_failures);
+            service.failure_latency = service
+                .failure_latency
+                .take()
+                .or(recorded.of_failures.clone());
         }
     }
 }

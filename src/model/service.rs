@@ -7,7 +7,6 @@ use super::status::{Status, StatusMix};
 use super::units::{Seconds, Share};
 use crate::stats::normal::{self, Z99};
 use libm::{exp, log};
-use std::borrow::Cow;
 use std::sync::Arc;
 
 /// How the calls to a service fail, and how long they take. [`Service::builder`] makes one.
@@ -21,7 +20,7 @@ pub struct Service {
     pub(crate) latency: Latency,
     pub(crate) slow_calls: Option<SlowCalls>,
     /// The duration of a failed call, where it differs from `latency`.
-    pub(crate) failure_latency: Option<Seconds>,
+    pub(crate) failure_latency: Option<Latency>,
     pub(crate) hang_share: Share,
     pub(crate) hint: Option<Hint>,
     pub(crate) lost_reply_share: Share,
@@ -155,11 +154,9 @@ impl Service {
 
     /// The same for a call that fails and does not hang.
     #[inline]
-    pub(crate) fn latency_of_failures(&self, is_slow: bool) -> Cow<'_, Latency> {
-        match self.failure_latency {
-            Some(time) => Cow::Owned(Latency::constant(time)),
-            None => Cow::Borrowed(self.latency_when(is_slow)),
-        }
+    pub(crate) fn latency_of_failures(&self, is_slow: bool) -> &Latency {
+        let own = self.failure_latency.as_ref();
+        own.unwrap_or(self.latency_when(is_slow))
     }
 
     /// The long-run chance that a call which would succeed outlasts `timeout`.
@@ -176,7 +173,12 @@ impl Service {
 
     /// Whether every call takes one of a few times.
     pub(crate) fn has_fixed_latencies(&self) -> bool {
-        self.latency.is_constant() && self.latency_when(true).is_constant()
+        let all = [
+            &self.latency,
+            self.latency_when(true),
+            self.latency_of_failures(false),
+        ];
+        all.iter().all(|latency| latency.is_constant())
     }
 
     /// The time that every call takes, if there is just one.

@@ -34,6 +34,10 @@ static QUALIFIED: &[(&[&AnyKey], &[&AnyKey])] = &[
         any_keys![OUTAGE_LATENCY, OUTAGE_LATENCY_PERCENTILES],
         any_keys![LOGGED_OUTAGE_LATENCIES, OUTAGE_LATENCY_PERCENTILES],
     ),
+    (
+        any_keys![FAILURE_LATENCY],
+        any_keys![FAILURE_LATENCY_PERCENTILES],
+    ),
 ];
 
 /// Drops those keys, and gives a note on them.

@@ -133,6 +133,11 @@ impl<'g> Row<'g> {
                 B::outage_latency_percentiles,
             )
             .set_if(self.get(&FAILURE_LATENCY), B::failure_latency)
+            .set_if(
+                self.beside(&FAILURE_LATENCY, &FAILURE_LATENCY_PERCENTILES)
+                    .flatten(),
+                B::failure_latency_percentiles,
+            )
             .hang_share(self.get(&HANG_SHARE))
             .set_if(self.get(&RETRY_AFTER), B::retry_after)
             .set_if(

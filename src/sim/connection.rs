@@ -92,14 +92,14 @@ impl<'a, H: Health> Connection<'a, H> {
         let fate = self.caller.fate(sent, fails);
 
         let is_slow = self.health.is_slow(service, sent);
-        let takes = if fate == CallFate::Served {
-            rng.latency(service.latency_when(is_slow))
+        let latency = if fate == CallFate::Served {
+            service.latency_when(is_slow)
         } else {
-            rng.latency(&service.latency_of_failures(is_slow))
+            service.latency_of_failures(is_slow)
         };
         let timing = Timing {
             sent,
-            takes,
+            takes: rng.latency(latency),
             patience,
         };
         self.caller.answer(service, fate, timing, rng)

@@ -4,6 +4,7 @@ use super::maths;
 use super::rng::{Rng, Seed, Uniform, uniform};
 use crate::model::latency::Latency;
 use crate::model::units::Share;
+use crate::model::units::greater;
 use crate::simd::{bits_if, vectorised};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng as _, SeedableRng};
@@ -208,15 +209,12 @@ fn bend(latency: &Latency, normals: &mut [f64], spare: &mut [f64]) {
         *normal -= lowest.sigma * lowest.deviations;
     }
 
+    let mut sigma = lowest.sigma;
     for bend in latency.bends() {
-        let start = maths::ln(bend.time / lowest.time);
+        let turn = bend.sigma - std::mem::replace(&mut sigma, bend.sigma);
+        let at = bend.deviations;
         for (normal, deviations) in normals.iter_mut().zip(&*spare) {
-            let beyond = deviations - bend.deviations;
-            *normal = if beyond >= 0.0 {
-                start + bend.sigma * beyond
-            } else {
-                *normal
-            };
+            *normal += turn * greater(deviations - at, 0.0);
         }
     }
 }

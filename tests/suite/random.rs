@@ -93,7 +93,8 @@ impl Scenarios {
             &outages,
             "|latency=0.1|latency=0.5|latency=1|latency=0.4 latency_p99=4\
              |latency=0.3 latency_percentiles=5%:0.2,80%:0.4,82%:1.8,99.5%:3",
-            "|||||failure_latency=0.05|failure_latency=0.5|failure_latency=1.5",
+            "|||||failure_latency=0.05|failure_latency=0.5|failure_latency=1.5\
+             |failure_latency=0.05 failure_latency_percentiles=70%:0.1,72%:2.5,99%:3",
             "|||retry_after=2|retry_after=1|retry_after=1.3 retry_after_share=0.5",
             "||lost_reply_share=0.25",
             "||||||||||busy_hours=09:00-18:00 busy_failure_rate=0.6\

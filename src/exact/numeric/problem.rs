@@ -32,6 +32,8 @@ pub struct State {
     pub failure_rate: f64,
     latency: Latency,
     pub failure_latency: Latency,
+    /// Whether those two are the same, and random.
+    has_one_shape: bool,
     /// The chances that a success, and a failure that does not hang, outlast the timeout.
     slow_successes: f64,
     pub slow_failures: f64,
@@ -50,9 +52,10 @@ impl Problem {
     pub fn new(policy: Policy, service: &Service, drift: Drift) -> Self {
         let state = |is_down, failure_rate: Share| {
             let latency = service.latency_when(is_down).clone();
-            let failure_latency = service.latency_of_failures(is_down).into_owned();
+            let failure_latency = service.latency_of_failures(is_down).clone();
             State {
                 failure_rate: failure_rate.0,
+                has_one_shape: latency == failure_latency && !latency.is_constant(),
                 slow_successes: latency.above(policy.timeout).0,
                 slow_failures: failure_latency.above(policy.timeout).0,
                 latency,
@@ -166,10 +169,9 @@ impl Problem {
         };
 
         let late_failures = beyond(&state.failure_latency, Seconds::reaches);
-        // Failures have a constant of their own, or the latency of successes.
         let late_successes = match self.policy.deadline.can_be_overrun() {
             true => 0.0,
-            false if !state.failure_latency.is_constant() => late_failures,
+            false if state.has_one_shape => late_failures,
             false => beyond(&state.latency, Seconds::exceeds),
         };
         [

@@ -72,14 +72,9 @@ impl Fit {
         self.pace.map(|pace| seconds(pace.median_gap))
     }
 
-    /// Whether more calls failed in a row than outages that let some through can account for.
-    pub fn has_some_total_outages(&self) -> bool {
-        let is_unlikely = || {
-            let outages = self.outages.as_ref()?;
-            let run = self.counts?.longest_run as f64;
-            Some(libm::pow(outages.failure_rate?.high, run) * outages.sample.calls? < 0.01)
-        };
-        is_unlikely().unwrap_or(false)
+    /// The seconds that it shows the service for.
+    pub fn covered(&self) -> Option<f64> {
+        self.pace.map(|pace| seconds(pace.covered)).or(self.span())
     }
 
     /// In seconds.

@@ -38,8 +38,7 @@ pub fn effect(requests: &[LoggedRequest], fit: &Fit) -> Option<LoadEffect> {
     let counts = fit
         .counts
         .filter(|counts| counts.runs >= PARTS as u64 / 2)?;
-    let (first, last) = fit.pace.and(fit.period)?;
-    let gap = (last - first) as f64 / requests.len() as f64;
+    let gap = fit.pace?.covered as f64 / requests.len() as f64;
     // Steady traffic above a limit has no busy moments. Its 429s follow the successes.
     let is_throttled = 2 * counts.throttled > counts.failures();
 

@@ -3,6 +3,7 @@
 mod clusters;
 mod drift;
 mod fitted;
+mod hidden;
 mod incidents;
 mod lengths;
 mod load;

@@ -27,13 +27,13 @@ pub struct SeenLatency {
 }
 
 impl SeenLatency {
-    /// `None` if there are no times, or most are too short for the log's clock.
-    pub fn of<'r>(requests: impl Iterator<Item = &'r LoggedRequest>) -> Option<Self> {
+    /// With no time under `least`. `None` if there are no times, or most are too short for the log's clock.
+    pub fn of<'r>(requests: impl Iterator<Item = &'r LoggedRequest>, least: f64) -> Option<Self> {
         let mut successes = 0;
         let mut times = Vec::new();
         for request in requests.filter(|own| !own.latency.is_nan()) {
             successes += usize::from(request.fate == Fate::Success);
-            times.push(request.latency);
+            times.push(request.latency.max(least));
         }
         if times.is_empty() {
             return None;
@@ -78,7 +78,10 @@ impl SeenLatency {
     }
 
     pub fn shape(&self) -> Latency {
-        Latency::through(Seconds(self.median), &self.points()).expect("each point was checked")
+        match &self.points()[..] {
+            [] => Latency::constant(Seconds(self.median)),
+            points => Latency::through(Seconds(self.median), points).expect("each was checked"),
+        }
     }
 
     /// The candidate that the shape is furthest from, unless it is near enough to all.
@@ -111,17 +114,35 @@ impl SeenLatency {
 /// Points of the log's own distribution, close together in time, and on both sides of each gap.
 fn candidates(sorted: &[f64]) -> Vec<Percentile> {
     const APART: f64 = 1.02;
+    const GAP: f64 = 2.5;
+    /// Parts the ends of many equal times, as at a server's timeout, from a point between them.
+    const NUDGE: f64 = 1.001;
 
     let mut points = Vec::new();
+    let mut add = |place: usize, time: f64| {
+        let share = (place as f64 + 0.5) / sorted.len() as f64;
+        points.push((Share(rounded(share)), Seconds(time)));
+    };
     let mut last = 0.0;
-    for (place, &time) in sorted.iter().enumerate() {
-        let next = sorted.get(place + 1).copied().unwrap_or(f64::INFINITY);
-        let stands_out = time > last * APART || next > time * APART;
-        if next > time && stands_out && (1e-9..=1e9).contains(&time) {
-            let share = (place as f64 + 0.5) / sorted.len() as f64;
-            points.push((Share(rounded(share)), Seconds(time)));
+    let mut first = 0;
+    for equal in sorted.chunk_by(|a, b| a == b) {
+        let time = equal[0];
+        let end = first + equal.len();
+        let before = first.checked_sub(1).map_or(time, |place| sorted[place]);
+        let next = sorted.get(end).copied().unwrap_or(time * APART);
+
+        let is_tied = equal.len() > 1;
+        if is_tied && time > before * GAP {
+            add(first, rounded(time / NUDGE));
+        }
+        if is_tied && next > time * GAP {
+            add(end - 1, rounded(time * NUDGE));
+        } else if time > last * APART || next >= time * APART {
+            add(end - 1, time);
             last = time;
         }
+        first = end;
     }
+    points.retain(|(_, time)| (1e-9..=1e9).contains(&time.0));
     points
 }

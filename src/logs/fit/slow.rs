@@ -6,6 +6,7 @@ use super::percentiles::SeenLatency;
 use super::spells;
 use crate::logs::cells::status::Fate;
 use crate::logs::records::LoggedRequest;
+use crate::logs::slow_runs::{SlowRuns, timed};
 use crate::logs::timeline::{Pace, among, merged};
 use crate::model::latency::Latency;
 use crate::model::units::Seconds;
@@ -13,8 +14,8 @@ use crate::stats::estimate::IntervalEstimate;
 
 /// Fewer calls say too little of their latency.
 const FEWEST_CALLS: usize = 10;
-/// A call may count as slow from so many times the lower quartile.
-const THRESHOLDS: [f64; 6] = [3.0, 6.0, 12.0, 25.0, 50.0, 100.0];
+/// Quicker failures count as taking so many seconds, where their times need a shape.
+const QUICKEST_FAILURE: f64 = 1e-3;
 
 #[derive(Debug, Clone, Default)]
 pub struct Timings {
@@ -24,8 +25,8 @@ pub struct Timings {
     pub in_outages: Option<SeenLatency>,
     /// Those that are not the outages.
     pub spells: Option<SlowSpells>,
-    /// The median of the failures, where it is far from that of other calls.
-    pub of_failures: Option<f64>,
+    /// Where they are unlike other calls.
+    pub of_failures: Option<SeenLatency>,
     /// All the stretches in which calls are slow, in order.
     slow_windows: Vec<(i64, i64)>,
 }
@@ -41,12 +42,12 @@ impl Timings {
     pub fn of(requests: &[LoggedRequest], fit: &Fit, confidence: f64) -> Self {
         let Some([median, _]) = fit.latency else {
             return Self {
-                of_failures: unusual_failures(fit, 0.0),
+                of_failures: unusual_failures(requests, fit),
                 ..Self::default()
             };
         };
         let mut timings = Self {
-            of_failures: unusual_failures(fit, median.value),
+            of_failures: unusual_failures(requests, fit),
             ..Self::default()
         };
 
@@ -78,12 +79,14 @@ impl Timings {
         }
         if !timings.slow_windows.is_empty() {
             // Slow failures are then those of the slow stretches.
-            timings.of_failures = timings.of_failures.filter(|&time| time < median.value);
+            timings.of_failures = timings
+                .of_failures
+                .filter(|own| own.median < median.value / 2.0);
         }
 
         let calm = among(requests, &timings.slow_windows)
             .filter(|&(own, is_inside)| own.fate == Fate::Success && !is_inside);
-        timings.usual = SeenLatency::of(calm.map(|(own, _)| own));
+        timings.usual = SeenLatency::of(calm.map(|(own, _)| own), 0.0);
         if timings.usual.is_none() {
             timings.in_outages = None;
             timings.spells = None;
@@ -118,23 +121,43 @@ impl Timings {
         if windows.is_empty() {
             return None;
         }
-        let with_failures = self.of_failures.is_none_or(|time| time > usual);
+        let with_failures = self
+            .of_failures
+            .as_ref()
+            .is_none_or(|own| own.median >= usual / 2.0);
         let counts = |fate: Fate| fate == Fate::Success || with_failures && fate.is_failure();
         let inside = among(requests, windows).filter(|&(own, inside)| inside && counts(own.fate));
-        SeenLatency::of(inside.map(|(own, _)| own)).filter(|own| own.calls >= FEWEST_CALLS / 2)
+        SeenLatency::of(inside.map(|(own, _)| own), 0.0).filter(|own| own.calls >= FEWEST_CALLS / 2)
     }
 }
 
-/// The median duration of a failure, if enough of them show it to be far from that of a success.
-fn unusual_failures(fit: &Fit, usual: f64) -> Option<f64> {
-    let own = fit.median_latency_of_failures?;
-    let is_near = (usual / 2.0..=usual * 2.0).contains(&own);
-    if is_near || fit.counts?.failures() < FEWEST_CALLS as u64 {
+/// The latency of failures, if enough of them show it to be far from that of successes. It is
+/// constant unless some take far longer than that, and than a success.
+fn unusual_failures(requests: &[LoggedRequest], fit: &Fit) -> Option<SeenLatency> {
+    let usual = fit.latency.map_or(0.0, |[median, _]| median.value);
+    let median = fit.median_latency_of_failures?;
+    if fit.counts?.failures() < FEWEST_CALLS as u64 {
         return None;
     }
 
+    let failures = requests.iter().filter(|own| own.fate.is_failure());
+    let seen = SeenLatency::of(failures, QUICKEST_FAILURE)?;
+    let is_near = (usual / 2.0..=usual * 2.0).contains(&median);
+    let far_longer = Seconds(2.0 * seen.median.max(usual));
+    if is_near {
+        return is_slower(&seen, fit).then_some(seen);
+    } else if seen.shape().above(far_longer).0 * seen.calls as f64 >= 0.5 {
+        return Some(seen);
+    }
+
     // A scenario's duration is 0, or at least a nanosecond.
-    Some(if own < 1e-9 { 0.0 } else { own })
+    let time = if median < 1e-9 { 0.0 } else { median };
+    Some(SeenLatency {
+        median: time,
+        p99: time,
+        others: Vec::new(),
+        ..seen
+    })
 }
 
 /// Whether these calls are clearly slower than the log's successes, in the middle or in the tail.
@@ -158,11 +181,7 @@ fn are_same(spells: &FittedOutages, outages: &FittedOutages) -> bool {
 
 /// The stretches in which slow calls come together, found as outages are.
 fn slow_spells(requests: &[LoggedRequest], pace: Pace, confidence: f64) -> Option<FittedOutages> {
-    let timed = requests
-        .iter()
-        .filter(|own| !own.fate.is_other() && !own.latency.is_nan());
-    let threshold = most_telling_threshold(timed.clone())?;
-
+    let threshold = SlowRuns::of(requests)?.threshold;
     let as_failure_if_slow = |own: &LoggedRequest| LoggedRequest {
         fate: if own.latency > threshold {
             Fate::NoStatus
@@ -171,7 +190,7 @@ fn slow_spells(requests: &[LoggedRequest], pace: Pace, confidence: f64) -> Optio
         },
         ..*own
     };
-    let marked: Vec<_> = timed.map(as_failure_if_slow).collect();
+    let marked: Vec<_> = timed(requests).map(as_failure_if_slow).collect();
     let found = spells::find(&marked, pace, confidence)?;
     let mut spells = found.outages;
     let slow_share = spells.failure_rate?.value;
@@ -191,48 +210,6 @@ fn slow_spells(requests: &[LoggedRequest], pace: Pace, confidence: f64) -> Optio
     spells.share.value = spells.share.value.max(of_calls);
     spells.sample.calls = Some(calls as f64);
     Some(spells)
-}
-
-/// The time above which one slow call best foretells another, if any does beyond chance.
-fn most_telling_threshold<'r>(
-    timed: impl Iterator<Item = &'r LoggedRequest> + Clone,
-) -> Option<f64> {
-    const SAMPLED: usize = 10_000;
-
-    let successes = timed.clone().filter(|own| own.fate == Fate::Success);
-    let stride = 1 + successes.size_hint().1.unwrap_or_default() / SAMPLED;
-    let mut sample: Vec<_> = successes.step_by(stride).map(|own| own.latency).collect();
-    if sample.len() < FEWEST_CALLS {
-        return None;
-    }
-    let quartile = IntervalEstimate::of_quantile(&mut sample, 0.25, 0.5).value;
-    let thresholds = THRESHOLDS.map(|times| times * quartile);
-
-    // By how many thresholds a call is above, and the least of that in a pair of calls.
-    let mut calls = [0.0; THRESHOLDS.len() + 1];
-    let mut pairs = calls;
-    let mut before = 0;
-    for own in timed {
-        let level = thresholds
-            .iter()
-            .filter(|&&time| own.latency > time)
-            .count();
-        calls[level] += 1.0;
-        pairs[level.min(before)] += 1.0;
-        before = level;
-    }
-
-    let all: f64 = calls.iter().sum();
-    let correlation = |level: usize| {
-        let [slow, both] = [calls, pairs].map(|counts| counts[level + 1..].iter().sum::<f64>());
-        let share = slow / all;
-        let correlation = (both / slow - share) / (1.0 - share);
-        let is_telling = both >= 3.0 && correlation > (5.0 / all.sqrt()).max(0.1);
-        is_telling.then_some((correlation, thresholds[level]))
-    };
-    let telling = (0..THRESHOLDS.len()).filter_map(correlation);
-    let best = telling.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (quartile > 0.0).then_some(best.1)
 }
 
 fn joined(some: &[(i64, i64)], others: &[(i64, i64)]) -> Vec<(i64, i64)> {

@@ -15,6 +15,7 @@ use super::layout::Layout;
 use super::names;
 use super::options::{ColumnChoice, Options};
 use super::records::{FailureAnswers, Log, LoggedIncident, LoggedRequest, Records, Timestamps};
+use super::slow_runs;
 use super::table::{LogTable, MOST_PICKED, PickedCells, Picks};
 use crate::error::{Error, Result, bail};
 use crate::files::Stream;
@@ -22,7 +23,7 @@ use crate::progress::Progress;
 use crate::text;
 use account::Account;
 use row_fate::RowFate;
-use slots::{DATE, END, FIRST_FILTER, GROUP, LATENCY, Labels, TIME};
+use slots::{DATE, END, FIRST_FILTER, GROUP, LATENCY, Labels, RETRY_AFTER, TIME};
 use unused::LatenciesSeen;
 
 struct LogReader<'a> {
@@ -198,7 +199,8 @@ impl<'a> LogReader<'a> {
             read => read?,
         };
         if fate.is_failure() {
-            self.answers.add(cells, fate, &self.layout);
+            self.answers
+                .add(cells, fate, start.nanoseconds, &self.layout);
         }
         let group = self.group(line, cells)?;
         if latency.is_nan() && fate == Fate::Success {
@@ -407,7 +409,7 @@ impl<'a> LogReader<'a> {
         }
     }
 
-    fn finish(mut self, notes: Vec<String>) -> Log {
+    fn finish(mut self, mut notes: Vec<String>) -> Log {
         self.requests
             .sort_unstable_by_key(|request| (request.time, request.place));
         self.incidents
@@ -422,11 +424,21 @@ impl<'a> LogReader<'a> {
         let has_dates =
             first_time > Some(20 * 365 * DAY) && unit.is_none_or(|unit| unit.nanoseconds <= SECOND);
 
+        if self.answers.unreadable_hints > 0 {
+            let cells = text::counted(self.answers.unreadable_hints, "cell");
+            notes.push(format!(
+                "Left out {cells} of {} with no duration or HTTP date.",
+                self.labels[RETRY_AFTER]
+            ));
+        }
         let times = match self.layout.time {
             _ if retries::count_first_calls(&mut self.requests) => Timestamps::OfLastCalls,
             Some(_) => Timestamps::OfCalls,
             None => Timestamps::None,
         };
+        if times == Timestamps::OfCalls && slow_runs::move_to_starts(&mut self.requests) {
+            notes.push("Its slow calls show that rows are stamped when a call ends, so each is moved back by its latency.".into());
+        }
         Log {
             times,
             answers: self.answers,

@@ -1,11 +1,15 @@
 //! What rows say about retries: their attempt numbers, and what failures answered.
 
 use super::slots::{ATTEMPT, RETRY_AFTER, SECOND_OPINION, STATUS};
+use crate::logs::cells::is_blank;
 use crate::logs::cells::status::{self, Fate, Telling};
 use crate::logs::layout::Layout;
 use crate::logs::records::{FailureAnswers, LoggedRequest, NO_ATTEMPT};
 use crate::logs::table::PickedCells;
+use crate::logs::timeline::seconds;
 use crate::model::status::Status;
+use crate::model::units::Seconds;
+use std::time::UNIX_EPOCH;
 
 /// So many retries may follow failures from before the log began.
 const FEW_RETRIES: u64 = 2;
@@ -51,7 +55,8 @@ pub fn count_first_calls(requests: &mut [LoggedRequest]) -> bool {
 }
 
 impl FailureAnswers {
-    pub(super) fn add(&mut self, cells: &PickedCells, fate: Fate, layout: &Layout) {
+    /// `time` is the row's, in nanoseconds.
+    pub(super) fn add(&mut self, cells: &PickedCells, fate: Fate, time: i64, layout: &Layout) {
         let codes = [STATUS, SECOND_OPINION].map(|slot| cells[slot].and_then(status::code));
         let status = match fate {
             Fate::Throttled => Some(Status::Http(429)),
@@ -75,11 +80,20 @@ impl FailureAnswers {
 
         if let Some(((_, durations), cell)) = layout.retry_after.zip(cells[RETRY_AFTER])
             && status != Some(Status::ConnectionError)
+            && !is_blank(cell)
         {
-            let hint = durations.read(cell).ok();
+            let hint = durations.read(cell).ok().or_else(|| until_date(cell, time));
+            self.unreadable_hints += u64::from(hint.is_none());
             self.hints.extend(hint.filter(|&hint| hint > 0.0));
         }
     }
+}
+
+/// The seconds from a row's time to an HTTP date, if the two can be of one clock.
+fn until_date(cell: &[u8], time: i64) -> Option<f64> {
+    let date = httpdate::parse_http_date(str::from_utf8(cell).ok()?).ok()?;
+    let left = date.duration_since(UNIX_EPOCH).ok()?.as_secs_f64() - seconds(time);
+    (left.abs() < 30.0 * Seconds::DAY.0).then_some(left)
 }
 
 /// Whether the status is a word for any failure at all.

@@ -47,6 +47,7 @@ struct ServiceSettings {
     outage_latency: Option<Seconds>,
     outage_latency_percentiles: Vec<Percentile>,
     failure_latency: Option<Seconds>,
+    failure_latency_percentiles: Vec<Percentile>,
     hang_share: Share,
     retry_after: Option<Seconds>,
     retry_after_share: Option<Share>,
@@ -119,6 +120,10 @@ impl ServiceBuilder {
         ) => outage_latency_percentiles = percentiles(points);
         /// The duration of a failed call, if it differs.
         failure_latency(time: impl Into<Seconds>) => failure_latency = Some(time.into());
+        /// Other percentiles of that, which is then the median. By default it is constant.
+        failure_latency_percentiles(
+            points: impl IntoIterator<Item = (impl Into<Share>, impl Into<Seconds>)>
+        ) => failure_latency_percentiles = percentiles(points);
         /// The share of failures that never answer.
         hang_share(share: impl Into<Share>) => hang_share = share.into();
         /// The hint sent with a failure. A call made before it has passed fails again.
@@ -176,7 +181,7 @@ impl ServiceSettings {
             outage_failure_rate: share("outage_failure_rate", outage_failure_rate)?,
             slow_calls: self.checked_slow_calls(&latency)?,
             latency,
-            failure_latency: if_set("failure_latency", self.failure_latency, ranges::duration)?,
+            failure_latency: self.checked_failure_latency()?,
             hang_share: share("hang_share", self.hang_share)?,
             hint: self.checked_hint()?,
             lost_reply_share: share("lost_reply_share", self.lost_reply_share)?,
@@ -243,6 +248,17 @@ impl ServiceSettings {
             latency,
             spells: None,
         }))
+    }
+
+    fn checked_failure_latency(&self) -> Result<Option<Latency>> {
+        const OTHERS: &str = "failure_latency_percentiles";
+
+        let median = if_set("failure_latency", self.failure_latency, ranges::duration)?;
+        match (median, &self.failure_latency_percentiles[..]) {
+            (_, []) => Ok(median.map(Latency::constant)),
+            (None, _) => needs(OTHERS, "failure_latency", "10ms"),
+            (Some(median), others) => blame(OTHERS, Latency::through(median, others)).map(Some),
+        }
     }
 
     fn checked_hint(&self) -> Result<Option<Hint>> {

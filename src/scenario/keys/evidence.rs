@@ -9,7 +9,7 @@ use crate::scenario::kind::{Kind, number};
 const AT_LEAST_ONE: Kind = number(1.0..=1e15);
 
 declare_keys! { Evidence:
-    /// The time that the log covers. Rarer outages cannot show in it.
+    /// The time that the log covers, without its silences. Rarer outages cannot show in it.
     LOGGED_SPAN: Option<Seconds> = "logged_span", "none", Kind::Period;
     /// The independent calls that `failure_rate` is as good as.
     LOGGED_CALLS: Option<f64> = "logged_calls", "none", AT_LEAST_ONE;
@@ -22,7 +22,7 @@ declare_keys! { Evidence:
     LOGGED_LENGTHS: Option<Vec<(Seconds, u64)>> = "logged_lengths", "none";
     /// The independent calls that `outage_failure_rate` is as good as.
     LOGGED_OUTAGE_CALLS: Option<f64> = "logged_outage_calls", "none", AT_LEAST_ONE;
-    /// Some outages let no call through, though others do. Verdicts then take all as total.
+    /// The failures in outages may all come from total ones, whatever `outage_failure_rate` says.
     SOME_OUTAGES_TOTAL: Option<bool> = "some_outages_total", "none";
     /// The calls behind `latency` and its percentiles.
     LOGGED_LATENCIES: Option<f64> = "logged_latencies", "none", AT_LEAST_ONE;

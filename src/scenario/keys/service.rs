@@ -38,6 +38,8 @@ declare_keys! { Service:
     OUTAGE_LATENCY_PERCENTILES: Option<Vec<Percentile>> = "outage_latency_percentiles", "none";
     /// Duration of a failed call, if it differs from `latency`.
     FAILURE_LATENCY: Option<Seconds> = "failure_latency", "none";
+    /// Other percentiles of that, which is then the median: `70%:20ms,71%:29s,99%:30s`.
+    FAILURE_LATENCY_PERCENTILES: Option<Vec<Percentile>> = "failure_latency_percentiles", "none";
     /// Share of failures that never answer, and so cost the whole `timeout`.
     HANG_SHARE: Share = "hang_share", "0";
     /// The hint sent with a failure. A call made before it has passed fails again.

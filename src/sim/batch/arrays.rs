@@ -57,7 +57,7 @@ pub struct TrialArrays {
 pub struct Scratch {
     pub marks: Array<u8>,
     pub seconds: Array<f64>,
-    pub slow_seconds: Array<f64>,
+    pub other_seconds: Array<f64>,
     pub selection: Selection,
     pub gathered: Gathered,
 }

@@ -111,7 +111,7 @@ impl Batch<'_> {
         rng.latencies(&service.latency, durations);
         if let Some(slow) = &service.slow_calls {
             let down = self.endpoints[side as usize].down;
-            let if_down = &mut self.scratch.slow_seconds;
+            let if_down = &mut self.scratch.other_seconds;
             if_down.make_room(count);
             rng.latencies(&slow.latency, if_down);
             vectorised!(for ((duration, &slow), state) in
@@ -121,13 +121,20 @@ impl Batch<'_> {
             });
         }
 
-        vectorised!({
-            if let Some(Seconds(if_it_fails)) = service.failure_latency {
-                for ((duration, mark), state) in durations.iter_mut().zip(&*marks).zip(states) {
+        if let Some(latency) = &service.failure_latency {
+            let if_it_fails = &mut self.scratch.other_seconds;
+            if_it_fails.make_room(count);
+            rng.latencies(latency, if_it_fails);
+            let calls = marks.iter().zip(states).zip(&if_it_fails[..]);
+            vectorised!(
+                for (duration, ((mark, state), &other)) in durations.iter_mut().zip(calls) {
                     let fails = (mark & (FAILS | EARLY)) | (state & REFUSED) != 0;
-                    *duration = if fails { if_it_fails } else { *duration };
+                    *duration = if fails { other } else { *duration };
                 }
-            }
+            );
+        }
+
+        vectorised!({
             if service.hang_share.is_some() {
                 for ((duration, mark), state) in durations.iter_mut().zip(&*marks).zip(states) {
                     let hangs = (mark & (FAILS | HANGS) == FAILS | HANGS) & (state & REFUSED == 0);

@@ -106,6 +106,7 @@ pub enum Purpose {
     Failures,
     Clients,
     SlowLatency,
+    FailureLatency,
 }
 
 impl Streams {

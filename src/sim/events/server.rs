@@ -27,6 +27,7 @@ pub struct RunningServer<'f, const PLAIN: bool> {
     concurrency: Concurrency,
     latencies: SampleBuffer,
     slow_latencies: Option<Box<SampleBuffer>>,
+    failure_latencies: Option<Box<SampleBuffer>>,
     network: Option<SampleBuffer>,
     rng: SampleBuffer,
 }
@@ -136,6 +137,9 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             latencies: latencies(Purpose::Latency, &fleet.service.latency),
             slow_latencies: slow_calls
                 .map(|slow| Box::new(latencies(Purpose::SlowLatency, &slow.latency))),
+            failure_latencies: fleet.service.failure_latency.clone().map(|latency| {
+                Box::new(streams.buffer(Purpose::FailureLatency, Distribution::Latency(latency)))
+            }),
             network: (fleet.network_delay > Seconds::ZERO)
                 .then(|| streams.buffer(Purpose::Network, trips)),
             rng: streams.buffer(Purpose::Failures, Distribution::Uniform),
@@ -237,8 +241,8 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
 
     #[inline(always)]
     fn duration(&mut self, start: Seconds, fate: CallFate) -> Seconds {
-        let usual = match (self.service.failure_latency, &mut self.slow_latencies) {
-            (Some(duration), _) if !PLAIN && fate != CallFate::Served => duration,
+        let usual = match (&mut self.failure_latencies, &mut self.slow_latencies) {
+            (Some(own), _) if !PLAIN && fate != CallFate::Served => Seconds(own.take()),
             (_, Some(slow)) if !PLAIN && self.conditions.is_slow(start) => Seconds(slow.take()),
             _ => Seconds(self.latencies.take()),
         };

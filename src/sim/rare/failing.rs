@@ -14,7 +14,6 @@ use crate::model::units::Seconds;
 use crate::sim::call::{CallFate, Timing};
 use crate::sim::connection::Connection;
 use crate::sim::rng::{Rng, Uniform};
-use std::borrow::Cow;
 
 /// A float cannot tell this from certain success, so such a request counts as failed at once.
 pub const NEGLIGIBLE: f64 = 1e-18;
@@ -123,7 +122,7 @@ impl<'a> Failing<'a, '_> {
         let mut picked = None;
         if let Some(mut heard) = path.given(rates.map(|rate| rate * answering)) {
             let in_time = 1.0 - slow_failures;
-            let (takes, weight) = draw_latency(&latency, patience, in_time, for_slowness, self.rng);
+            let (takes, weight) = draw_latency(latency, patience, in_time, for_slowness, self.rng);
             heard.chance *= weight;
 
             let timing = Timing {
@@ -157,7 +156,7 @@ impl<'a> Failing<'a, '_> {
             return self.timing_out;
         }
 
-        let of_one = |latency: Cow<Latency>| {
+        let of_one = |latency: &Latency| {
             if latency.is_constant() {
                 // A tie with the deadline falls as it does for the request itself.
                 let end = path.request.elapsed + latency.median;
@@ -217,11 +216,8 @@ impl<'a> Failing<'a, '_> {
 }
 
 /// Of a success, and of a failure.
-fn latencies(service: &Service) -> [Cow<'_, Latency>; 2] {
-    [
-        Cow::Borrowed(&service.latency),
-        service.latency_of_failures(false),
-    ]
+fn latencies(service: &Service) -> [&Latency; 2] {
+    [&service.latency, service.latency_of_failures(false)]
 }
 
 impl Path<'_> {

@@ -88,9 +88,7 @@ impl Evidence {
             has_some_total_outages: keys.get(&SOME_OUTAGES_TOTAL) == Some(true),
             latencies: count(&LOGGED_LATENCIES),
             outage_latencies: count(&LOGGED_OUTAGE_LATENCIES),
-            hidden_outage_length: keys
-                .get(&HIDDEN_OUTAGE_LENGTH)
-                .map(|own| own / times.sqrt()),
+            hidden_outage_length: keys.get(&HIDDEN_OUTAGE_LENGTH),
             slow_spells: LoggedSlowSpells::of(keys, times)?,
             halves: [keys.get(&FAILURES_FROM_HALF), keys.get(&LATENCY_FROM_HALF)],
             flaw: keys.get(&LOG_FLAW),

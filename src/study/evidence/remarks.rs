@@ -31,6 +31,10 @@ pub fn flaw_in_words(flaw: Flaw) -> &'static str {
             "The log holds only each request's last call, so it cannot show how long failures \
              last. Log every call, and fit again."
         }
+        Flaw::RetriesFail => {
+            "The log's own retries fail far more often than its other calls, so some requests may \
+             fail on every attempt. Find those, and leave them out with --exclude."
+        }
         Flaw::NoTimes => {
             "The log's failures come together, and without times it cannot show for how long. Log \
              a timestamp with each call, and fit again."
@@ -66,8 +70,8 @@ impl Evidence {
             )
         }));
         if self.has_some_total_outages {
-            let words = "Some of the log's outages let no call through, so the range and the \
-                         chance take all as total.";
+            let words = "Some of the log's outages may let no call through. The range and the \
+                         chance allow for that.";
             remarks.push(words.into());
         }
         remarks.push(self.blind_spots(fitted));

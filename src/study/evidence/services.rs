@@ -42,10 +42,17 @@ impl Evidence {
         let mut service = fitted.clone();
         service.failure_rate = rate(fitted.failure_rate, self.calls);
         service.outage_failure_rate = match self.outage_calls {
-            _ if self.has_some_total_outages => Share::ALL,
             Some(calls) if may_be_total(fitted.outage_failure_rate, calls) => Share::ALL,
             calls => rate(fitted.outage_failure_rate, calls),
         };
+        if let Some(Outages::Random(outages)) = &mut service.outages
+            && self.has_some_total_outages
+            && errors > 0.0
+        {
+            // As many failures, in fewer outages.
+            outages.share = outages.share * service.outage_failure_rate;
+            service.outage_failure_rate = Share::ALL;
+        }
         if let Some(calls) = self.latencies {
             service.latency = fitted.latency.slower_by(errors, calls);
         }
@@ -79,6 +86,7 @@ impl Evidence {
             .calls
             .map(|calls| (calls * fitted.failure_rate.0).round());
         !self.is_trusting
+            && self.flaw.is_none()
             && self.outages.is_none()
             && failures.is_some_and(|own| own < ENOUGH_TO_TELL as f64)
     }

@@ -1,6 +1,6 @@
 //! Where the scenario departs from the whole log's plain figures, and why.
 
-use super::service::{self, HINTS_COVERED};
+use super::service;
 use crate::logs::FailureAnswers;
 use crate::logs::fit::{Aspect, Change, Fit, Flaw, Portrait};
 use crate::study::evidence::remarks::flaw_in_words;
@@ -26,11 +26,20 @@ pub fn on_trust(whole: &Fit, portrait: &Portrait) -> Vec<String> {
         ));
     }
 
-    if portrait.failures.has_some_total_outages() {
-        let words = "Outages differ: some let calls through, and some let none. `recommend` takes \
-                     all as total.";
+    if portrait.flaw == Some(Flaw::RetriesFail) {
+        remarks.push(flaw_in_words(Flaw::RetriesFail).into());
+    }
+    if portrait.may_have_total_outages {
+        let words = "Some outages may let no call through: they differ, or the timestamps are too \
+                     coarse to tell. `recommend` allows for that.";
         remarks.push(words.into());
     }
+    remarks.extend(portrait.traffic_in_outages.map(|times| {
+        format!(
+            "Outages come when traffic is high, at {times:.1} times the usual. So the scenario's \
+             outage_share is the share of requests that meet one, which is more than that of time."
+        )
+    }));
 
     let is_list = whole.counts.is_none();
     remarks.extend(portrait.changes.iter().map(|own| on_change(own, is_list)));
@@ -48,7 +57,8 @@ fn on_change(change: &Change, is_list: bool) -> String {
     let [first, second] = change.values.map(show);
     format!(
         "The second half differs from the first beyond chance: {what} went from {first} to \
-         {second}. The scenario takes that from the worse half, the {}.",
+         {second}. The scenario takes that from the worse half, the {}, or from its worst part if \
+         the trend goes on.",
         change.worse()
     )
 }
@@ -88,11 +98,15 @@ pub fn on_latency(whole: &Fit, portrait: &Portrait) -> Vec<String> {
         }
     }
 
-    if let Some(latency) = timings.of_failures {
+    if let Some(seen) = &timings.of_failures {
         let contrast = whole.latency.map_or("", |_| ", unlike a success");
+        let tail = match seen.points().last() {
+            Some((_, longest)) => format!(" and sometimes {longest}"),
+            None => String::new(),
+        };
         remarks.push(format!(
-            "A failure typically takes {}{contrast}: that is the scenario's failure_latency.",
-            duration(latency)
+            "A failure typically takes {}{tail}{contrast}: that is the scenario's failure_latency.",
+            duration(seen.median)
         ));
     }
     if whole.latency.is_some() && timings.usual.is_none() {
@@ -105,18 +119,18 @@ pub fn on_latency(whole: &Fit, portrait: &Portrait) -> Vec<String> {
 
 pub fn on_hints(answers: &FailureAnswers) -> Option<String> {
     let (hint, share) = service::hint(answers)?;
-    let length = if answers.hints.iter().all(|&own| own == hint) {
-        duration(hint)
-    } else {
-        format!(
-            "up to {} for {} of them",
-            duration(hint),
-            percent(HINTS_COVERED)
-        )
-    };
-    Some(format!(
-        "{} of the failures that were answered carry a Retry-After, of {length}: that is the \
-         scenario's retry_after.",
-        percent(share)
-    ))
+    let hint = duration(hint);
+    let share = percent(share);
+    Some(
+        if answers.hints.iter().all(|&own| own == answers.hints[0]) {
+            format!(
+                "{share} of the answered failures carry a Retry-After of {hint}, as in the scenario."
+            )
+        } else {
+            format!(
+                "Failures carry a Retry-After of up to {hint}. The scenario has one length, so it gives \
+             that to {share} of them, and leaves out any far shorter."
+            )
+        },
+    )
 }

@@ -12,7 +12,7 @@ pub fn table(portrait: &Portrait) -> KeyTable {
     let count = |count: f64| rounded(count.max(1.0));
     let mut table = KeyTable::default();
 
-    let span = failures.span().filter(|&span| span > 0.0);
+    let span = failures.covered().filter(|&span| span > 0.0);
     table.set(&LOGGED_SPAN, span.map(|span| rounded(span.min(1e9))));
     table.set(
         &LOGGED_CALLS,
@@ -32,7 +32,7 @@ pub fn table(portrait: &Portrait) -> KeyTable {
         table.set(&LOGGED_OUTAGE_CALLS, sample.calls.map(count));
         table.set(
             &SOME_OUTAGES_TOTAL,
-            failures.has_some_total_outages().then_some(true),
+            portrait.may_have_total_outages.then_some(true),
         );
     }
     table.set(

@@ -34,7 +34,7 @@ pub fn headline(fit: &Fit, flaw: Option<Flaw>) -> String {
                     "Rows are only last calls, so no outage can be fitted.".into(),
                 ),
                 Some(Flaw::FollowsLoad) => ("", "Failures follow the load.".into()),
-                Some(Flaw::NoTimes) | None => ("", pattern(fit)),
+                Some(Flaw::NoTimes | Flaw::RetriesFail) | None => ("", pattern(fit)),
             };
             let failures = count(counts.failures());
             format!("Of {rows}, {failures} failed{when} ({share}{basis}). {pattern}")

@@ -13,9 +13,6 @@ use crate::text;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
-/// Where hints differ, the scenario has one that this share of them is within.
-pub const HINTS_COVERED: f64 = 0.9;
-
 /// One table of a scenario file.
 #[derive(Default)]
 pub struct KeyTable(pub Map<String, Json>);
@@ -80,7 +77,10 @@ pub fn table(
         table.set(&OUTAGE_LATENCY, slow.median);
         table.set(&OUTAGE_LATENCY_PERCENTILES, pairs(slow.points()));
     }
-    table.set(&FAILURE_LATENCY, portrait.timings.of_failures);
+    if let Some(seen) = &portrait.timings.of_failures {
+        table.set(&FAILURE_LATENCY, seen.median);
+        table.set(&FAILURE_LATENCY_PERCENTILES, pairs(seen.points()));
+    }
 
     if let Some((hint, share)) = hint(answers) {
         table.set(&RETRY_AFTER, hint);
@@ -147,15 +147,22 @@ fn statuses(answers: &FailureAnswers) -> Option<String> {
     }
 }
 
-/// `Retry-After` in seconds, and the share of the answered failures that carry one.
+/// `Retry-After` in seconds, and the share of the answered failures that carry it. A scenario has
+/// one length, and it is the long hints that defeat a deadline. So it is the longest; and where that
+/// is far above the usual one, only the unusually long ones count.
 pub fn hint(answers: &FailureAnswers) -> Option<(f64, f64)> {
     let mut hints = Some(answers.hints.clone()).filter(|hints| !hints.is_empty())?;
+    let median = IntervalEstimate::of_quantile(&mut hints, 0.5, 0.5).value;
+    let longest = hints.iter().copied().fold(0.0, f64::max);
+    if longest > 4.0 * median {
+        hints.retain(|&hint| hint > 2.0 * median);
+    }
+
     let answered = (answers.statuses.iter())
         .filter(|(status, _)| **status != Status::ConnectionError)
         .map(|(_, count)| count);
     let share = hints.len() as f64 / answered.sum::<u64>() as f64;
-    let hint = IntervalEstimate::of_quantile(&mut hints, HINTS_COVERED, 0.5).value;
-    Some((hint.clamp(1e-9, 1e9), rounded(share)))
+    Some((rounded(longest.clamp(1e-9, 1e9)), rounded(share)))
 }
 
 /// The share of requests that got a 4xx other than 429.

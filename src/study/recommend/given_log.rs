@@ -111,6 +111,13 @@ impl Judge<'_> {
     pub fn contenders(&self, evidence: &Evidence, attempts: f64) -> Vec<(Candidate, f64)> {
         let of_shape = |shape| {
             let caps = self.space.caps_up_to(shape, attempts);
+            // The limits may take trials to check, so the hopeless go first.
+            if !self.may_reach(Candidate {
+                shape,
+                cap: caps.checked_sub(1)?,
+            }) {
+                return None;
+            }
             let most = self
                 .most_within_limits(shape, caps)
                 .filter(|&most| self.may_reach(most))?;

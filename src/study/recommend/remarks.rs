@@ -118,7 +118,11 @@ pub fn why_log_is_not_enough(
                 span.unwrap_or_default(),
             )
         }
-        None => "Even 10,000 times as much log would hardly settle it: leave it more room".into(),
+        None => {
+            "More of the same log would hardly settle it: leave it more room, or log more calls \
+                 with finer timestamps"
+                .into()
+        }
     };
     format!(
         "{figures}, where {} is needed. {remedy}.",
@@ -253,6 +257,9 @@ impl Caveat {
                     .evidence
                     .and_then(|evidence| evidence.hidden_outage_length);
                 let applies = judge.space.is_moot(&BASE_DELAY)
+                    && judge
+                        .evidence
+                        .is_none_or(|evidence| evidence.flaw.is_none())
                     && keys.get(&ATTEMPTS) != Some(1)
                     && hidden.is_none_or(|length| length * 10.0 < default_of(&BASE_DELAY));
                 applies.then(|| {

@@ -51,8 +51,8 @@ struct Search<'a> {
     too_costly: Vec<Lead>,
     /// Those too close to the target to call.
     unsure: Vec<Verdict>,
-    /// With a log, while no policy is in line: each shape's best within the horizon.
-    contenders: Vec<(Candidate, f64)>,
+    /// With a log, while no policy is in line: a horizon, and each shape's best within it.
+    contenders: (f64, Vec<(Candidate, f64)>),
     followed: u32,
     confirmations: u64,
 }
@@ -83,9 +83,9 @@ pub fn search(judge: &Judge) -> Conclusion {
 
     let likeliest = match judge.evidence {
         Some(evidence) => best_if_retries_help(judge, evidence)
-            .or_else(|| judge.likeliest(evidence, &judge.contenders(evidence, search.horizon))),
+            .or_else(|| judge.likeliest(evidence, search.contenders(evidence))),
         None => judge
-            .most_successful(search.unsure)
+            .most_successful(std::mem::take(&mut search.unsure))
             .map(|one| judge.leanest(one.candidate)),
     };
     match likeliest.map(|likeliest| last_look(judge, likeliest)) {
@@ -119,7 +119,7 @@ impl<'a> Search<'a> {
             horizon: 0.0,
             too_costly: Vec::new(),
             unsure: Vec::new(),
-            contenders: Vec::new(),
+            contenders: Default::default(),
             followed: 0,
             confirmations: 0,
         }
@@ -147,10 +147,16 @@ impl<'a> Search<'a> {
         let Some(evidence) = self.judge.evidence else {
             return false;
         };
-        let before = best_chance(&self.contenders);
-        self.contenders = self.judge.contenders(evidence, self.horizon);
-        let both = before.zip(best_chance(&self.contenders));
+        let before = best_chance(&self.contenders.1);
+        let both = before.zip(best_chance(self.contenders(evidence)));
         both.is_some_and(|(before, now)| before >= nearly(now))
+    }
+
+    fn contenders(&mut self, evidence: &Evidence) -> &[(Candidate, f64)] {
+        if self.contenders.0 != self.horizon {
+            self.contenders = (self.horizon, self.judge.contenders(evidence, self.horizon));
+        }
+        &self.contenders.1
     }
 
     fn widen(&mut self) {

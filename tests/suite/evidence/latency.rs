@@ -103,6 +103,51 @@ fn slow_spells_beside_outages_count_in_the_range() {
 }
 
 #[test]
+fn failures_keep_their_share_of_slow_ones() {
+    let text = log(1, 40_000, |now| {
+        let latency = if now.chance(0.4) { 30.0 } else { 0.01 };
+        match now.call(0.05, 0.2) {
+            Call { status: 503, .. } => Call {
+                status: 504,
+                latency,
+            },
+            success => success,
+        }
+    });
+
+    // Without a timeout a slow failure ends the request: 2% of first calls, and a few retries.
+    let keys = "attempts=3 deadline=10 trials=200k";
+    assert_near(failure(&run_on(&fit(&text), Sweep, keys)), 0.0206, 0.003);
+    assert_near(failure(&replay(&text, keys).unwrap()), 0.0206, 0.003);
+}
+
+#[test]
+fn rows_that_are_stamped_at_their_end_give_the_same_spells() {
+    let by_starts = log(1, 50_000, slow_in_spells);
+    let at_its_end = |row: &str| {
+        let (time, rest) = row.split_once(',').unwrap();
+        let latency: f64 = rest.split_once(',').unwrap().1.parse().unwrap();
+        format!("{:.4},{rest}\n", time.parse::<f64>().unwrap() + latency)
+    };
+    let mut rows: Vec<_> = by_starts.lines().skip(1).map(at_its_end).collect();
+    rows.sort();
+
+    let fits = [
+        by_starts,
+        format!("timestamp,status,latency_s\n{}", rows.concat()),
+    ]
+    .map(|text| fit(&text));
+    let [starts, ends] = fits
+        .each_ref()
+        .map(|one| failure(&run_on(one, Sweep, POLICY)));
+    assert_near(ends / starts, 1.0, 0.02);
+    assert_eq!(
+        fits.map(|one| one.notes.concat().contains("stamped")),
+        [false, true]
+    );
+}
+
+#[test]
 fn a_history_has_its_latencies_unless_others_are_given() {
     let keys = "history=configs/requests.csv timeout=0.1 attempts=5 base_delay=5 deadline=120 \
         trials=100k";

@@ -199,6 +199,107 @@ fn a_sparse_log_does_not_vouch_for_quick_retries() {
 }
 
 #[test]
+fn coarse_timestamps_do_not_hide_total_outages() {
+    let text = log(1, 40_000, with_outages);
+    for tick in [60, 3600] {
+        let coarse = |row: &str| match row.split_once('.') {
+            Some((second, rest)) => {
+                let second: u64 = second.parse().unwrap();
+                format!("{}{}\n", second / tick * tick, &rest[3..])
+            }
+            None => format!("{row}\n"),
+        };
+        let fitted = fit(&text.lines().map(coarse).collect::<String>());
+
+        // Quick retries fail in the outages, which are 2% of the time.
+        let findings = run_on(&fitted, Sweep, "attempts=6 base_delay=0.01 trials=1");
+        assert!(
+            first_cell(&findings, "logged_success_low") < 0.985,
+            "{tick}"
+        );
+    }
+}
+
+#[test]
+fn requests_that_fail_on_every_attempt_get_no_pass() {
+    let mut text = String::from("time,status,attempt\n");
+    log(1, 10_000, |now| {
+        let failure_rate = if now.chance(0.01) { 1.0 } else { 0.02 };
+        for attempt in 1..=3 {
+            let Call { status, .. } = now.call(failure_rate, 0.2);
+            text += &format!(
+                "{:.3},{status},{attempt}\n",
+                1.7e9 + now.time + 0.1 * f64::from(attempt)
+            );
+            if status == 200 {
+                break;
+            }
+        }
+        now.call(0.0, 0.2)
+    });
+
+    let findings = run_on(&fit(&text), Recommend, "target=99.9% trials=100k");
+    assert_eq!(findings.summary["verdict"], "inconclusive");
+    assert!(findings.headline.contains("own retries fail"));
+}
+
+#[test]
+fn a_trend_is_followed_to_its_end() {
+    let fitted = fit(&log(1, 80_000, |now| {
+        now.call(0.02 + now.time / 400_000.0, 0.2)
+    }));
+    // The second half has 17%, and the last quarter 19.5%.
+    assert!(service(&fitted, "failure_rate") > 0.185);
+}
+
+#[test]
+fn outages_count_for_the_traffic_that_they_meet() {
+    // One hour in four has ten times the calls, and all the outages: a fifth of that hour.
+    let mut text = String::from("time,status\n");
+    for second in 0..80 * 3600 {
+        let is_peak = second / 3600 % 4 == 1;
+        let status = if is_peak && second % 600 >= 480 {
+            503
+        } else {
+            200
+        };
+        if is_peak || second % 10 == 0 {
+            text += &format!("{},{status}\n", 1_700_000_000 + second);
+        }
+    }
+    assert_near(
+        service(&fit(&text), "outage_share"),
+        0.2 * 10.0 / 13.0,
+        0.02,
+    );
+}
+
+#[test]
+fn a_silence_is_no_evidence() {
+    let rows =
+        (0..2000).map(|row| format!("{},200\n", 1_700_000_000 + row + row / 1000 * 2_000_000));
+    let fitted = fit(&format!("time,status\n{}", rows.collect::<String>()));
+    assert_eq!(fitted.scenario["evidence"]["logged_span"], 1999.0);
+}
+
+#[test]
+fn a_few_long_hints_are_kept_and_dates_are_read() {
+    let mut text = String::from("time,status,retry_after\n");
+    for row in 0..1000 {
+        let answer = match row {
+            // A minute after that row.
+            0 => "429,\"Tue, 14 Nov 2023 22:14:20 GMT\"",
+            _ if row % 50 == 0 => "429,1",
+            _ => "200,",
+        };
+        text += &format!("{},{answer}\n", 1_700_000_000 + row);
+    }
+    let fitted = fit(&text);
+    assert_eq!(service(&fitted, "retry_after"), 60.0);
+    assert_eq!(service(&fitted, "retry_after_share"), 0.05);
+}
+
+#[test]
 fn statuses_and_hints_are_written() {
     let mut text = String::from("time,status,Retry-After\n");
     for row in 0..1000 {

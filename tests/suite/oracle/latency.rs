@@ -37,6 +37,15 @@ impl Latency {
         [usual, in_outage]
     }
 
+    /// `failure_latency` is constant, even beside `latency_p99`, unless it has percentiles.
+    pub fn of_failures(keys: &mut Keys) -> Option<Self> {
+        let median = keys.number("failure_latency")?;
+        Some(Self::new(
+            median,
+            &keys.text_or("failure_latency_percentiles", ""),
+        ))
+    }
+
     fn new(median: f64, percentiles: &str) -> Self {
         let mut points = vec![(0.0, 0.0)];
         for (share, time) in percentiles
@@ -57,9 +66,18 @@ impl Latency {
         let deviate: f64 = rng.sample(StandardNormal);
 
         let slope = |a: (f64, f64), b: (f64, f64)| (b.1 - a.1) / (b.0 - a.0);
-        let tail = |end: (f64, f64)| match end.0.abs() < 0.5 {
-            true => (end, slope(first, last)),
-            false => (end, slope((0.0, 0.0), end)),
+        let tail = |end: (f64, f64)| {
+            let [from, to] = if end.0.abs() < 0.5 {
+                [first, last]
+            } else {
+                [(0.0, 0.0), end]
+            };
+            let steepest = if end.0.abs() > 2.3 {
+                f64::INFINITY
+            } else {
+                2.0
+            };
+            (end, slope(from, to).min(steepest))
         };
         let (from, sigma) = match self.points.iter().position(|point| point.0 > deviate) {
             Some(0) => tail(first),

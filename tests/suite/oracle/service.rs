@@ -66,7 +66,7 @@ pub struct Service {
     busy_hours: Option<BusyHours>,
     /// With the service up, and down.
     latencies: [Latency; 2],
-    failure_latency: Option<f64>,
+    failure_latency: Option<Latency>,
     hang_share: f64,
     retry_after: Option<f64>,
     retry_after_share: f64,
@@ -87,7 +87,7 @@ impl Service {
             outage_failure_rate: keys.number_or("outage_failure_rate", 1.0),
             busy_hours: BusyHours::new(keys),
             latencies: Latency::both(keys),
-            failure_latency: keys.number("failure_latency"),
+            failure_latency: Latency::of_failures(keys),
             hang_share: keys.number_or("hang_share", 0.0),
             retry_after: keys.number("retry_after"),
             retry_after_share: keys.number_or("retry_after_share", 1.0),
@@ -109,10 +109,11 @@ impl Service {
         self.latencies[usize::from(is_down)].draw(rng)
     }
 
-    /// `failure_latency` is constant, even beside `latency_p99`.
     fn failure_duration(&self, is_down: bool, rng: &mut ChaCha8Rng) -> f64 {
-        self.failure_latency
-            .unwrap_or_else(|| self.success_duration(is_down, rng))
+        match &self.failure_latency {
+            Some(own) => own.draw(rng),
+            None => self.success_duration(is_down, rng),
+        }
     }
 
     fn failure(&self, is_down: bool, rng: &mut ChaCha8Rng) -> Call {
