@@ -114,7 +114,7 @@ fn explain(results: &Results<RequestRow>) -> Result<Findings> {
     findings.assumptions = model_notes::assumptions(results.grid);
     if let Some(evidence) = Evidence::of(results.grid)? {
         findings.headline +=
-            " That is for the service as fitted; the table shows what its log leaves open.";
+            " Those figures are for the service as fitted; the table shows what its log leaves open.";
         findings
             .remarks
             .splice(..0, evidence.flaw.map(|flaw| flaw_in_words(flaw).into()));

@@ -150,7 +150,7 @@ impl Needed<'_> {
         let at = self.at();
         let doubt = self.unsure.map_or(String::new(), |cap| {
             if cap.row.from_log.is_some() {
-                return format!(" With {} the log leaves it open.", cap.shown());
+                return format!(" From {} on, the log cannot tell.", cap.shown());
             }
             let remedy = match cap.row.success.theory() {
                 Some(_) => "",
