@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import baselines
+import batch_baselines
 import fleet_baselines
 import task_baseline
 import theory_baseline
@@ -52,7 +53,7 @@ CASES = [
     Case("task", "failure_rate=0.3", 4),
     Case("task_outages", "", 4),
     Case("task_outages", "failure_rate=0.05 outage_share=0.1 outage_length=30", 4),
-    *(Case(workload, "", 2) for workload in fleet_baselines.WORKLOADS),
+    *(Case(workload, "", 2) for workload in fleet_baselines.WORKLOADS | batch_baselines.WORKLOADS),
 ]
 
 
@@ -80,6 +81,7 @@ def scenario(case: Case) -> tuple[str, str, Keys]:
         **dict.fromkeys(baselines.WORKLOADS, (baselines, "sweep")),
         **dict.fromkeys(task_baseline.WORKLOADS, (task_baseline, "task")),
         **dict.fromkeys(fleet_baselines.WORKLOADS, (fleet_baselines, "capacity")),
+        **dict.fromkeys(batch_baselines.WORKLOADS, (batch_baselines, "batch")),
     }[case.workload]
     keys = script.WORKLOADS[case.workload] | dict(change.split("=") for change in case.changes.split())
     return (
@@ -92,7 +94,7 @@ def scenario(case: Case) -> tuple[str, str, Keys]:
 def compare(binary: str, case: Case) -> bool:
     script, command, keys = scenario(case)
     theirs = json.loads(subprocess.check_output([sys.executable, "-B", script, case.workload, *case.changes.split()]))
-    size, unit = ("runs", "calls") if command == "capacity" else ("trials", "trials")
+    size, unit = ("runs", "calls") if command in ("capacity", "batch") else ("trials", "trials")
     # Grow the job to about a second, so that starting up is a small part of it.
     while (seconds := run_once(binary, command, keys, 1).cpu) < 0.8:
         keys[size] = 2 * math.ceil(float(keys[size]) * min(20, 0.6 / seconds))
@@ -100,15 +102,17 @@ def compare(binary: str, case: Case) -> bool:
     row, work = runs[0][0].row, float(keys[size])
     if command == "capacity":
         work = row["calls"]
+    elif command == "batch":
+        work *= row["total_calls"]
     speed = work / min(one.cpu for one, _ in runs)
     second_core = min(one.wall for one, _ in runs) / min(two.wall for _, two in runs)
 
     name, best = max(theirs.items(), key=lambda item: item[1][f"{unit}_per_s"])
-    for figure in ("success_rate", "mean_calls"):
+    for figure in best.keys() & {"success_rate", "mean_calls", "total_calls", "finish_s"}:
         if not math.isclose(row[figure], best[figure], rel_tol=0.02, abs_tol=0.002):
             sys.exit(f"{case}: {figure} is {row[figure]}, but {best[figure]} in {name}")
     ratio = speed / best[f"{unit}_per_s"]
-    to_simpy = speed / theirs["fleet_simpy"]["calls_per_s"] if "fleet_simpy" in theirs else math.inf
+    to_simpy = min((speed / own["calls_per_s"] for key, own in theirs.items() if "simpy" in key), default=math.inf)
     met = ratio >= case.target and to_simpy >= 100 and second_core >= SECOND_CORE
     cells = [
         f"{case.workload} {' '.join(c for c in case.changes.split() if not c.startswith('trials'))}".strip(),

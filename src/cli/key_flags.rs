@@ -134,6 +134,7 @@ pub fn value_name(kind: Kind) -> &'static str {
         Kind::Flag => "BOOL",
         Kind::Choice(_) | Kind::Preset => "NAME",
         Kind::Jitter => "JITTER",
+        Kind::Rate => "RATE",
         Kind::Statuses => "STATUSES",
         Kind::StatusMix => "MIX",
         Kind::Percentiles | Kind::Histogram => "PAIRS",

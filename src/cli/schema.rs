@@ -88,7 +88,12 @@ fn forms(key: &AnyKey) -> Vec<Json> {
                 string,
             ]
         }
-        Kind::Statuses | Kind::StatusMix | Kind::Percentiles | Kind::Histogram | Kind::Text => {
+        Kind::Rate
+        | Kind::Statuses
+        | Kind::StatusMix
+        | Kind::Percentiles
+        | Kind::Histogram
+        | Kind::Text => {
             vec![json!({ "type": ["string", "number"] })]
         }
         Kind::TimeOfDay | Kind::Hours | Kind::Shard | Kind::Path => vec![string],

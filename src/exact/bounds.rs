@@ -63,6 +63,8 @@ impl Calls {
             both([false, true].map(|slow| service.latency_when(slow).extremes()));
         let (quickest_failure, slowest_failure) =
             both([false, true].map(|slow| service.latency_of_failures(slow).extremes()));
+        let is_ever_at_once = service.load.is_some() && service.failure_latency.is_none();
+        let quickest_failure = quickest_failure.times((!is_ever_at_once).into());
         let can_hang = service.hang_share.is_some();
         let longest = if can_hang {
             Seconds::INFINITE
@@ -75,7 +77,8 @@ impl Calls {
         let failures = service
             .failures()
             .map(|(failure, _)| failure)
-            .chain(refusal);
+            .chain(refusal)
+            .chain(service.answers_over_limit());
         let can_be_heard = !quickest_failure.exceeds(timeout);
         let retried = failures.filter(|&failure| can_be_heard && policy.retries(failure));
         let hints = retried.map(|failure| failure.hint);

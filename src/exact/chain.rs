@@ -86,6 +86,7 @@ impl<'a> Chain<'a> {
             outage_failure_rate,
             outages,
             slow_calls,
+            load,
             busy,
             // `answers` handles these.
             failure_statuses: _,
@@ -100,7 +101,7 @@ impl<'a> Chain<'a> {
             false_success_rate: _,
         } = service;
 
-        if slow_calls.is_some() {
+        if slow_calls.is_some() || load.is_some() {
             return None;
         } else if policy.last_attempt() == 1 {
             return Some(Self::of_one_call(policy, service));

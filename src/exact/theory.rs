@@ -42,6 +42,8 @@ pub enum NoTheory {
     CallLimit,
     /// Accuracy would take too long.
     TooMuchWork,
+    /// Requests affect each other through it.
+    RateLimit,
 }
 
 impl NoTheory {
@@ -55,6 +57,7 @@ impl NoTheory {
             Self::EarlyCalls => "calls before Retry-After has passed, with these keys",
             Self::Task => "a task whose steps depend on time",
             Self::CallLimit => "requests that never stop retrying",
+            Self::RateLimit => "a rate limit",
             Self::TooMuchWork => "so many attempts or such fine times",
         }
     }
@@ -94,6 +97,7 @@ pub fn numerically(
         busy,
         permanent_rate,
         slow_calls,
+        load,
         // `numeric::Problem` handles these.
         failure_rate: _,
         outage_failure_rate: _,
@@ -108,6 +112,9 @@ pub fn numerically(
         false_success_rate: _,
     } = service;
 
+    if load.is_some() {
+        return Err(NoTheory::RateLimit);
+    }
     let outages = match outages {
         None => None,
         Some(Outages::Random(outages)) if outages.long_tail.is_none() => Some(outages),

@@ -68,6 +68,20 @@ impl SlowRuns {
     }
 }
 
+/// The rows, each moved back by its latency.
+pub fn at_starts(requests: &[LoggedRequest]) -> Vec<LoggedRequest> {
+    let at_its_start = |own: &LoggedRequest| LoggedRequest {
+        // NaN becomes 0.
+        time: own
+            .time
+            .saturating_sub((own.latency * SECOND as f64).clamp(0.0, 1e15) as i64),
+        ..*own
+    };
+    let mut moved: Vec<_> = requests.iter().map(at_its_start).collect();
+    moved.par_sort_unstable_by_key(|own| (own.time, own.place));
+    moved
+}
+
 /// Many servers stamp a row when its call ends, which scatters a slow spell's calls among later,
 /// quick ones. If slow calls clearly lie closer together by their starts, moves each row there, and
 /// says so.
@@ -81,16 +95,7 @@ pub fn move_to_starts(requests: &mut Vec<LoggedRequest>) -> bool {
         return false;
     };
 
-    let at_its_start = |own: &LoggedRequest| LoggedRequest {
-        // NaN becomes 0.
-        time: own
-            .time
-            .saturating_sub((own.latency * SECOND as f64).clamp(0.0, 1e15) as i64),
-        ..*own
-    };
-    let mut moved: Vec<_> = requests.iter().map(at_its_start).collect();
-    moved.par_sort_unstable_by_key(|own| (own.time, own.place));
-
+    let moved = at_starts(requests);
     let is_closer = |runs: SlowRuns| 1.0 - runs.correlation < 0.7 * (1.0 - as_stamped.correlation);
     let are_ends = SlowRuns::of(&moved).is_some_and(is_closer);
     if are_ends {

@@ -1,6 +1,7 @@
 //! A fleet of clients and the workers that serve it.
 
 use super::policy::Policy;
+use super::rate_limit::{Load, RateLimit};
 use super::service::Service;
 use super::ties;
 use super::units::{Seconds, Share};
@@ -24,6 +25,7 @@ pub struct Fleet {
     pub clients: u32,
     pub network_delay: Seconds,
     pub service: Service,
+    pub rate_limit: Option<RateLimit>,
     pub server: Server,
     pub incident: Option<Incident>,
     pub spike: Option<Spike>,
@@ -122,6 +124,14 @@ pub enum BreakerStops {
     Retries,
 }
 
+/// Requests that a pool of workers in the client makes, each as soon as it is free.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct BatchJob {
+    pub requests: u64,
+    pub concurrency: u32,
+    pub cost_per_call: f64,
+}
+
 /// Clients that each need one optimistic write to the same record.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Contention {
@@ -135,6 +145,13 @@ impl Fleet {
     /// The policy of the layer that calls the service.
     pub fn innermost(&self) -> &Policy {
         &self.tiers[self.tiers.len() - 1].policy
+    }
+
+    pub fn load(&self) -> Option<Load> {
+        Some(Load {
+            limit: self.rate_limit?,
+            rate: self.rate,
+        })
     }
 
     pub fn has_defences(&self) -> bool {
@@ -160,7 +177,7 @@ impl Fleet {
         }
     }
 
-    /// The same fleet with neither scripted events nor any limit on its capacity.
+    /// The same fleet with neither scripted events nor any limit on its workers.
     pub fn healthy(&self) -> Self {
         let server = Server {
             exponential_latency: self.server.exponential_latency,

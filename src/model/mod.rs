@@ -14,6 +14,7 @@ pub mod ladder;
 pub mod latency;
 pub mod policy;
 pub mod ranges;
+pub mod rate_limit;
 pub mod recording;
 pub mod request;
 pub mod service;

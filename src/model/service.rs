@@ -3,6 +3,7 @@
 use super::history::History;
 use super::latency::Latency;
 use super::policy::{Failure, Policy};
+use super::rate_limit::Load;
 use super::status::{Status, StatusMix};
 use super::units::{Seconds, Share};
 use crate::stats::normal::{self, Z99};
@@ -25,6 +26,8 @@ pub struct Service {
     pub(crate) hint: Option<Hint>,
     pub(crate) lost_reply_share: Share,
     pub(crate) busy: Option<BusyHours>,
+    /// A rate limit and its traffic, for a command that judges one request at a time.
+    pub(crate) load: Option<Load>,
     pub(crate) bad_output_rate: Share,
     pub(crate) false_success_rate: Share,
 }
@@ -94,6 +97,20 @@ impl Service {
         };
         let all = self.failure_statuses.iter().flat_map(both_ways);
         all.filter(|(_, share)| share.is_some())
+    }
+
+    /// The answers that a call over its rate limit can get.
+    pub(crate) fn answers_over_limit(&self) -> impl Iterator<Item = Failure> + Clone {
+        let status = Status::TOO_MANY_REQUESTS;
+        let hinted = self.hint.map(|hint| Failure {
+            status,
+            hint: Some(hint.length),
+        });
+        let is_ever_bare = self.hint.is_none_or(|hint| hint.share < Share::ALL);
+        let bare = is_ever_bare.then_some(Failure::plain(status));
+        self.load
+            .into_iter()
+            .flat_map(move |_| hinted.into_iter().chain(bare))
     }
 
     /// Whether any of its failures carries a hint.
@@ -197,7 +214,7 @@ impl Service {
 
     /// Whether a call's chance of failing is the same at every moment.
     pub(crate) fn is_steady(&self) -> bool {
-        self.outages.is_none() && self.busy.is_none()
+        self.outages.is_none() && self.busy.is_none() && self.load.is_none()
     }
 
     /// Whether an answer that counts as a success can be wrong.

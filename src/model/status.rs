@@ -21,6 +21,7 @@ pub enum Status {
 impl Status {
     /// What `permanent_rate` stands for.
     pub(crate) const BAD_REQUEST: Self = Self::Http(400);
+    pub(crate) const TOO_MANY_REQUESTS: Self = Self::Http(429);
     pub(crate) const UNAVAILABLE: Self = Self::Http(503);
     pub(crate) const GATEWAY_TIMEOUT: Self = Self::Http(504);
 

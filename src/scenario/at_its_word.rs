@@ -4,6 +4,7 @@
 use super::dimension::{Dimension, Source};
 use super::key::{AnyKey, any_keys};
 use super::keys::evidence::*;
+use super::keys::fleet::RATE;
 use super::keys::service::*;
 use crate::text;
 
@@ -38,6 +39,7 @@ static QUALIFIED: &[(&[&AnyKey], &[&AnyKey])] = &[
         any_keys![FAILURE_LATENCY],
         any_keys![FAILURE_LATENCY_PERCENTILES],
     ),
+    (any_keys![RATE], any_keys![LOGGED_REQUESTS]),
 ];
 
 /// Drops those keys, and gives a note on them.

@@ -5,7 +5,7 @@ use super::dimension::{Dimension, Source};
 use super::given::{Origin, Scenario, Setting};
 use super::grid::Grid;
 use super::key::{AnyKey, REQUIRED, Scope, Section, Slot};
-use super::keys::{self, policy, run, service};
+use super::keys::{self, fleet, limit, policy, run, service};
 use super::kind::Kind;
 use super::list;
 use super::typed::KeyType;
@@ -56,13 +56,19 @@ impl Scenario {
 
     fn taken_by(&self, uses: &Uses) -> Result<Taken> {
         let slots = uses.slots();
+        // `recommend` has a use for `[fleet]` only beside a rate limit, and else passes over it.
+        let mut of_file = slots.clone();
+        if !uses.takes(&fleet::WORKERS) && !self.has(&limit::RATE_LIMIT) {
+            of_file.retain(|slot| !slot.key.is(&fleet::RATE));
+        }
+
         let mut taken = Taken::default();
         for setting in &self.settings {
             let (slot, source) = match &setting.origin {
                 Origin::Flag { name } => (flag_slot(name, setting, &slots, uses)?, Source::Flag),
                 Origin::File { slot, place } => {
-                    if !(slots.contains(slot) || slot.is_of_a_tier() && uses.tiers) {
-                        let name = skip(*slot, &slots, uses).map_err(|error| error.at(place))?;
+                    if !(of_file.contains(slot) || slot.is_of_a_tier() && uses.tiers) {
+                        let name = skip(*slot, &of_file, uses).map_err(|error| error.at(place))?;
                         taken.skipped.insert(name);
                         continue;
                     }
@@ -72,6 +78,13 @@ impl Scenario {
             taken.given.push(self.read(setting, slot, source)?);
         }
         Ok(taken)
+    }
+
+    fn has(&self, key: &AnyKey) -> bool {
+        self.settings.iter().any(|setting| match &setting.origin {
+            Origin::Flag { name } => name == key.name,
+            Origin::File { slot, .. } => slot.key.is(key),
+        })
     }
 
     fn read(&self, setting: &Setting, slot: Slot, source: Source) -> Result<Dimension> {
@@ -177,11 +190,12 @@ pub(super) fn implied(slot: Slot, uses: &Uses, given: &[Dimension]) -> Result<Op
         uses.default_of(slot.key)
     };
     if default == REQUIRED {
-        let has_outages = find(&service::OUTAGE_SHARE)
+        let has_other_failures = find(&service::OUTAGE_SHARE)
             .or(find(&service::OUTAGE_EVERY))
             .or(find(&service::HISTORY))
+            .or(find(&limit::RATE_LIMIT))
             .is_some();
-        if !(slot.key.is(&service::FAILURE_RATE) && has_outages) {
+        if !(slot.key.is(&service::FAILURE_RATE) && has_other_failures) {
             return Err(missing(slot));
         }
         default = "0";

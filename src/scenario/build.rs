@@ -155,9 +155,10 @@ impl<'g> Row<'g> {
             )
             .bad_output_rate(self.get(&BAD_OUTPUT_RATE))
             .false_success_rate(self.get(&FALSE_SUCCESS_RATE));
-        builder
-            .build()
-            .map_err(|error| self.locate(Section::Service, error))
+        let built = builder.build();
+        let mut service = built.map_err(|error| self.locate(Section::Service, error))?;
+        service.load = self.load()?;
+        Ok(service)
     }
 
     /// The task, with its fallback checked against the policy.

@@ -4,16 +4,16 @@ use super::dimension::Source;
 use super::grid::{Grid, Row};
 use super::key::{AnyKey, Key, Scope, any_keys};
 use super::keys::fleet::*;
-use super::keys::{policy, service};
+use super::keys::{batch, policy, service};
 use super::typed::KeyType;
 use super::value::Value;
 use crate::error::Result;
 use crate::model::builder::lacks;
 use crate::model::fleet::{
-    Breaker, BreakerStops, Bucket, Budget, Contention, Defences, Fleet, Incident, MOST_TIERS,
-    Server, Span, Spike, Tier,
+    BatchJob, Breaker, BreakerStops, Bucket, Budget, Contention, Defences, Fleet, Incident,
+    MOST_TIERS, Server, Span, Spike, Tier,
 };
-use crate::model::units::Seconds;
+use crate::model::units::{Seconds, Share};
 use crate::text;
 
 /// Keys that do nothing unless another is set, with an example of that other.
@@ -81,6 +81,9 @@ impl Grid {
 
 impl Row<'_> {
     pub fn fleet(&self) -> Result<Fleet> {
+        if self.grid.uses.takes(&DURATION) && self.get(&RATE).is_none() {
+            return Err(self.error(&RATE, "give the new requests a second, such as 20"));
+        }
         for (key, other, example) in DEPENDENT {
             if !self.has_default(key) {
                 self.needs(key, other, example)?;
@@ -100,16 +103,32 @@ impl Row<'_> {
         });
 
         Ok(Fleet {
-            rate: self.get(&RATE),
+            rate: self.get(&RATE).unwrap_or_default(),
             duration: self.get(&DURATION),
             clients: self.get(&CLIENTS),
             network_delay: self.get(&NETWORK_DELAY),
             service: self.service_for(&tiers[tiers.len() - 1].policy)?,
+            rate_limit: self.rate_limit()?,
             tiers,
             server: self.server()?,
             incident,
             spike,
         })
+    }
+
+    /// The fleet's requests are the job's, so it has no rate and no duration.
+    pub fn batch(&self) -> Result<(Fleet, BatchJob)> {
+        let mut fleet = self.fleet()?;
+        fleet.rate = 0.0;
+        fleet.duration = Seconds::ZERO;
+        // A batch does not count duplicates, so no random numbers go to them.
+        fleet.service.lost_reply_share = Share::NONE;
+        let job = BatchJob {
+            requests: self.get(&batch::REQUESTS),
+            concurrency: self.get(&batch::CONCURRENCY),
+            cost_per_call: self.get(&batch::COST_PER_CALL),
+        };
+        Ok((fleet, job))
     }
 
     pub fn contention(&self) -> Result<Contention> {
@@ -227,7 +246,7 @@ impl Row<'_> {
         };
 
         let end = self.get(&DURATION);
-        if from >= end {
+        if from >= end && self.grid.uses.takes(&DURATION) {
             let problem = format!("the run is over after {end}; start earlier, or raise duration");
             return Err(self.error(at, problem));
         }

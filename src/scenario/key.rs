@@ -36,6 +36,7 @@ pub enum Section {
     Service,
     Policy,
     Task,
+    Batch,
     Fleet,
     Replay,
     Export,

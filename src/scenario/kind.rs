@@ -28,6 +28,8 @@ pub enum Kind {
     Choice(&'static [&'static str]),
     Preset,
     Jitter,
+    /// Calls in a period.
+    Rate,
     Statuses,
     /// Statuses, each with its share.
     StatusMix,
@@ -106,6 +108,7 @@ impl Kind {
             Self::Flag => parse::flag(text)?.into(),
             Self::Choice(_) | Self::Preset => choose(&word, &self.choices())?.into(),
             Self::Jitter => parse::jitter_name(parse::jitter(text)?).into(),
+            Self::Rate => parse::call_rate(text)?.to_string().into(),
             Self::Statuses => parse::statuses(text).map(|_| items())?,
             Self::StatusMix => parse::status_mix(text).map(|_| items())?,
             Self::Percentiles => parse::percentiles(text).map(|_| items())?,

@@ -15,6 +15,7 @@ pub mod grid;
 pub mod key;
 pub mod keys;
 pub mod kind;
+mod limit;
 mod list;
 pub mod parse;
 mod record;

@@ -4,6 +4,7 @@ use crate::error::{Result, bail};
 use crate::model::backoff::Jitter;
 use crate::model::latency::Percentile;
 use crate::model::ranges;
+use crate::model::rate_limit::CallRate;
 use crate::model::status::{self, Status, StatusMix, Statuses};
 use crate::model::ties::without_drift;
 use crate::model::units::{Seconds, Share};
@@ -237,6 +238,25 @@ pub fn status_mix(text: &str) -> Result<StatusMix> {
             .map(with_its_share)
             .collect::<Result<Vec<_>>>()?,
     )
+}
+
+/// `20/s`, `500/m`, nginx's `20r/s`, `100/10s`; a plain number is per second.
+pub fn call_rate(text: &str) -> Result<CallRate> {
+    let (calls, period) = match text.split_once('/') {
+        Some((calls, period)) => (amount(calls.trim().trim_end_matches('r')), period.trim()),
+        None => (number(text), "s"),
+    };
+    let period = match period.starts_with(|c: char| c.is_ascii_digit()) {
+        true => duration::parse(period),
+        false => duration::parse(&format!("1{period}")),
+    };
+    let (Ok(calls), Some(period)) = (calls, period) else {
+        bail!("expected calls and their period, such as 20/s, 500/m or 100/10s");
+    };
+    Ok(CallRate {
+        calls: ranges::number(calls, 1e-6..=1e12)?,
+        period: ranges::period(Seconds(period))?,
+    })
 }
 
 /// `90%:0.4s,99.9%:3s`.

@@ -12,6 +12,7 @@ use crate::model::deadline::DeadlineRule;
 use crate::model::fleet::{BreakerStops, BucketRule};
 use crate::model::hints::{HintRule, LongHint};
 use crate::model::latency::Percentile;
+use crate::model::rate_limit::{CallRate, LimitRule};
 use crate::model::status::{StatusMix, Statuses};
 use crate::model::units::{Seconds, Share};
 use std::ops::Range;
@@ -59,6 +60,7 @@ key_types! { 'v:
     bool: Kind::Flag, |value| value.flag();
     &'v str: Kind::Text, |value| value.text();
     Jitter: Kind::Jitter, |value| parse::jitter(value.text()?).ok();
+    CallRate: Kind::Rate, |value| parse::call_rate(value.text()?).ok();
     Statuses: Kind::Statuses, |value| parse::statuses(value.text()?).ok();
     StatusMix: Kind::StatusMix, |value| parse::status_mix(value.text()?).ok();
     Vec<Percentile>: Kind::Percentiles, |value| parse::percentiles(value.text()?).ok();
@@ -93,6 +95,7 @@ choices!(
     GrowthKind,
     Half,
     HintRule,
+    LimitRule,
     LongHint
 );
 

@@ -5,10 +5,13 @@ use super::bind::implied;
 use super::dimension::Dimension;
 use super::grid::{Grid, Row};
 use super::key::{AnyKey, Scope, Section, any_keys};
-use super::keys::{export, fleet::*, goal, policy::*, service::*, task::*};
+use super::keys::{
+    evidence::LOGGED_REQUESTS, export, fleet::*, goal, limit::*, policy::*, service::*, task::*,
+};
 use super::uses::Unused;
 use crate::model::backoff::{GrowthKind, Jitter};
 use crate::model::fleet::BreakerStops;
+use crate::model::rate_limit::LimitRule;
 use crate::model::status::Status;
 use crate::model::units::Share;
 use crate::text;
@@ -61,10 +64,11 @@ static IDLE: &[Idle] = &[
     Idle {
         keys: any_keys![RETRY_AFTER, RETRY_AFTER_SHARE],
         because: "a connection error carries no Retry-After",
-        // In a fleet, a call that is shed does.
+        // In a fleet, a call that is shed does, and so does a 429.
         when: |row| {
             row.get(&FAILURE_STATUSES).sole() == Some(Status::ConnectionError)
-                && !row.grid.uses.takes(&RATE)
+                && !row.grid.uses.takes(&WORKERS)
+                && row.get(&RATE_LIMIT).is_none()
         },
     },
     Idle {
@@ -93,6 +97,21 @@ static IDLE: &[Idle] = &[
         when: |row| row.get(&MAX_RETRY_AFTER).is_none(),
     },
     Idle {
+        keys: any_keys![RATE],
+        because: "without a rate_limit, the load changes nothing here",
+        when: |row| !row.grid.uses.takes(&WORKERS) && row.get(&RATE_LIMIT).is_none(),
+    },
+    Idle {
+        keys: any_keys![LOGGED_REQUESTS],
+        because: "there is no rate_limit",
+        when: |row| row.get(&RATE_LIMIT).is_none(),
+    },
+    Idle {
+        keys: any_keys![RATE_BURST],
+        because: "a window admits all its calls at once",
+        when: |row| row.get(&RATE_LIMIT_RULE) == LimitRule::Window,
+    },
+    Idle {
         keys: any_keys![STEP_TIME],
         because: "there is only one step",
         when: |row| row.get(&STEPS) == 1,
@@ -111,16 +130,12 @@ static IDLE: &[Idle] = &[
         keys: any_keys![QUEUE, MAX_QUEUE_WAIT, DROP_ABANDONED],
         because: "workers are unlimited, so no call ever queues. Set workers",
         // With a target, the planner tries limited workers.
-        when: |row| row.get(&WORKERS).is_none() && row.get(&goal::TARGET).is_none(),
+        when: |row| row.get(&WORKERS).is_none() && !is_planned(row),
     },
     Idle {
         keys: any_keys![DROP_ABANDONED],
         because: "without a timeout or a deadline no client abandons a call",
-        when: |row| {
-            row.get(&TIMEOUT).is_none()
-                && row.get(&DEADLINE).is_none()
-                && row.get(&goal::TARGET).is_none()
-        },
+        when: |row| row.get(&TIMEOUT).is_none() && row.get(&DEADLINE).is_none() && !is_planned(row),
     },
     Idle {
         keys: any_keys![BREAKER_COOLDOWN],
@@ -134,12 +149,16 @@ static IDLE: &[Idle] = &[
             let fleet = row
                 .grid
                 .uses
-                .takes(&RATE)
+                .takes(&WORKERS)
                 .then(|| row.grid.row(row.index).fleet());
             matches!(fleet, Some(Ok(fleet)) if !fleet.has_defences())
         },
     },
 ];
+
+fn is_planned(row: Row) -> bool {
+    row.grid.uses.takes(&DURATION) && row.get(&goal::TARGET).is_some()
+}
 
 fn has_service(row: Row) -> bool {
     row.grid.uses.takes(&FAILURE_RATE)

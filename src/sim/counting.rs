@@ -62,6 +62,8 @@ impl<'a> Counting<'a> {
             // A single request does not look at its answer.
             bad_output_rate: _,
             false_success_rate: _,
+            // Only the event engine is given a service that has it.
+            load: _,
         } = service;
 
         let latency = service.sole_duration()?;

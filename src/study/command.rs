@@ -2,7 +2,7 @@
 
 use super::definition::Study;
 use super::{
-    capacity, contention, export, fit, recommend, replay, schedule, sweep, task, textbook,
+    batch, capacity, contention, export, fit, recommend, replay, schedule, sweep, task, textbook,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::findings::Findings;
@@ -37,6 +37,8 @@ pub enum Command {
     Capacity,
     /// Many clients that collide on one resource.
     Contention,
+    /// How long a job of many requests takes, and what it loses and costs.
+    Batch,
 }
 
 impl Command {
@@ -93,6 +95,7 @@ impl Command {
             Self::Fit => &fit::STUDY,
             Self::Capacity => &capacity::STUDY,
             Self::Contention => &contention::STUDY,
+            Self::Batch => &batch::STUDY,
         }
     }
 }

@@ -223,9 +223,14 @@ pub fn success_by<R: HasSuccess>(results: &Results<R>, x: &Input, y_label: &str)
 /// The inputs that can be a horizontal axis: they take several finite numbers, and change success.
 /// `attempts` comes first.
 pub fn axes<'r, R: HasSuccess>(results: &'r Results<R>) -> Vec<&'r Input> {
+    axes_of(results, differ_in_success)
+}
+
+/// The same for any other figure.
+pub fn axes_of<'r, R>(results: &'r Results<R>, differ: Differ<R>) -> Vec<&'r Input> {
     let is_axis = |input: &&Input| {
         let (least, greatest) = span((0..results.len()).filter_map(|row| input.cell(row).number()));
-        least < greatest && matters(results, input, differ_in_success)
+        least < greatest && matters(results, input, differ)
     };
 
     let mut axes: Vec<_> = results.inputs.varying().filter(is_axis).collect();

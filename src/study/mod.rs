@@ -3,6 +3,7 @@
 //! In each, `run` is the place to start. [`command`] lists them.
 
 mod agreement;
+pub mod batch;
 pub mod capacity;
 mod command;
 pub mod contention;

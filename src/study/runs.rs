@@ -5,6 +5,7 @@ use crate::findings::chart::{MOST_COLOURS, Point, Series, Style, thinned};
 use crate::findings::inputs::Group;
 use crate::findings::results::{Entry, Results};
 use crate::model::ranges::MOST_ATTEMPTS;
+use crate::model::rate_limit::Load;
 use crate::scenario::grid::{Grid, Row};
 use crate::text;
 use rayon::prelude::*;
@@ -97,4 +98,15 @@ pub fn note_on_call_limit() -> String {
         "Unlimited attempts end at {} calls, as exhausted, so success and calls are lower bounds.",
         text::count(MOST_ATTEMPTS.into())
     )
+}
+
+/// If new requests alone are more than a rate limit admits.
+pub fn over_limit(load: Load) -> Option<String> {
+    Some(format!(
+        "{} a second are over the limit of {}, so no policy can help: in the long run at most {} \
+         get through. Send fewer, or have the limit raised.",
+        amount(load.rate, "request"),
+        load.limit.rate,
+        load.ceiling()?,
+    ))
 }

@@ -156,7 +156,8 @@ impl Success {
 
     /// The share of plain trials that failed, with half a failure more: none seen is not none.
     pub(crate) fn cautious_failure(&self) -> f64 {
-        ((self.trials - self.successes) as f64 + 0.5) / (self.trials as f64 + 1.0)
+        let trials = self.trials as f64;
+        (self.success_rate.rest().0 * trials + 0.5) / (trials + 1.0)
     }
 
     pub(crate) fn has_few_failures(&self) -> bool {
@@ -211,6 +212,11 @@ impl Standing {
         } else {
             Self::Reaches
         }
+    }
+
+    /// Whether it reaches the target, unless that is unsure.
+    pub(crate) fn if_sure(self) -> Option<bool> {
+        (self != Self::Unsure).then_some(self == Self::Reaches)
     }
 
     pub(crate) fn of_interval(low: Share, high: Share, target: Share) -> Self {

@@ -153,6 +153,14 @@ fn every_kind_of_row_is_read_back_from_saved_results() {
         2
     );
     assert_eq!(
+        saved::<BatchRow>(
+            Command::Batch,
+            "requests=9 concurrency=1,2 latency=1 runs=2"
+        )
+        .len(),
+        2
+    );
+    assert_eq!(
         saved::<ContentionRow>(Command::Contention, "clients=3,5 jitter=full runs=2").len(),
         2
     );

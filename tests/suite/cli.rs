@@ -30,7 +30,7 @@ fn commands() -> Vec<String> {
 #[test]
 fn every_help_opens_with_examples_that_work() {
     let commands = commands();
-    assert_eq!(commands.len(), 17);
+    assert_eq!(commands.len(), 18);
     for command in commands.iter().map(String::as_str).chain([""]) {
         let folder = tempfile::tempdir().unwrap();
         let help = stdout(&format!("{command} --help"));

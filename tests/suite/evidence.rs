@@ -1,7 +1,7 @@
 //! A verdict claims no more than the log behind it.
 
 mod latency;
-mod logs;
+pub mod logs;
 mod misleading;
 
 use crate::support::{assert_near, assert_refused, column, first_cell, run};

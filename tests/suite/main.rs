@@ -1,6 +1,7 @@
 //! Tests through the binary and the public library, in one program so that it links once.
 
 mod api;
+mod batch;
 mod capacity;
 mod cases;
 mod cli;
@@ -19,6 +20,7 @@ mod oracle;
 mod output;
 mod presets;
 mod random;
+mod rate_limit;
 mod recommend;
 mod replay;
 mod scenarios;

@@ -320,6 +320,10 @@ fn every_key_of_a_request_and_a_task_is_drawn() {
 
     // A preset only sets other keys.
     assert!(never_drawn.remove("preset"));
+    // A limit needs a load, and rate_limit.rs has its random cases.
+    for key in ["rate_limit", "rate_burst", "rate_limit_rule"] {
+        assert!(never_drawn.remove(key));
+    }
     for keys in tasks(1, 200) {
         never_drawn.retain(|key| value_of(&keys, key).is_none());
     }

@@ -8,6 +8,8 @@ pub enum Fate {
     Success,
     /// 429.
     Throttled,
+    /// A 429 that a fitted rate limit accounts for.
+    OverLimit,
     /// 5xx.
     ServerError,
     /// No response, or a failure that the log gives no status for.
@@ -44,9 +46,9 @@ impl Fate {
         matches!(self, Self::Throttled | Self::ServerError | Self::NoStatus)
     }
 
-    /// Neither a success nor a failure that a retry could mend.
+    /// Neither a success nor one of the failures that come by chance.
     pub fn is_other(self) -> bool {
-        matches!(self, Self::Refused | Self::Informational)
+        matches!(self, Self::Refused | Self::Informational | Self::OverLimit)
     }
 
     /// From `503`, `503.0`, `503 Service Unavailable` or `HTTP 503`.

@@ -87,6 +87,8 @@ impl Fit {
 pub struct FateCounts {
     pub successes: u64,
     pub throttled: u64,
+    /// The other 429s, which a fitted rate limit accounts for.
+    pub over_limit: u64,
     pub server_errors: u64,
     pub without_status: u64,
     pub refused: u64,
@@ -104,6 +106,7 @@ impl FateCounts {
             match request.fate {
                 Fate::Success => counts.successes += 1,
                 Fate::Throttled => counts.throttled += 1,
+                Fate::OverLimit => counts.over_limit += 1,
                 Fate::ServerError => counts.server_errors += 1,
                 Fate::NoStatus => counts.without_status += 1,
                 Fate::Refused => counts.refused += 1,
@@ -145,6 +148,6 @@ impl FateCounts {
     }
 
     pub fn requests(&self) -> u64 {
-        self.judged() + self.refused + self.informational
+        self.judged() + self.over_limit + self.refused + self.informational
     }
 }

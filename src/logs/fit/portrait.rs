@@ -5,6 +5,7 @@ use super::fitted::{Fit, Pattern};
 use super::hidden;
 use super::incidents::of_incidents;
 use super::lengths::rounded;
+use super::limit::FittedLimit;
 use super::load::{self, LoadEffect};
 use super::requests::of_requests;
 use super::slow::Timings;
@@ -25,6 +26,8 @@ pub struct Portrait {
     /// How many times the usual traffic its outages meet, where their share allows for that.
     pub traffic_in_outages: Option<f64>,
     pub changes: Vec<Change>,
+    pub limit: Option<FittedLimit>,
+    /// Of the failures that no limit accounts for.
     pub load: Option<LoadEffect>,
     pub flaw: Option<Flaw>,
 }
@@ -34,6 +37,8 @@ pub struct Portrait {
 #[strum(serialize_all = "kebab-case")]
 pub enum Flaw {
     FollowsLoad,
+    /// It meets its rate limit in bursts, which no steady rate stands for.
+    BurstyTraffic,
     LastCallsOnly,
     /// Failures cluster, for nobody knows how long.
     NoTimes,
@@ -42,11 +47,17 @@ pub enum Flaw {
 }
 
 impl Portrait {
-    pub fn of(log: &Log, whole: &Fit, confidence: f64) -> Self {
-        match &log.rows {
+    pub fn of(log: &Log, whole: &Fit, limit: Option<FittedLimit>, confidence: f64) -> Self {
+        let mut portrait = match &log.rows {
             Records::Requests(requests) => Self::of_log(requests, log.times, whole, confidence),
             Records::Incidents(incidents) => Self::of_list(incidents, whole, confidence),
+        };
+
+        portrait.limit = limit;
+        if limit.is_some_and(|limit| limit.steady_traffic.is_none()) {
+            portrait.flaw = Some(Flaw::BurstyTraffic);
         }
+        portrait
     }
 
     fn of_log(requests: &[LoggedRequest], times: Timestamps, whole: &Fit, confidence: f64) -> Self {
@@ -102,6 +113,7 @@ impl Portrait {
             failures,
             timings,
             changes: [in_failures, in_latency].into_iter().flatten().collect(),
+            limit: None,
             load,
             flaw,
         }
@@ -130,6 +142,7 @@ impl Portrait {
             may_have_total_outages: false,
             traffic_in_outages: None,
             changes: Vec::from_iter(change),
+            limit: None,
             load: None,
             flaw: None,
         }

@@ -186,6 +186,7 @@ impl ServiceSettings {
             hint: self.checked_hint()?,
             lost_reply_share: share("lost_reply_share", self.lost_reply_share)?,
             busy: self.checked_busy_hours()?,
+            load: None,
             bad_output_rate: share("bad_output_rate", self.bad_output_rate)?,
             false_success_rate: share("false_success_rate", self.false_success_rate)?,
         })

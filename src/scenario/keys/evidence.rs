@@ -28,6 +28,8 @@ declare_keys! { Evidence:
     LOGGED_LATENCIES: Option<f64> = "logged_latencies", "none", AT_LEAST_ONE;
     /// The calls behind `outage_latency` and its percentiles.
     LOGGED_OUTAGE_LATENCIES: Option<f64> = "logged_outage_latencies", "none", AT_LEAST_ONE;
+    /// The requests behind `rate`, the traffic that meets a `rate_limit`.
+    LOGGED_REQUESTS: Option<f64> = "logged_requests", "none", AT_LEAST_ONE;
     /// Where no outage shows: the failures may yet be outages of up to this mean length.
     HIDDEN_OUTAGE_LENGTH: Option<Seconds> = "hidden_outage_length", "none", Kind::Period;
     /// Spells of slow calls that the log shows apart from its outages.

@@ -4,12 +4,13 @@ use crate::model::fleet::{
     BreakerStops, BucketRule, LONGEST_QUEUE, LONGEST_WINDOW, MOST_CLIENTS, MOST_TIERS, MOST_WORKERS,
 };
 use crate::model::units::{Seconds, Share};
-use crate::scenario::key::{AnyKey, REQUIRED, any_keys, declare_keys};
+use crate::scenario::key::{AnyKey, any_keys, declare_keys};
 use crate::scenario::kind::Kind;
 
 declare_keys! { Fleet:
-    /// New requests per second, at random (Poisson) moments.
-    RATE: f64 = "rate", REQUIRED, Kind::Number(1e-6, 1e9);
+    /// New requests per second, at random (Poisson) moments. `capacity` requires it, and so does
+    /// `recommend` with a `rate_limit`.
+    RATE: Option<f64> = "rate", "none", Kind::Number(1e-6, 1e9);
     /// For how long new requests come. Those under way then run to their end.
     DURATION: Seconds = "duration", "5m", Kind::Period;
     /// Calls served at once, each for `latency`, or `unlimited`. Leave it out and set `target` to
@@ -81,6 +82,27 @@ declare_keys! { Fleet:
 
 /// The keys of `capacity`: all but the last two.
 pub static CAPACITY: &[&AnyKey] = ALL.split_at(ALL.len() - 2).0;
+/// The keys about the server, and about a client's defences but for its bucket.
+pub static OF_SERVER: &[&AnyKey] = any_keys![
+    WORKERS,
+    QUEUE,
+    MAX_QUEUE_WAIT,
+    DROP_ABANDONED,
+    SLOWDOWN,
+    EXPONENTIAL_LATENCY,
+    INCIDENT_AT,
+    INCIDENT_LENGTH,
+    INCIDENT_FAILURE_RATE
+];
+pub static OF_DEFENCES: &[&AnyKey] = any_keys![
+    CLIENTS,
+    RETRY_BUDGET,
+    BUCKET_SIZE,
+    BREAKER_THRESHOLD,
+    BREAKER_WINDOW,
+    BREAKER_STOPS,
+    BREAKER_COOLDOWN
+];
 /// The keys of `contention`.
 pub static CONTENTION: &[&AnyKey] = any_keys![CLIENTS, MESSAGE_DELAY, MESSAGE_DELAY_SD];
 /// The keys that a preset's bucket may set.

@@ -1,9 +1,11 @@
 //! Every key, declared once, in a file for each section.
 
+pub mod batch;
 pub mod evidence;
 pub mod export;
 pub mod fleet;
 pub mod goal;
+pub mod limit;
 pub mod log;
 pub mod policy;
 pub mod replay;
@@ -24,8 +26,10 @@ use std::sync::LazyLock;
 pub fn all() -> impl Iterator<Item = &'static AnyKey> {
     let sections = [
         service::ALL,
+        limit::ALL,
         policy::ALL,
         task::ALL,
+        batch::ALL,
         fleet::ALL,
         replay::ALL,
         export::ALL,

@@ -63,6 +63,8 @@ pub fn accept<'a>(
         // In `task`.
         bad_output_rate: _,
         false_success_rate: _,
+        // Only the event engine is given a service that has it.
+        load: _,
     } = service;
     let has_kicks = task.is_some_and(|task| {
         // All in `task`.

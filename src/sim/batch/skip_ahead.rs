@@ -66,6 +66,8 @@ impl SkipAhead {
             // These matter only in a failure.
             failure_statuses: _,
             lost_reply_share: _,
+            // Only the event engine is given a service that has it.
+            load: _,
         } = service;
         let Task {
             steps,

@@ -1,8 +1,8 @@
 //! The clients of one tier: each request decides for itself, and their defences may overrule it.
 
 use super::defences::Guard;
+use super::ledger::Outcome;
 use super::open_requests::{OpenRequest, Stage};
-use super::tally::Outcome;
 use super::wait_cache::WaitCache;
 use crate::model::fleet::{Defences, Tier};
 use crate::model::policy::Policy;

@@ -7,10 +7,11 @@
 use super::arrivals::Arrivals;
 use super::client::{Clients, Step};
 use super::event_queue::EventQueue;
+use super::ledger::{Ledger, Outcome};
 use super::open_requests::{Id, NOBODY, OpenRequest, OpenRequests, Shared, Stage};
 use super::sample_buffer::{Purpose, Streams};
 use super::server::{self, Call, RunningServer};
-use super::tally::{FleetTally, Outcome};
+use super::tally::FleetTally;
 use crate::model::fleet::Fleet;
 use crate::model::policy::Failure;
 use crate::model::request::{Answer, Reply};
@@ -50,20 +51,20 @@ pub fn run(fleet: &Fleet, seed: Seed, number: u64, limits: Limits) -> FleetTally
     let is_direct = fleet.tiers.len() == 1 && fleet.network_delay == Seconds::ZERO;
     let is_plain = server::is_plain(fleet) && !fleet.has_defences();
     match (is_direct, is_plain) {
-        (true, true) => Run::<true, true>::play(fleet, streams, limits),
-        (true, false) => Run::<true, false>::play(fleet, streams, limits),
-        (false, true) => Run::<false, true>::play(fleet, streams, limits),
-        (false, false) => Run::<false, false>::play(fleet, streams, limits),
+        (true, true) => Run::<_, true, true>::play(fleet, streams, limits),
+        (true, false) => Run::<_, true, false>::play(fleet, streams, limits),
+        (false, true) => Run::<_, false, true>::play(fleet, streams, limits),
+        (false, false) => Run::<_, false, false>::play(fleet, streams, limits),
     }
 }
 
 /// If calls are `DIRECT`, through one tier and no network, a request that ends at its first attempt
 /// is never stored.
-struct Run<'f, const DIRECT: bool, const PLAIN: bool> {
+pub(super) struct Run<'f, L, const DIRECT: bool, const PLAIN: bool> {
     tiers: Vec<Clients<PLAIN>>,
     requests: OpenRequests,
     events: EventQueue,
-    world: World<'f, PLAIN>,
+    world: World<'f, L, PLAIN>,
     /// The clients that can be told apart, by their defences.
     clients: u32,
     permanent_rate: Share,
@@ -71,16 +72,28 @@ struct Run<'f, const DIRECT: bool, const PLAIN: bool> {
 }
 
 /// What an attempt needs beside its own request and tier, which can so be borrowed with it.
-struct World<'f, const PLAIN: bool> {
+pub(super) struct World<'f, L, const PLAIN: bool> {
     server: RunningServer<'f, PLAIN>,
-    rng: Rng,
-    tally: FleetTally,
+    pub rng: Rng,
+    pub tally: L,
 }
 
-impl<const PLAIN: bool> World<'_, PLAIN> {
+impl<'f, L: Ledger, const PLAIN: bool> World<'f, L, PLAIN> {
+    pub fn new(fleet: &'f Fleet, streams: Streams, tally: L) -> Self {
+        Self {
+            server: RunningServer::new(fleet, streams),
+            rng: streams.rng(Purpose::Clients),
+            tally,
+        }
+    }
+
     /// An attempt of a request that has no tier above it, and reaches the service at once.
     #[inline(always)]
-    fn attempt_directly(&mut self, clients: &mut Clients<PLAIN>, open: &mut OpenRequest) -> Step {
+    pub fn attempt_directly(
+        &mut self,
+        clients: &mut Clients<PLAIN>,
+        open: &mut OpenRequest,
+    ) -> Step {
         let Some(patience) = clients.attempt(open) else {
             return STOPPED_BY_BREAKER;
         };
@@ -92,30 +105,11 @@ impl<const PLAIN: bool> World<'_, PLAIN> {
     }
 }
 
-impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
+impl<const DIRECT: bool, const PLAIN: bool> Run<'_, FleetTally, DIRECT, PLAIN> {
     #[inline(never)]
     fn play(fleet: &Fleet, streams: Streams, limits: Limits) -> FleetTally {
-        let mut run = Run::<DIRECT, PLAIN> {
-            tiers: fleet
-                .tiers
-                .iter()
-                .map(|tier| Clients::new(tier, fleet.clients))
-                .collect(),
-            requests: OpenRequests::default(),
-            events: EventQueue::new(),
-            world: World {
-                server: RunningServer::new(fleet, streams),
-                rng: streams.rng(Purpose::Clients),
-                tally: FleetTally::new(fleet),
-            },
-            clients: if fleet.has_defences() {
-                fleet.clients
-            } else {
-                1
-            },
-            permanent_rate: fleet.service.permanent_rate,
-            events_left: limits.events,
-        };
+        let tally = FleetTally::new(fleet);
+        let mut run = Run::<_, DIRECT, PLAIN>::new(fleet, streams, tally, limits.events);
 
         let mut arrivals = Arrivals::new(fleet, streams);
         while let Some(times) = arrivals.next_block() {
@@ -131,9 +125,49 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
         run.close()
     }
 
+    fn close(self) -> FleetTally {
+        let World {
+            server, mut tally, ..
+        } = self.world;
+        if tally.counts.never_made > 0 || self.events.first().is_some() {
+            tally.count_unfinished(self.requests.outermost_open() + tally.counts.never_made);
+        }
+        tally.close();
+        tally.counts.was_full = server.has_been_full();
+
+        let ended: u64 = tally.counts.outcomes.iter().sum();
+        assert_eq!(ended, tally.counts.requests, "every request ends once");
+        tally
+    }
+}
+
+impl<'f, L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'f, L, DIRECT, PLAIN> {
+    pub fn new(fleet: &'f Fleet, streams: Streams, tally: L, most_events: u64) -> Self {
+        let tiers = fleet.tiers.iter();
+        Self {
+            tiers: tiers
+                .map(|tier| Clients::new(tier, fleet.clients))
+                .collect(),
+            requests: OpenRequests::default(),
+            events: EventQueue::new(),
+            world: World::new(fleet, streams, tally),
+            clients: if fleet.has_defences() {
+                fleet.clients
+            } else {
+                1
+            },
+            permanent_rate: fleet.service.permanent_rate,
+            events_left: most_events,
+        }
+    }
+
+    pub fn ledger(&mut self) -> &mut L {
+        &mut self.world.tally
+    }
+
     /// Says how many came before the run was cut short.
     #[inline(never)]
-    fn admit_all(&mut self, times: &[f64]) -> usize {
+    pub fn admit_all(&mut self, times: &[f64]) -> usize {
         if self.is_spent() {
             return 0;
         }
@@ -186,11 +220,7 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
             return self.attempt(id);
         }
         match self.world.attempt_directly(&mut self.tiers[0], &mut open) {
-            Step::End(outcome, _) => {
-                self.world
-                    .tally
-                    .count_ending(now, open.request.elapsed, outcome)
-            }
+            Step::End(outcome, _) => self.world.tally.count_ending(now, &open.request, outcome),
             Step::Wait => {
                 let id = self.requests.add(open, None);
                 self.schedule(id, open.now());
@@ -320,9 +350,9 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
             wanted_for,
             tier,
             parent,
+            request,
             ..
         } = *open;
-        let elapsed = open.request.elapsed;
 
         let Step::End(outcome, last_reply) = step else {
             let due = open.due();
@@ -335,14 +365,14 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
 
         self.remove(id);
         if DIRECT || tier == 0 {
-            self.world.tally.count_ending(born, elapsed, outcome);
+            self.world.tally.count_ending(born, &request, outcome);
             return None;
         }
         let result = passed_up(outcome, last_reply);
         (parent != NOBODY).then_some((
             parent,
             Answer {
-                after: elapsed,
+                after: request.elapsed,
                 result,
             },
         ))
@@ -385,21 +415,6 @@ impl<const DIRECT: bool, const PLAIN: bool> Run<'_, DIRECT, PLAIN> {
         if std::mem::take(&mut self.requests[id].has_event) {
             self.events.clear(id as usize);
         }
-    }
-
-    fn close(self) -> FleetTally {
-        let World {
-            server, mut tally, ..
-        } = self.world;
-        if tally.counts.never_made > 0 || self.events.first().is_some() {
-            tally.count_unfinished(self.requests.outermost_open() + tally.counts.never_made);
-        }
-        tally.close();
-        tally.counts.was_full = server.has_been_full();
-
-        let ended: u64 = tally.counts.outcomes.iter().sum();
-        assert_eq!(ended, tally.counts.requests, "every request ends once");
-        tally
     }
 }
 

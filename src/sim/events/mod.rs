@@ -4,15 +4,18 @@
 //! do.
 
 mod arrivals;
+pub mod batch;
 mod client;
 mod conditions;
 pub mod contention;
 mod defences;
 mod event_queue;
 pub mod fleet;
+pub mod ledger;
 mod open_requests;
 mod sample_buffer;
 mod server;
+pub mod steady;
 pub mod tally;
 pub mod timeline;
 mod wait_cache;

@@ -1,13 +1,14 @@
 //! What becomes of a call that reaches the service: it queues, is shed, or takes a worker.
 
 use super::conditions::Conditions;
+use super::ledger::{Ledger, TurnedAway};
 use super::open_requests::OpenRequest;
 use super::sample_buffer::{Distribution, Purpose, SampleBuffer, Streams};
-use super::tally::FleetTally;
 use super::workers::{Concurrency, Queue, Workers};
 use crate::model::fleet::{Fleet, Server};
 use crate::model::latency::Latency;
 use crate::model::policy::Failure;
+use crate::model::rate_limit::Limiter;
 use crate::model::request::Answer;
 use crate::model::service::Service;
 use crate::model::status::Status;
@@ -22,6 +23,7 @@ pub struct RunningServer<'f, const PLAIN: bool> {
     /// That of every failure, in a plain fleet.
     plain_status: Status,
     conditions: Conditions<'f>,
+    limiter: Option<Limiter>,
     workers: Option<Workers>,
     queue: Option<Queue>,
     concurrency: Concurrency,
@@ -82,6 +84,8 @@ pub fn is_plain(fleet: &Fleet) -> bool {
         outage_failure_rate: _,
         busy: _,
         latency: _,
+        // A fleet has its own limit, which both paths handle too.
+        load: _,
         // A fleet's clients do not look at their answers.
         bad_output_rate: _,
         false_success_rate: _,
@@ -131,6 +135,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
                 .sole()
                 .unwrap_or(Status::UNAVAILABLE),
             conditions: Conditions::new(fleet, streams.rng(Purpose::Outages)),
+            limiter: fleet.rate_limit.map(Limiter::new),
             workers: fleet.server.workers.map(Workers::new),
             queue: fleet.server.queue.map(Queue::new),
             concurrency: Concurrency::new(),
@@ -155,7 +160,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
 
     /// Calls must arrive in the order of time.
     #[inline(always)]
-    pub fn take(&mut self, call: Call, caller: &mut Caller, tally: &mut FleetTally) -> Answer {
+    pub fn take(&mut self, call: Call, caller: &mut Caller, tally: &mut impl Ledger) -> Answer {
         let now = if PLAIN {
             call.sent
         } else {
@@ -166,6 +171,15 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             .trip()
             .map_or(Seconds::ZERO, |way_back| call.delay + way_back);
 
+        if self
+            .limiter
+            .as_mut()
+            .is_some_and(|limiter| !limiter.admits(now))
+        {
+            tally.count_turned_away(TurnedAway::OverLimit);
+            return self.over_limit(travel);
+        }
+
         let (worker, wait) = match &mut self.workers {
             Some(workers) => workers.next(now),
             None => (0, Seconds::ZERO),
@@ -173,7 +187,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
         if wait > Seconds::ZERO
             && let Some(shed_after) = self.turn_away(call, wait, tally)
         {
-            tally.counts.shed_calls += 1;
+            tally.count_turned_away(TurnedAway::Shed);
             return self.shed(now, call.taking(shed_after + travel), caller);
         }
 
@@ -184,6 +198,9 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             (true, true) => CallFate::Fails,
             (true, false) => CallFate::Served,
         };
+        if fate == CallFate::TooEarly {
+            tally.count_turned_away(TurnedAway::TooEarly);
+        }
         let duration = self.duration(start, fate);
         if let Some(workers) = &mut self.workers {
             workers.occupy(worker, start + duration);
@@ -208,7 +225,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
     /// Queues a call that finds no worker. If it is not to be served, says after how long it is
     /// shed.
     #[inline(always)]
-    fn turn_away(&mut self, call: Call, wait: Seconds, tally: &mut FleetTally) -> Option<Seconds> {
+    fn turn_away(&mut self, call: Call, wait: Seconds, tally: &mut impl Ledger) -> Option<Seconds> {
         let now = call.sent + call.delay;
         if self
             .queue
@@ -225,6 +242,20 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             .is_some_and(|longest| wait > longest);
         let is_abandoned = self.settings.drops_abandoned && call.delay + wait > call.patience;
         (is_stale || is_abandoned).then_some(wait)
+    }
+
+    /// It takes no worker, and its hint bars no call.
+    #[inline(always)]
+    fn over_limit(&mut self, travel: Seconds) -> Answer {
+        let own = self.failure_latencies.as_mut().filter(|_| !PLAIN);
+        let hint = (self.service.hint).filter(|hint| !PLAIN && self.rng.chance(hint.share));
+        Answer {
+            after: own.map_or(travel, |own| travel + Seconds(own.take())),
+            result: Err(Failure {
+                status: Status::TOO_MANY_REQUESTS,
+                hint: hint.map(|hint| hint.length),
+            }),
+        }
     }
 
     #[inline(always)]
@@ -258,7 +289,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
         fate: CallFate,
         timing: Timing,
         caller: &mut Caller,
-        tally: &mut FleetTally,
+        tally: &mut impl Ledger,
     ) -> Answer {
         if PLAIN && fate == CallFate::Fails {
             let result = Err(Failure::plain(self.plain_status));
@@ -270,7 +301,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
 
         let writes_before = caller.writes;
         let answer = caller.answer(&self.service, fate, timing, &mut self.rng);
-        tally.counts.duplicates += u64::from((writes_before == 1) & (caller.writes > 1));
+        tally.count_duplicate((writes_before == 1) & (caller.writes > 1));
         answer
     }
 }

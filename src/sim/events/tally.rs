@@ -1,36 +1,12 @@
 //! What is counted in a run of a fleet.
 
+use super::ledger::{Ledger, Outcome, TurnedAway};
 use super::timeline::Timeline;
 use crate::model::fleet::Fleet;
-use crate::model::request::Ending;
+use crate::model::request::Request;
 use crate::model::units::{Seconds, lesser};
 use crate::simd::{self, keep, vectorised};
 use crate::stats::times::Times;
-
-/// How a request ends in a fleet: by its own [`Ending`], or by something outside it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
-    Success,
-    Blocked,
-    Exhausted,
-    Deadline,
-    /// A budget, bucket or breaker stopped it.
-    Throttled,
-    /// The run was cut short.
-    Unfinished,
-}
-
-impl From<Ending> for Outcome {
-    #[inline(always)]
-    fn from(ending: Ending) -> Self {
-        match ending {
-            Ending::Success => Self::Success,
-            Ending::Blocked => Self::Blocked,
-            Ending::Exhausted => Self::Exhausted,
-            Ending::Deadline => Self::Deadline,
-        }
-    }
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct RunCounts {
@@ -47,8 +23,10 @@ pub struct RunCounts {
     pub failures_after: u64,
     /// Requests whose write was applied more than once.
     pub duplicates: u64,
-    /// The calls that reached the service, and those of them that it turned away.
+    /// The calls that reached the service, and those of them that it turned away: at its rate
+    /// limit, and for want of room.
     pub calls: u64,
+    pub limited_calls: u64,
     pub shed_calls: u64,
     /// The most calls in one second.
     pub peak_calls: u64,
@@ -151,50 +129,6 @@ impl FleetTally {
         self.counts.late_requests += from(self.duration / 2.0);
     }
 
-    #[inline(always)]
-    pub(super) fn count_call(&mut self, Seconds(now): Seconds) {
-        if now >= self.next_filing {
-            self.file_calls(now);
-        }
-        self.counts.calls += 1;
-    }
-
-    /// For the call that was counted last.
-    #[inline(always)]
-    pub(super) fn count_wait(&mut self, now: Seconds, wait: Seconds) {
-        self.joined_queue += 1;
-        self.timeline.at((now + wait).0).queue_left += 1;
-        self.counts.queue_time += wait.min((self.duration - now).max(Seconds::ZERO));
-    }
-
-    #[inline(always)]
-    pub(super) fn count_work(&mut self, start: Seconds, length: Seconds, is_wasted: bool) {
-        self.counts.work += length;
-        self.counts.wasted_work += if is_wasted { length } else { Seconds::ZERO };
-        if start + length > self.duration {
-            self.counts.overtime += (start + length - self.duration).min(length);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn count_ending(&mut self, born: Seconds, elapsed: Seconds, outcome: Outcome) {
-        let is_success = outcome == Outcome::Success;
-        if !is_success {
-            self.counts.outcomes[outcome as usize] += 1;
-            self.counts.failures_after += u64::from(born >= self.trouble_ends);
-        }
-
-        // The remainder spares a check of the bounds.
-        let unfiled = &mut self.unfiled;
-        let place = unfiled.len % AT_ONCE;
-        unfiled.born_if_success[place] = if is_success { born.0 } else { f64::NAN };
-        unfiled.elapsed[place] = elapsed.0;
-        unfiled.len += 1;
-        if unfiled.len == AT_ONCE {
-            self.file_endings();
-        }
-    }
-
     pub(super) fn count_unfinished(&mut self, requests: u64) {
         self.counts.was_cut_short = true;
         self.counts.outcomes[Outcome::Unfinished as usize] = requests;
@@ -261,5 +195,61 @@ impl FleetTally {
             }
             self.times.add_all(&elapsed[..unusual], self.times_repeat);
         })
+    }
+}
+
+impl Ledger for FleetTally {
+    #[inline(always)]
+    fn count_call(&mut self, Seconds(now): Seconds) {
+        if now >= self.next_filing {
+            self.file_calls(now);
+        }
+        self.counts.calls += 1;
+    }
+
+    #[inline(always)]
+    fn count_turned_away(&mut self, why: TurnedAway) {
+        self.counts.limited_calls += u64::from(why == TurnedAway::OverLimit);
+        self.counts.shed_calls += u64::from(why == TurnedAway::Shed);
+    }
+
+    #[inline(always)]
+    fn count_duplicate(&mut self, is_second: bool) {
+        self.counts.duplicates += u64::from(is_second);
+    }
+
+    #[inline(always)]
+    fn count_wait(&mut self, now: Seconds, wait: Seconds) {
+        self.joined_queue += 1;
+        self.timeline.at((now + wait).0).queue_left += 1;
+        self.counts.queue_time += wait.min((self.duration - now).max(Seconds::ZERO));
+    }
+
+    #[inline(always)]
+    fn count_work(&mut self, start: Seconds, length: Seconds, is_wasted: bool) {
+        self.counts.work += length;
+        self.counts.wasted_work += if is_wasted { length } else { Seconds::ZERO };
+        if start + length > self.duration {
+            self.counts.overtime += (start + length - self.duration).min(length);
+        }
+    }
+
+    #[inline(always)]
+    fn count_ending(&mut self, born: Seconds, request: &Request, outcome: Outcome) {
+        let is_success = outcome == Outcome::Success;
+        if !is_success {
+            self.counts.outcomes[outcome as usize] += 1;
+            self.counts.failures_after += u64::from(born >= self.trouble_ends);
+        }
+
+        // The remainder spares a check of the bounds.
+        let unfiled = &mut self.unfiled;
+        let place = unfiled.len % AT_ONCE;
+        unfiled.born_if_success[place] = if is_success { born.0 } else { f64::NAN };
+        unfiled.elapsed[place] = request.elapsed.0;
+        unfiled.len += 1;
+        if unfiled.len == AT_ONCE {
+            self.file_endings();
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! Some runs of one fleet, and the figures taken across them.
 
 use super::recovery::RunHealth;
-use crate::sim::events::tally::{Outcome, RunCounts};
+use crate::sim::events::ledger::Outcome;
+use crate::sim::events::tally::RunCounts;
 use crate::sim::events::timeline::Timeline;
 use crate::stats::across::Estimate;
 use crate::stats::times::Times;

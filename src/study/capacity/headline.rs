@@ -59,7 +59,7 @@ fn of_one_row(row: Entry<CapacityRow>) -> String {
         success(row),
         amount(row.peak_rps, "call"),
         multiple(peak_over_rate(row)),
-        number(row.keys().get(&RATE)),
+        number(row.keys().get(&RATE).unwrap_or_default()),
     );
     match collapse_or_recovery(&row) {
         Some(fate) => format!("{fate} {load}"),

@@ -9,7 +9,7 @@ use super::runner::FleetRunner;
 use super::target::{FleetFault, TargetRule, TargetScope};
 use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, Share};
-use crate::sim::events::tally::Outcome;
+use crate::sim::events::ledger::Outcome;
 use crate::sim::events::timeline::Timeline;
 use crate::stats::times::Times;
 use crate::stats::{binomial, tidy};
@@ -120,6 +120,7 @@ fn row_of_runs(fleet: &Fleet, runs: &FleetRuns, Share(confidence): Share) -> Cap
     let (mean_calls_low, mean_calls_high) =
         calls.and_then(|calls| calls.interval(confidence)).unzip();
     let shed = runs.ratio(|run| run.shed_calls as f64, |run| run.calls as f64);
+    let limited = runs.ratio(|run| run.limited_calls as f64, |run| run.calls as f64);
     let retrying_tiers = fleet
         .tiers
         .iter()
@@ -163,6 +164,7 @@ fn row_of_runs(fleet: &Fleet, runs: &FleetRuns, Share(confidence): Share) -> Cap
         time_p999,
         mean_time: runs.per_request(|run| run.time.0).map(Seconds),
         wasted_work_share: wasted_work.map(|wasted| Share(wasted.value)),
+        limited_share: fleet.rate_limit.and(limited).map(|own| Share(own.value)),
         shed_share: shed.map(|shed| Share(shed.value)),
         throttled_rate: share_ending(Outcome::Throttled),
         blocked_rate: share_ending(Outcome::Blocked),

@@ -30,13 +30,14 @@ use super::sweep::model_notes::usual_status;
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::findings::chart::{MOST_COLOURS, thinned};
-use crate::findings::results::Results;
+use crate::findings::results::{Entry, Results};
 use crate::findings::table::Table;
 use crate::findings::typed::Cell;
+use crate::model::fleet::Fleet;
 use crate::progress::Progress;
 use crate::scenario::grid::Grid;
-use crate::scenario::key::any_keys;
-use crate::scenario::keys::{fleet, goal, policy, run, service};
+use crate::scenario::key::{REQUIRED, any_keys};
+use crate::scenario::keys::{fleet, goal, limit, policy, run, service};
 use crate::scenario::uses::Uses;
 use question::CapacityQuestion;
 use rayon::prelude::*;
@@ -47,12 +48,16 @@ pub(super) static STUDY: Study = Study {
         command: "capacity",
         keys: &[
             service::CALLS,
+            limit::ALL,
             policy::ALL,
             fleet::CAPACITY,
             any_keys![goal::TARGET],
             run::OF_RUNS,
         ],
-        defaults: &[(&service::FAILURE_RATE.any, "0")],
+        defaults: &[
+            (&service::FAILURE_RATE.any, "0"),
+            (&fleet::RATE.any, REQUIRED),
+        ],
         tiers: true,
         ..Uses::NOTHING
     },
@@ -133,6 +138,16 @@ fn explain(results: &Results<CapacityRow>) -> Result<Findings> {
 
     let fleets = results.iter().map(|row| row.keys().fleet());
     let fleets = fleets.collect::<Result<Vec<_>>>()?;
+    // Short runs live off the limit's first tokens, so their figures must not lead.
+    let over_limit = |(row, fleet): (Entry<CapacityRow>, &Fleet)| {
+        Some((row.place(), super::runs::over_limit(fleet.load()?)?))
+    };
+    if let Some((place, words)) = results.iter().zip(&fleets).find_map(over_limit) {
+        let headline = &findings.headline;
+        findings.headline = format!(
+            "The traffic cannot last{place}. {words} Only while these runs last: {headline}"
+        );
+    }
     findings.remarks = remarks::all(results, &fleets);
     findings.notes.extend(notes::all(results, &fleets));
     findings.assumptions = ASSUMPTIONS.map(String::from).into();

@@ -18,7 +18,7 @@ pub fn multiple(ratio: f64) -> String {
 
 /// The peak of calls a second, as a multiple of the rate of requests.
 pub fn peak_over_rate(row: Entry<CapacityRow>) -> f64 {
-    row.peak_rps / row.keys().get(&RATE)
+    row.peak_rps / row.keys().get(&RATE).unwrap_or_default()
 }
 
 /// `2.5 calls`, for each request.

@@ -15,7 +15,7 @@ use super::target::{FEW_RUNS, TargetRule};
 use crate::model::fleet::{Defences, Fleet};
 use crate::model::ties;
 use crate::model::units::Share;
-use crate::sim::events::tally::Outcome;
+use crate::sim::events::ledger::Outcome;
 
 /// The runs that size a fleet without retries, which is only a yardstick.
 const YARDSTICK_RUNS: u64 = 8;

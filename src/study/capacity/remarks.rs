@@ -5,6 +5,7 @@ use super::phrases::{self, mean_calls, once_for_all_rows, peak_over_rate, share_
 use super::row::{CapacityRow, TargetMet};
 use crate::findings::results::{Entry, Results};
 use crate::model::fleet::Fleet;
+use crate::model::service::Service;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::keys::goal::TARGET;
 use crate::study::runs::amount;
@@ -89,7 +90,10 @@ fn unretried(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
     let blocked = row.blocked_rate.filter(|_| row.is_mostly_blocked())?;
     let innermost = RequestCase {
         policy: fleet.innermost().clone(),
-        service: fleet.service.clone(),
+        service: Service {
+            load: fleet.load(),
+            ..fleet.service.clone()
+        },
     };
     let remedy = innermost.blockers().first()?.remedy(&innermost.policy)?;
     Some(format!(

@@ -72,7 +72,9 @@ declare_row! {
         /// The share of the time of service that goes to calls that some tier has given up on.
         wasted_work_share: Option<Share> =
             if_seen("wasted work", rows, |row| row.wasted_work_share);
-        /// The share of the calls that the service turns away.
+        /// The share of the calls that get a 429 from the rate limit; `None` without one.
+        limited_share: Option<Share> = if_seen("over the limit", rows, |row| row.limited_share);
+        /// The share of the calls that the service has no room for.
         shed_share: Option<Share> = if_seen("calls shed", rows, |row| row.shed_share);
         /// The share of the requests that a defence of the outermost tier stops.
         throttled_rate: Option<Share> = if_seen("throttled", rows, |row| row.throttled_rate);

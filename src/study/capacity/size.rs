@@ -125,7 +125,12 @@ fn calls_a_request(fleet: &Fleet, failure_rate: Share, horizon: Seconds) -> f64 
         latency.above(timeout)
     };
 
-    let failing = (failure_rate.rest() * timed_out.rest()).rest();
+    // Past its limit, retries crowd each other out.
+    let admitted = fleet
+        .load()
+        .and_then(|load| load.ceiling())
+        .map_or(Share::ALL, |share| share * Share(0.1));
+    let failing = (failure_rate.rest() * timed_out.rest() * admitted).rest();
     let if_taken = calls_through_tiers(fleet, Failure::RETRYABLE, failing, horizon);
     let if_refused = calls_through_tiers(fleet, Failure::REFUSAL, Share::ALL, Seconds::INFINITE);
 

@@ -6,7 +6,8 @@ use super::runner::FleetRunner;
 use crate::findings::typed::named_cells;
 use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, Share};
-use crate::sim::events::tally::{Outcome, RunCounts};
+use crate::sim::events::ledger::Outcome;
+use crate::sim::events::tally::RunCounts;
 use crate::stats::across::Estimate;
 use strum::{Display, EnumString};
 

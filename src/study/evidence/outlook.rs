@@ -71,7 +71,19 @@ impl Evidence {
             1 => RiskScale::Chance,
             _ => RiskScale::Hazard,
         };
-        let risk = |service: &Service| scale.risk(failure(service));
+        // Only a simulation can say what a rate limit adds, so that is found once at each point.
+        let risk = |service: &Service| {
+            scale.risk(failure(&Service {
+                load: None,
+                ..service.clone()
+            }))
+        };
+        let added_by_limit = |errors| {
+            fitted.load.map_or(0.0, |_| {
+                let worse = self.worse_by(fitted, errors);
+                (scale.risk(failure(&worse)) - risk(&worse)).max(0.0)
+            })
+        };
 
         // One point lies where the verdict is decided.
         let deciding = normal::exceeded_with(self.confidence.rest().0).max(1.0);
@@ -91,10 +103,12 @@ impl Evidence {
             let by_slow_spells = by_slow_spells.map_or(0.0, |own| at_rank(own, errors[point]));
             let by_outages = by_outages.unwrap_or(vec![(1.0, 0.0)]);
 
+            let by_limit = added_by_limit(errors[point]);
+
             cases.resize(by_outages.len(), (0.0, [0.0; POINTS]));
             for ((chance, logs), (own, by_outages)) in cases.iter_mut().zip(by_outages) {
                 *chance = own;
-                logs[point] = log(of_calm + by_outages + by_slow_spells);
+                logs[point] = log(of_calm + by_outages + by_slow_spells + by_limit);
             }
         }
 

@@ -27,6 +27,10 @@ pub fn flaw_in_words(flaw: Flaw) -> &'static str {
             "The log's failures follow the load, as at a rate limit. Retries add load, and this \
              model has none, so it cannot vouch for any policy."
         }
+        Flaw::BurstyTraffic => {
+            "The log's traffic meets its rate limit in bursts, and this model's is steady, so it \
+             cannot vouch for any policy. Try one burst with `retrylab batch`."
+        }
         Flaw::LastCallsOnly => {
             "The log holds only each request's last call, so it cannot show how long failures \
              last. Log every call, and fit again."
@@ -83,7 +87,9 @@ impl Evidence {
             Some(span) => format!("outages rarer than one every {span}"),
             None => "outages".into(),
         }];
-        let hidden = self.hidden_outage_length.filter(|_| fitted.is_steady());
+        let hidden = self
+            .hidden_outage_length
+            .filter(|_| fitted.outages.is_none());
         let hidden = hidden.filter(|length| length.0 >= 0.1);
         unseen.extend(hidden.map(|length| format!("outages shorter than about {length}")));
         unseen.push("changes to come".into());

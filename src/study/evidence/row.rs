@@ -46,5 +46,5 @@ impl Evidence {
 
 fn is_enough(chance: Share, confidence: Share, flaw: Option<Flaw>) -> bool {
     // At another load it is another service.
-    chance >= confidence && flaw != Some(Flaw::FollowsLoad)
+    chance >= confidence && !matches!(flaw, Some(Flaw::FollowsLoad | Flaw::BurstyTraffic))
 }

@@ -30,7 +30,7 @@ pub struct SpellDoubt<'e> {
 
 impl Evidence {
     /// With its outages as fitted.
-    fn worse_by(&self, fitted: &Service, errors: f64) -> Service {
+    pub(super) fn worse_by(&self, fitted: &Service, errors: f64) -> Service {
         let rate = |rate: Share, calls: Option<f64>| {
             // Half a call of each fate, so that 0 is in doubt too.
             let centred = |calls: f64| (rate.0 * calls + 0.5) / (calls + 1.0);
@@ -52,6 +52,9 @@ impl Evidence {
             // As many failures, in fewer outages.
             outages.share = outages.share * service.outage_failure_rate;
             service.outage_failure_rate = Share::ALL;
+        }
+        if let Some((load, requests)) = service.load.as_mut().zip(self.requests) {
+            load.rate *= libm::exp(errors / requests.sqrt());
         }
         if let Some(calls) = self.latencies {
             service.latency = fitted.latency.slower_by(errors, calls);
@@ -143,7 +146,10 @@ impl Evidence {
     }
 
     fn with_hidden_outages(&self, service: Service, errors: f64) -> Service {
-        let is_open = errors > 0.0 && service.is_steady() && service.failure_rate < Share::ALL;
+        let is_open = errors > 0.0
+            && service.outages.is_none()
+            && service.busy.is_none()
+            && service.failure_rate < Share::ALL;
         let Some(longest) = self.hidden_outage_length.filter(|_| is_open) else {
             return service;
         };

@@ -19,15 +19,25 @@ pub fn on_trust(whole: &Fit, portrait: &Portrait) -> Vec<String> {
     if let Some(load) = portrait.load {
         remarks.push(format!(
             "Failures follow the load, as at a rate limit: after a success, {} of calls fail at \
-             busy moments and {} at quiet ones. The scenario has no load, so `recommend` passes no \
-             policy on it.",
+             busy moments and {} at quiet ones. No fitted limit explains that, so \
+             `recommend` passes no policy on it.",
             percent(load.busy),
             percent(load.quiet)
         ));
     }
 
-    if portrait.flaw == Some(Flaw::RetriesFail) {
-        remarks.push(flaw_in_words(Flaw::RetriesFail).into());
+    if let Some(flaw @ (Flaw::RetriesFail | Flaw::BurstyTraffic)) = portrait.flaw {
+        remarks.push(flaw_in_words(flaw).into());
+    }
+    if let Some(limit) = portrait.limit
+        && let Some(steady) = limit
+            .steady_traffic
+            .filter(|&steady| steady > limit.traffic)
+    {
+        remarks.push(format!(
+            "The traffic comes in bursts. So the scenario's rate is {steady}, at which steady \
+             traffic meets the limit as often."
+        ));
     }
     if portrait.may_have_total_outages {
         let words = "Some outages may let no call through: they differ, or the timestamps are too \

@@ -63,11 +63,12 @@ fn failures_over_time(log: &Log, requests: &[LoggedRequest], fit: &Fit) -> Optio
     let bins = (requests.len() / 10).clamp(10.min(requests.len()), MOST_BINS);
     let mut slices = vec![TimeSlice::default(); bins];
     for (row, request) in requests.iter().enumerate() {
-        if !request.fate.is_other() {
+        let is_over_limit = request.fate == Fate::OverLimit;
+        if !request.fate.is_other() || is_over_limit {
             let bin = (place(row) / extent * bins as f64) as usize;
             let slice = &mut slices[bin.min(bins - 1)];
             slice.calls += 1;
-            slice.failures += u32::from(request.fate.is_failure());
+            slice.failures += u32::from(request.fate.is_failure() || is_over_limit);
         }
     }
 
@@ -113,7 +114,9 @@ fn failures_over_time(log: &Log, requests: &[LoggedRequest], fit: &Fit) -> Optio
 }
 
 fn timeline_title(pattern: Option<Pattern>, counts: FateCounts, outages: usize) -> String {
-    if outages > 0 {
+    if counts.over_limit > 0 {
+        return format!("{} met a rate limit", counted(counts.over_limit, "call"));
+    } else if outages > 0 {
         let outages = counted(outages as u64, "outage");
         return format!("Failures cluster: {outages} found");
     }
@@ -265,7 +268,10 @@ fn tails(mut values: Vec<f64>, x: &str, y: &str, fitted: impl Fn(f64) -> f64) ->
 
 pub fn of_groups(parts: &[GroupFit]) -> Option<Chart> {
     let share = |fit: &Fit| match fit.counts {
-        Some(counts) => counts.failures() as f64 / counts.judged().max(1) as f64,
+        Some(counts) => {
+            (counts.failures() + counts.over_limit) as f64
+                / (counts.judged() + counts.over_limit).max(1) as f64
+        }
         None => fit
             .outages
             .as_ref()

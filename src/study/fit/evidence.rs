@@ -19,6 +19,8 @@ pub fn table(portrait: &Portrait) -> KeyTable {
         failures.counts.map(|_| count(failures.calm_calls)),
     );
 
+    table.set(&LOGGED_REQUESTS, portrait.limit.map(|limit| limit.requests));
+
     let (outages, outage_latency) = spells_of(portrait);
     if let Some(outages) = outages {
         let sample = outages.sample;

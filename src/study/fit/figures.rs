@@ -108,7 +108,7 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
         "failures",
         Plain,
         Main,
-        count(FateCounts::failures),
+        count(|counts| counts.failures() + counts.over_limit),
     );
     add("incidents", "incidents", Plain, Main, fit.incidents.into());
     add("pattern", "pattern", Plain, Main, pattern.into());
@@ -158,7 +158,7 @@ fn statistics(fit: &Fit) -> Vec<Statistic> {
         add(name, label, Seconds, Hidden, duration.into());
     }
 
-    let throttled = count(|counts| counts.throttled);
+    let throttled = count(|counts| counts.throttled + counts.over_limit);
     let server_errors = count(|counts| counts.server_errors);
     let unanswered = count(|counts| counts.without_status);
     let other = count(|counts| counts.refused + counts.informational);
@@ -239,8 +239,9 @@ fn details(log: &Log) -> [(&'static str, Value); 4] {
     ]
 }
 
-/// What may mislead in the log.
-fn findings(portrait: &Portrait) -> [(&'static str, Value); 4] {
+/// What only the whole log is searched for.
+fn findings(portrait: &Portrait) -> [(&'static str, Value); 8] {
+    let limit = portrait.limit.map(|fitted| fitted.limit);
     let spells = portrait.timings.spells.as_ref().map(|spells| &spells.when);
     [
         ("slow_spell_share", spells.map(|own| own.share.value).into()),
@@ -248,6 +249,16 @@ fn findings(portrait: &Portrait) -> [(&'static str, Value); 4] {
             "slow_spell_length_s",
             spells.map(|own| own.length.value).into(),
         ),
+        (
+            "rate_limit_per_s",
+            limit.map(|own| own.rate.per_second()).into(),
+        ),
+        ("rate_burst", limit.map(|own| own.burst).into()),
+        (
+            "rate_limit_rule",
+            limit.map(|own| own.rule.to_string()).into(),
+        ),
+        ("rate", portrait.limit.map(|fitted| fitted.traffic).into()),
         ("halves_differ", (!portrait.changes.is_empty()).into()),
         (
             "log_flaw",

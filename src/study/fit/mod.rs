@@ -12,7 +12,7 @@ use super::definition::Study;
 use crate::error::Result;
 use crate::findings::Findings;
 use crate::logs::fit::{self, Fit, Portrait};
-use crate::logs::{self, ColumnChoice, Log, Options, Records, UnusedOption};
+use crate::logs::{self, ColumnChoice, Log, Options, Records, Timestamps, UnusedOption};
 use crate::progress::Progress;
 use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::{Key, Section, any_keys};
@@ -65,9 +65,15 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
             .push(UnusedOption::with_incidents("count_4xx"));
     }
 
+    let limit = match &mut log.rows {
+        Records::Requests(requests) if log.times == Timestamps::OfCalls => {
+            fit::take_out_limit(requests)
+        }
+        Records::Requests(_) | Records::Incidents(_) => None,
+    };
     let whole = fit_whole(&log, confidence);
     // These need the rows in order of time, which grouping undoes.
-    let portrait = Portrait::of(&log, &whole, confidence);
+    let portrait = Portrait::of(&log, &whole, limit, confidence);
     let mut charts = charts::of_whole(&log, &whole, &portrait);
     let summary = figures::summary(&log, &whole, &portrait);
 
@@ -78,7 +84,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     findings.summary = summary;
     findings.extra_tables = figures::extra_tables(&log, &whole, parts.is_empty(), confidence);
     findings.charts = charts;
-    findings.headline = remarks::headline(&whole, portrait.flaw);
+    findings.headline = remarks::headline(&whole, &portrait);
     findings.remarks = [
         cautions::on_trust(&whole, &portrait),
         remarks::remarks(&whole, &parts, log.times, row.get(&log::COUNT_4XX)),
@@ -95,13 +101,17 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
 
     findings.scenario.clear();
     match service::table(grid, &whole, &portrait, &log.answers) {
-        Ok(service) => findings.scenario.extend([
-            (Section::Service.to_string(), service.0.into()),
-            (
-                Section::Evidence.to_string(),
-                evidence::table(&portrait).0.into(),
-            ),
-        ]),
+        Ok(service) => {
+            let tables = [
+                (Section::Service, service),
+                (Section::Fleet, service::traffic(&portrait)),
+                (Section::Evidence, evidence::table(&portrait)),
+            ];
+            let filled = tables.into_iter().filter(|(_, table)| !table.0.is_empty());
+            findings
+                .scenario
+                .extend(filled.map(|(section, table)| (section.to_string(), table.0.into())));
+        }
         Err(reason) => findings.notes.push(reason.to_string()),
     }
     Ok(findings)

@@ -2,14 +2,15 @@
 
 use super::groups::GroupFit;
 use super::service;
-use crate::logs::fit::{FateCounts, Fit, FittedOutages, Flaw, Pattern};
+use crate::logs::fit::{FateCounts, Fit, FittedLimit, FittedOutages, Flaw, Pattern, Portrait};
 use crate::logs::{Timestamps, UnusedOption, seconds};
+use crate::model::rate_limit::LimitRule;
 use crate::text::{self, count, counted, duration, percent};
 
 /// With fewer outages, their share and length are known only roughly.
 const FEW_OUTAGES: usize = 10;
 
-pub fn headline(fit: &Fit, flaw: Option<Flaw>) -> String {
+pub fn headline(fit: &Fit, portrait: &Portrait) -> String {
     let mut rows = size(fit);
     if let Some((first, last)) = fit.period
         && last > first
@@ -17,6 +18,9 @@ pub fn headline(fit: &Fit, flaw: Option<Flaw>) -> String {
         rows += &format!(" over {}", duration(seconds(last - first)));
     }
 
+    if let Some((limit, counts)) = portrait.limit.zip(fit.counts) {
+        return with_limit(&rows, fit, counts, limit);
+    }
     match (fit.counts, &fit.outages) {
         (Some(counts), _) if counts.failures() == 0 => {
             format!("Of {rows}, none failed in a way that a retry could mend.")
@@ -28,13 +32,15 @@ pub fn headline(fit: &Fit, flaw: Option<Flaw>) -> String {
             } else {
                 ""
             };
-            let (when, pattern) = match flaw {
+            let (when, pattern) = match portrait.flaw {
                 Some(Flaw::LastCallsOnly) => (
                     " at their first call",
                     "Rows are only last calls, so no outage can be fitted.".into(),
                 ),
                 Some(Flaw::FollowsLoad) => ("", "Failures follow the load.".into()),
-                Some(Flaw::NoTimes | Flaw::RetriesFail) | None => ("", pattern(fit)),
+                Some(Flaw::NoTimes | Flaw::RetriesFail | Flaw::BurstyTraffic) | None => {
+                    ("", pattern(fit))
+                }
             };
             let failures = count(counts.failures());
             format!("Of {rows}, {failures} failed{when} ({share}{basis}). {pattern}")
@@ -47,6 +53,25 @@ pub fn headline(fit: &Fit, flaw: Option<Flaw>) -> String {
         ),
         (None, None) => format!("{rows}, none with any length."),
     }
+}
+
+fn with_limit(rows: &str, fit: &Fit, counts: FateCounts, fitted: FittedLimit) -> String {
+    let limit = fitted.limit;
+    let shape = match limit.rule {
+        LimitRule::Bucket => format!("with a burst of {}", text::number(limit.burst)),
+        LimitRule::Window => "in fixed windows".into(),
+    };
+    let others = match counts.failures() {
+        0 => "No other call failed.".into(),
+        failures => format!("Of the rest, {} failed. {}", count(failures), pattern(fit)),
+    };
+    format!(
+        "Of {rows}, {} ({}) met a rate limit of about {} {shape}, at {} new requests a second. {others}",
+        count(counts.over_limit),
+        percent(counts.over_limit as f64 / counts.requests() as f64),
+        limit.rate,
+        text::number(fitted.traffic),
+    )
 }
 
 /// `12 requests` or `3 incidents`.

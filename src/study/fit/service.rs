@@ -2,12 +2,13 @@
 
 use crate::error::{Result, bail};
 use crate::logs::FailureAnswers;
-use crate::logs::fit::{Fit, FittedOutages, Portrait, SeenLatency, rounded};
+use crate::logs::fit::{Fit, FittedLimit, FittedOutages, Portrait, SeenLatency, rounded};
 use crate::model::latency::Percentile;
+use crate::model::rate_limit::LimitRule;
 use crate::model::status::Status;
 use crate::scenario::grid::Grid;
 use crate::scenario::key::AnyKey;
-use crate::scenario::keys::{log, service::*};
+use crate::scenario::keys::{fleet::RATE, limit::*, log, service::*};
 use crate::stats::estimate::IntervalEstimate;
 use crate::text;
 use serde::Serialize;
@@ -42,7 +43,7 @@ pub fn table(
         &FAILURE_RATE,
         fit.failure_rate.map_or(0.0, |rate| rate.value),
     );
-    table.set(&FAILURE_STATUSES, statuses(answers));
+    table.set(&FAILURE_STATUSES, statuses(answers, whole));
     let counts_4xx = grid.first().get(&log::COUNT_4XX);
     table.set(
         &PERMANENT_RATE,
@@ -86,7 +87,24 @@ pub fn table(
         table.set(&RETRY_AFTER, hint);
         table.set(&RETRY_AFTER_SHARE, Some(share).filter(|&share| share < 1.0));
     }
+    if let Some(FittedLimit { limit, .. }) = portrait.limit {
+        table.set(&RATE_LIMIT, limit.rate.to_string());
+        match limit.rule {
+            LimitRule::Bucket => table.set(&RATE_BURST, limit.burst),
+            LimitRule::Window => table.set(&RATE_LIMIT_RULE, limit.rule.to_string()),
+        }
+    }
     Ok(table)
+}
+
+/// The `[fleet]` table, which is empty without a rate limit.
+pub fn traffic(portrait: &Portrait) -> KeyTable {
+    let rate = portrait
+        .limit
+        .map(|limit| limit.steady_traffic.unwrap_or(limit.traffic));
+    let mut table = KeyTable::default();
+    table.set(&RATE, rate.map(|rate| rate.clamp(1e-6, 1e9)));
+    table
 }
 
 fn check(grid: &Grid, fit: &Fit) -> Result<()> {
@@ -129,11 +147,15 @@ pub fn pairs(mut points: Vec<Percentile>) -> Option<String> {
     (!points.is_empty()).then(|| Vec::from_iter(points.iter().map(pair)).join(","))
 }
 
-/// The commonest first.
-fn statuses(answers: &FailureAnswers) -> Option<String> {
-    let mut counts = Vec::from_iter(&answers.statuses);
+/// The commonest first, and without the 429s of a rate limit.
+fn statuses(answers: &FailureAnswers, whole: &Fit) -> Option<String> {
+    let mut by_chance = answers.statuses.clone();
+    if let Some(throttled) = by_chance.get_mut(&Status::TOO_MANY_REQUESTS) {
+        *throttled -= whole.counts?.over_limit;
+    }
+    let mut counts = Vec::from_iter(by_chance.iter().filter(|&(_, &count)| count > 0));
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let all: u64 = answers.statuses.values().sum();
+    let all: u64 = by_chance.values().sum();
     let with_share = |&(status, &count): &(&Status, &u64)| {
         format!(
             "{status}:{}",

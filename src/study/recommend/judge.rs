@@ -5,10 +5,11 @@ use super::space::{Candidate, Space};
 use super::verdict::{Figures, Verdict};
 use super::weighted::{self, WeightedRate};
 use crate::exact::request;
-use crate::exact::theory::{Solvers, Theory};
+use crate::exact::theory::{NoTheory, Solvers, Theory};
 use crate::model::ties;
 use crate::model::units::Share;
 use crate::progress::Progress;
+use crate::scenario::keys::limit::RATE_LIMIT;
 use crate::scenario::keys::task::STEPS;
 use crate::stats::normal;
 use crate::study::evidence::Evidence;
@@ -26,6 +27,9 @@ pub const REPORTED_TRIALS: u64 = 1_000_000;
 const ENOUGH_FAILURES: u64 = 100;
 /// Trials that rule hopeless policies out.
 pub const QUICK_TRIALS: u64 = 1 << 17;
+
+/// A request under a rate limit takes as long to simulate as a task of so many steps.
+const STEPS_OF_A_LOAD: u64 = 40;
 
 pub struct Judge<'a> {
     pub space: &'a Space,
@@ -54,9 +58,13 @@ impl Judge<'_> {
         (self.budget() / 16).max(self.scaled(QUICK_TRIALS))
     }
 
-    /// So many trials for a single request, fewer for a long task, and never more than the budget.
+    /// So many trials for a single request, fewer for a long task or under a limit, and never more
+    /// than the budget.
     pub fn scaled(&self, trials: u64) -> u64 {
-        let steps = u64::from(self.space.grid.first().get(&STEPS));
+        let keys = self.space.grid.first();
+        let steps = keys
+            .get(&RATE_LIMIT)
+            .map_or(keys.get(&STEPS).into(), |_| STEPS_OF_A_LOAD);
         (trials.saturating_mul(10) / steps)
             .clamp(100, trials)
             .min(self.budget())
@@ -231,7 +239,12 @@ impl Judge<'_> {
             }
             None => {
                 let z = 2.0 * normal::z_for(self.simulation.confidence.0);
-                let needed = z * z * target.0 * target.rest().0 / (gap * gap);
+                let if_independent = z * z * target.0 * target.rest().0 / (gap * gap);
+                // Under a rate limit failures come in bunches, which only the interval shows.
+                let width = success.success_high.0 - success.success_low.0;
+                let by_width = success.trials as f64 * (width / gap) * (width / gap);
+                let is_bunched = success.no_theory == Some(NoTheory::RateLimit);
+                let needed = if is_bunched { by_width } else { if_independent };
                 (success.trials as f64, needed)
             }
         };

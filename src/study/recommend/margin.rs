@@ -3,6 +3,7 @@
 
 use super::bisect::last_to_hold;
 use super::judge::Judge;
+use super::load;
 use super::verdict::Verdict;
 use crate::findings::Findings;
 use crate::model::service::Outages;
@@ -37,6 +38,19 @@ pub fn add_load(findings: &mut Findings, judge: &Judge, choice: &Verdict) {
 
 pub fn add_margin(findings: &mut Findings, judge: &Judge, choice: &Verdict) {
     let case = judge.space.case(choice.row);
+    let subject = judge
+        .evidence
+        .map_or("it", |_| "with all else as fitted, it");
+    if let Some(load) = case.request.service.load {
+        let most = highest_traffic(judge, &case).map_or(load.rate, |most| most.max(load.rate));
+        findings.remarks.push(format!(
+            "Margin: {subject} meets the goal up to {} requests a second (now {}).",
+            text::number(most),
+            text::number(load.rate)
+        ));
+        return findings.summarise("margin_rate", most);
+    }
+
     let now = case.request.service.failure_rate;
     let (rate, outage) = rayon::join(
         || highest_failure_rate(judge, &case),
@@ -54,9 +68,6 @@ pub fn add_margin(findings: &mut Findings, judge: &Judge, choice: &Verdict) {
         _ => format!("up to a mean outage of {length}, at this share of time"),
     });
     let margins: Vec<String> = by_rate.into_iter().chain(by_outage).collect();
-    let subject = judge
-        .evidence
-        .map_or("it", |_| "with all else as fitted, it");
     if !margins.is_empty() {
         findings.remarks.push(format!(
             "Margin: {subject} meets the goal {}.",
@@ -66,6 +77,11 @@ pub fn add_margin(findings: &mut Findings, judge: &Judge, choice: &Verdict) {
 
     findings.summarise("margin_failure_rate", rate);
     findings.summarise("margin_outage_length_s", outage);
+}
+
+/// Under a rate limit, the most new requests a second with which the case meets the goal.
+pub fn highest_traffic(judge: &Judge, case: &TaskCase) -> Option<f64> {
+    load::highest_rate(case, judge.goal.target, |case| holds(judge, case))
 }
 
 /// The highest failure rate at which the case meets the goal, if there is any.

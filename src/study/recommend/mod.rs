@@ -11,6 +11,7 @@ mod given_log;
 mod goal;
 mod judge;
 mod lead;
+mod load;
 mod margin;
 mod names;
 mod obstacle;
@@ -46,7 +47,7 @@ use crate::scenario::dimension::Dimension;
 use crate::scenario::grid::Grid;
 use crate::scenario::key::{REQUIRED, Section, any_keys};
 use crate::scenario::keys::goal::{EXPORT, TARGET};
-use crate::scenario::keys::{self, policy, run, service, task};
+use crate::scenario::keys::{self, fleet, limit, policy, run, service, task};
 use crate::scenario::uses::Uses;
 use crate::scenario::value::Value;
 use crate::text;
@@ -63,8 +64,10 @@ pub(super) static STUDY: Study = Study {
         command: "recommend",
         keys: &[
             service::ALL,
+            limit::ALL,
             policy::ALL,
             task::ALL,
+            any_keys![fleet::RATE],
             keys::evidence::ALL,
             keys::goal::ALL,
             any_keys![run::TRIALS, run::SEED, run::CONFIDENCE, run::THREADS],
@@ -113,6 +116,7 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     };
 
     let without_timeouts = Space::new(grid, &goal, library)?;
+    load::check(&without_timeouts, &goal)?;
     let first_judge = judge_of(&without_timeouts);
     let mut conclusion = search::search(&first_judge);
     let nearest = match &conclusion {
@@ -175,13 +179,17 @@ fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
     Ok(findings)
 }
 
-/// The most trials for one estimate. Unless the user sets it, long tasks get fewer, and targets of
-/// many nines more if the trials cannot be weighted.
+/// The most trials for one estimate. Unless the user sets it, long tasks and loads get fewer, and
+/// targets of many nines more if the trials cannot be weighted.
 fn budget(grid: &Grid, target: Share) -> u64 {
     let keys = grid.first();
     let trials = keys.get(&run::TRIALS);
     if grid.is_given(&run::TRIALS) {
         return trials;
+    }
+
+    if keys.get(&limit::RATE_LIMIT).is_some() {
+        return (1000.0 / target.rest().0).clamp(1e6, 1e7).round() as u64;
     }
 
     let steps = keys.get(&task::STEPS);
@@ -289,7 +297,7 @@ fn beyond_simulation(findings: &mut Findings, judge: &Judge, stopped: Verdict) -
 
 fn infeasible(findings: &mut Findings, judge: &Judge, shortfall: Shortfall) -> Reported {
     let obstacle = obstacle::find(&judge.at_its_word(), &shortfall);
-    if judge.evidence.is_some() {
+    if judge.evidence.is_some() && judge.load_past_target().is_none() {
         let words =
             "The remedy is for the service as fitted. The log may be too short to vouch for it.";
         findings.remarks.push(words.into());
@@ -303,6 +311,9 @@ fn infeasible(findings: &mut Findings, judge: &Judge, shortfall: Shortfall) -> R
         reachable.unwrap_or_default() + &obstacle.explanation,
     );
     findings.summarise("binding", obstacle.key.name);
+    if let Some(load) = judge.load_past_target() {
+        findings.summarise("success_ceiling", load.ceiling());
+    }
 
     let mut reported = Reported::new();
     reported.extend(shortfall.best.map(|best| (PolicyRole::Best, best)));

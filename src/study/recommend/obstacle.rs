@@ -4,16 +4,18 @@
 use super::bisect::first_where;
 use super::goal::Costs;
 use super::judge::Judge;
-use super::margin::highest_failure_rate;
+use super::margin::{highest_failure_rate, highest_traffic};
 use super::shortfall::Shortfall;
 use super::verdict::Verdict;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::key::AnyKey;
 use crate::scenario::keys::goal::{EXPORT, TARGET};
+use crate::scenario::keys::limit::RATE_LIMIT;
 use crate::scenario::keys::policy::*;
 use crate::scenario::keys::service::{FAILURE_RATE, FALSE_SUCCESS_RATE, PERMANENT_RATE};
 use crate::scenario::keys::task::REASKS;
 use crate::stats::normal;
+use crate::study::runs::over_limit;
 use crate::study::sweep::case::{Blocker, MANY_ATTEMPTS};
 use crate::study::task::case::TaskCase;
 use crate::text;
@@ -36,6 +38,10 @@ struct Inquiry<'a> {
 
 /// The first obstacle that applies: the plainest come first.
 pub fn find(judge: &Judge, shortfall: &Shortfall) -> Obstacle {
+    if let Some(words) = judge.load_past_target().and_then(over_limit) {
+        return Obstacle::new(&RATE_LIMIT, words);
+    }
+
     let utmost = &shortfall.utmost;
     let inquiry = Inquiry {
         judge,
@@ -269,6 +275,12 @@ impl Inquiry<'_> {
             Obstacle::new(
                 &REASKS,
                 ": only re-asks or a fallback mend a bad output.".into(),
+            )
+        } else if let Some(rate) = highest_traffic(self.judge, &self.case) {
+            let rate = text::number(rate);
+            Obstacle::new(
+                &RATE_LIMIT,
+                format!(" under this limit: the traffic would have to fall to {rate} a second."),
             )
         } else if let Some(rate) = highest_failure_rate(self.judge, &self.case) {
             Obstacle::new(

@@ -58,6 +58,13 @@ struct Search<'a> {
 }
 
 pub fn search(judge: &Judge) -> Conclusion {
+    if judge.load_past_target().is_some() {
+        return Conclusion::Infeasible(Shortfall {
+            best: None,
+            too_costly: None,
+            utmost: judge.reported(Candidate::FIRST),
+        });
+    }
     let mut search = Search::new(judge);
 
     while let Some(lead) = search.next_in_line() {

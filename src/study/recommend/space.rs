@@ -13,7 +13,7 @@ use crate::scenario::dimension::Dimension;
 use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::{AnyKey, Scope, Section, any_keys};
 use crate::scenario::keys::policy::{self, *};
-use crate::scenario::keys::{default_value, service, task};
+use crate::scenario::keys::{default_value, limit, service, task};
 use crate::study::task::case::TaskCase;
 use rustc_hash::FxHashMap;
 
@@ -49,6 +49,8 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub const FIRST: Self = Self { shape: 0, cap: 0 };
+
     pub fn with_cap(self, cap: usize) -> Self {
         Self { cap, ..self }
     }
@@ -252,7 +254,9 @@ fn describes_a_task(grid: &Grid) -> bool {
     let takes_effect = |dimension: &Dimension| {
         let key = dimension.slot.key;
         let is_of_tasks = key.section == Section::Task
-            || (key.section == Section::Service && !service::CALLS.contains(&key));
+            || (key.section == Section::Service
+                && !service::CALLS.contains(&key)
+                && !limit::ALL.contains(&key));
         let is_changed = dimension
             .values
             .iter()

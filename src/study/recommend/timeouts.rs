@@ -23,7 +23,7 @@ pub fn wider_space(judge: &Judge, given: &Grid, nearest: &Verdict) -> Option<Spa
     let is_left_out = !given.is_given(&TIMEOUT)
         && grid.values(&TIMEOUT).all(|timeout| timeout.is_none())
         && given.values(&PRESET).all(|preset| preset.is_none());
-    if !is_left_out || !grid.lists().any(is_shaping) {
+    if !is_left_out || judge.load_past_target().is_some() || !grid.lists().any(is_shaping) {
         return None;
     }
 

@@ -31,12 +31,12 @@ pub fn is_worth_it(target: Share, steps: u32) -> bool {
 }
 
 /// A request without end could be made to fail for a very long time. And weights need a call's
-/// duration to say nothing of the service's state.
+/// duration to say nothing of the service's state, and requests not to affect each other.
 pub fn suits(case: &TaskCase, target: Share) -> bool {
     let policy = &case.request.policy;
     let mut services = case.task.fallback.iter().chain([&case.request.service]);
     is_worth_it(target, case.task.steps)
-        && services.all(|service| service.slow_calls.is_none())
+        && services.all(|service| service.slow_calls.is_none() && service.load.is_none())
         && (policy.attempts.is_some() || policy.deadline.is_set())
 }
 

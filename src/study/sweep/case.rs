@@ -12,6 +12,7 @@ use crate::model::units::Share;
 use crate::progress::Progress;
 use crate::scenario::grid::Row;
 use crate::sim::requests;
+use crate::sim::tally::RequestTally;
 use crate::stats::times::Times;
 use crate::study::evidence::{Evidence, Outlook};
 use crate::study::simulation::Simulation;
@@ -110,7 +111,20 @@ impl RequestCase {
         progress: &Progress,
     ) -> (RequestRow, Times) {
         let Self { policy, service } = self;
+        if let Some(load) = service.load {
+            return self.measure_under(load, simulation, solvers, progress);
+        }
         let tally = requests::simulate(policy, service, simulation.watched(progress));
+        self.row_of(tally, simulation, solvers)
+    }
+
+    pub(super) fn row_of(
+        &self,
+        tally: RequestTally,
+        simulation: Simulation,
+        solvers: &Solvers,
+    ) -> (RequestRow, Times) {
+        let Self { policy, service } = self;
         let odds = request::odds(policy, service);
         let worst = self.worst();
 
@@ -187,6 +201,15 @@ impl RequestCase {
                 by_status += (failing * service.hang_share.rest() * share).0;
             }
         }
+        if service
+            .answers_over_limit()
+            .any(|failure| !policy.retries(failure))
+        {
+            codes.push(429);
+            // How many calls meet it depends on the load, so it goes first.
+            by_status = 1.0;
+        }
+        codes.sort_unstable();
         codes.dedup();
         let lack_hints = codes.iter().any(|&code| policy.retries_with_a_hint(code));
 

@@ -3,6 +3,7 @@
 pub mod case;
 pub(super) mod cause;
 mod charts;
+mod loaded;
 pub(super) mod model_notes;
 pub(super) mod remarks;
 mod returns;
@@ -113,8 +114,7 @@ fn explain(results: &Results<RequestRow>) -> Result<Findings> {
     findings.notes.extend(model_notes::notes(results));
     findings.assumptions = model_notes::assumptions(results.grid);
     if let Some(evidence) = Evidence::of(results.grid)? {
-        findings.headline +=
-            " Those figures are for the service as fitted; the table shows what its log leaves open.";
+        findings.headline += " Those figures are for the service as fitted; the table shows what its log leaves open.";
         findings
             .remarks
             .splice(..0, evidence.flaw.map(|flaw| flaw_in_words(flaw).into()));

@@ -6,6 +6,7 @@ use crate::findings::typed::Count;
 use crate::model::ranges::MOST_ATTEMPTS;
 use crate::scenario::grid::Grid;
 use crate::scenario::key::AnyKey;
+use crate::scenario::keys::limit::RATE_LIMIT;
 use crate::scenario::keys::policy::ATTEMPTS;
 use crate::scenario::keys::run::{CONFIDENCE, SEED};
 use crate::scenario::keys::service::{
@@ -44,11 +45,22 @@ pub fn assumptions(grid: &Grid) -> Vec<String> {
 
     let confidence = grid.first().get(&CONFIDENCE);
     let seed = grid.first().get(&SEED);
+    let (load, bunched) = match has(&RATE_LIMIT) {
+        true => (
+            "Requests come at random and at a steady rate, and all follow this policy. Their \
+             retries count against the rate limit.",
+            ", widened as failures come in bunches",
+        ),
+        false => (
+            "Retries add no load that slows the service; `retrylab capacity` models that.",
+            "",
+        ),
+    };
     let mut assumptions = vec![failures.into(), latency.into()];
     assumptions.extend(usual_status(grid));
     assumptions.extend([
-        "Retries add no load that slows the service; `retrylab capacity` models that.".into(),
-        format!("Intervals are Clopper–Pearson at {confidence}, from seed {seed}."),
+        load.into(),
+        format!("Intervals are Clopper–Pearson at {confidence}{bunched}, from seed {seed}."),
     ]);
     assumptions
 }

@@ -37,11 +37,7 @@ struct Needed<'r> {
 
 pub fn rows(results: &Results<RequestRow>, target: Share) -> Vec<TargetRow> {
     let of_row = |row: Entry<RequestRow>| TargetRow {
-        meets: match standing(row, target) {
-            Standing::Short => Some(false),
-            Standing::Unsure => None,
-            Standing::Reaches => Some(true),
-        },
+        meets: standing(row, target).if_sure(),
     };
     results.iter().map(of_row).collect()
 }

@@ -125,26 +125,24 @@ fn last_calls_are_not_fitted_as_calls() {
 
 #[test]
 fn failures_that_follow_the_load_get_no_pass() {
-    for status in [429, 503] {
-        // A token bucket of 4, which refills a little faster than the calls come.
-        let mut tokens = 4.0_f64;
-        let mut before = 0.0;
-        let fitted = fit(&log(1, 5000, |now| {
-            tokens = (tokens + 1.15 * (now.time - before)).min(4.0);
-            before = now.time;
-            let is_admitted = tokens >= 1.0;
-            tokens -= f64::from(is_admitted);
-            Call {
-                status: if is_admitted { 200 } else { status },
-                latency: 0.1,
-            }
-        }));
+    // A token bucket of 4, which refills a little faster than the calls come, and answers 503.
+    let mut tokens = 4.0_f64;
+    let mut before = 0.0;
+    let fitted = fit(&log(1, 5000, |now| {
+        tokens = (tokens + 1.15 * (now.time - before)).min(4.0);
+        before = now.time;
+        let is_admitted = tokens >= 1.0;
+        tokens -= f64::from(is_admitted);
+        Call {
+            status: if is_admitted { 200 } else { 503 },
+            latency: 0.1,
+        }
+    }));
 
-        assert_eq!(fitted.summary["log_flaw"], "follows-load");
-        let findings = run_on(&fitted, Recommend, "target=50% trials=100k");
-        assert_eq!(findings.summary["verdict"], "inconclusive");
-        assert!(findings.headline.contains("follow the load"));
-    }
+    assert_eq!(fitted.summary["log_flaw"], "follows-load");
+    let findings = run_on(&fitted, Recommend, "target=50% trials=100k");
+    assert_eq!(findings.summary["verdict"], "inconclusive");
+    assert!(findings.headline.contains("follow the load"));
 }
 
 #[test]

@@ -93,6 +93,7 @@ fn json_reads_back_to_equal_findings() {
             "rate=5 duration=20s latency=1s workers=8 runs=2",
         ),
         (Command::Contention, "clients=5 runs=2"),
+        (Command::Batch, "requests=9 latency=1 runs=2"),
     ] {
         let findings = run(command, keys);
         assert!(

@@ -27,6 +27,7 @@ fn shards_in_any_order_make_the_whole_run() {
         "sweep --failure-rate 0.4 --preset urllib3,openai --attempts 2,3 --trials 100",
         "task --failure-rate 0.1 --steps 5,10 --kicks 0,1 --trials 100",
         "capacity --rate 5 --duration 20s --latency 1s --workers 4,8 --attempts 1,3 --runs 2",
+        "batch --requests 50 --concurrency 1..4 --latency 1 --rate-limit 2/s --jitter full --runs 2",
         "contention --clients 5,10 --jitter none,full --runs 2",
     ] {
         let folder = tempfile::tempdir().unwrap();

@@ -1,0 +1,188 @@
+//! Requests to a rate-limited service that has been under its load for long.
+//!
+//! One long run stands for it. Counting starts once the limit's first tokens are spent and the
+//! longest request has had time to end, and goes by endings, so that no request is left half done.
+
+use super::arrivals::Arrivals;
+use super::fleet::Run;
+use super::ledger::{Ledger, Outcome};
+use super::sample_buffer::Streams;
+use super::server;
+use crate::model::fleet::{Defences, Fleet, Server, Tier};
+use crate::model::policy::Policy;
+use crate::model::rate_limit::Load;
+use crate::model::request::Request;
+use crate::model::service::Service;
+use crate::model::units::Seconds;
+use crate::sim::tally::RequestTally;
+use crate::sim::trials::{Merge, Trials};
+use rayon::prelude::*;
+
+/// The most requests that come before the counting starts.
+pub const LONGEST_WARM_UP: f64 = 2e6;
+/// Failures come in bunches, so their spread is taken across so many parts of a run.
+const PARTS: u64 = 16;
+/// A run is cut short at so many calls for each request. Only a load that retries keep up makes so many.
+const MOST_CALLS_EACH: f64 = 25.0;
+
+#[derive(Default)]
+pub struct SteadyTally {
+    pub requests: RequestTally,
+    /// The failures and the requests of each part.
+    pub parts: Vec<(f64, f64)>,
+}
+
+struct Counter {
+    tally: SteadyTally,
+    /// Requests still to be counted: none until the warm-up is over.
+    left: u64,
+    part_size: u64,
+    times: Vec<f64>,
+    longest: Seconds,
+    last_attempt: u32,
+    counts_duplicates: bool,
+}
+
+impl Counter {
+    /// What is left to count has failed, for all that is known.
+    fn give_up(&mut self) {
+        let unfinished = Request {
+            attempts: MOST_CALLS_EACH as u32,
+            ..Request::after_waiting(self.longest)
+        };
+        while self.left > 0 {
+            self.count_ending(Seconds::ZERO, &unfinished, Outcome::Unfinished);
+        }
+    }
+}
+
+impl Ledger for Counter {
+    #[inline(always)]
+    fn count_duplicate(&mut self, is_second: bool) {
+        self.tally.requests.duplicated +=
+            u64::from(is_second && self.counts_duplicates && self.left > 0);
+    }
+
+    #[inline(always)]
+    fn count_ending(&mut self, _: Seconds, request: &Request, outcome: Outcome) {
+        let Some(left) = self.left.checked_sub(1) else {
+            return;
+        };
+        self.left = left;
+
+        let tally = &mut self.tally.requests;
+        let is_success = outcome == Outcome::Success;
+        tally.successes += u64::from(is_success);
+        tally.last_successes += u64::from(is_success && request.attempts == self.last_attempt);
+        tally.blocked += u64::from(outcome == Outcome::Blocked);
+        tally.past_deadline += u64::from(outcome == Outcome::Deadline);
+        tally.calls += u64::from(request.attempts);
+        tally.waited += request.waited;
+        self.times.push(request.elapsed.0);
+
+        let part = &mut self.tally.parts[(left / self.part_size) as usize];
+        part.0 += f64::from(!is_success);
+        part.1 += 1.0;
+    }
+}
+
+/// `longest` is the most time that a request can take.
+pub fn simulate(
+    policy: &Policy,
+    service: &Service,
+    load: Load,
+    longest: Seconds,
+    trials: Trials,
+) -> SteadyTally {
+    let fleet = Fleet {
+        rate: load.rate,
+        // Outages are then followed only as far as calls meet them.
+        duration: Seconds::ZERO,
+        tiers: vec![Tier {
+            policy: policy.clone(),
+            defences: Defences::default(),
+        }],
+        clients: 1,
+        network_delay: Seconds::ZERO,
+        service: service.clone(),
+        rate_limit: Some(load.limit),
+        server: Server::default(),
+        incident: None,
+        spike: None,
+    };
+    let warm_up = (load.rate * longest.0 + 50.0 * load.limit.burst).min(LONGEST_WARM_UP);
+    let runs = (trials.count as f64 / (4.0 * warm_up).max(1e5)).clamp(1.0, 1e4) as u64;
+
+    let run = |number: u64| {
+        let count = trials.count * (number + 1) / runs - trials.count * number / runs;
+        let streams = Streams {
+            seed: trials.seed,
+            run: number,
+        };
+        let tally = match server::is_plain(&fleet) {
+            true => play::<true>(&fleet, streams, [warm_up as u64, count], longest),
+            false => play::<false>(&fleet, streams, [warm_up as u64, count], longest),
+        };
+        trials.progress.advance(count);
+        tally
+    };
+
+    // They merge in a fixed order, whatever the threads do.
+    let tallies: Vec<_> = (0..runs).into_par_iter().map(run).collect();
+    let mut all = SteadyTally::default();
+    for tally in tallies {
+        all.requests.merge(tally.requests);
+        all.parts.extend(tally.parts);
+    }
+    all
+}
+
+fn play<const PLAIN: bool>(
+    fleet: &Fleet,
+    streams: Streams,
+    [warm_up, count]: [u64; 2],
+    longest: Seconds,
+) -> SteadyTally {
+    let policy = fleet.innermost();
+    let counter = Counter {
+        tally: SteadyTally {
+            parts: vec![(0.0, 0.0); PARTS as usize],
+            ..SteadyTally::default()
+        },
+        left: 0,
+        part_size: count.div_ceil(PARTS),
+        times: Vec::new(),
+        longest,
+        last_attempt: policy.last_attempt(),
+        counts_duplicates: !policy.idempotent,
+    };
+    let most_events = MOST_CALLS_EACH * (warm_up + count) as f64 + 1e5;
+    let mut run = Run::<_, true, PLAIN>::new(fleet, streams, counter, most_events as u64);
+    let endless = Fleet {
+        duration: Seconds::INFINITE,
+        ..fleet.clone()
+    };
+
+    let mut arrivals = Arrivals::new(&endless, streams);
+    let mut warming = Some(warm_up);
+    while let Some(times) = arrivals.next_block() {
+        let is_cut_short = run.admit_all(times) < times.len();
+        let counter = run.ledger();
+        if let Some(left) = warming {
+            warming = left
+                .checked_sub(times.len() as u64)
+                .filter(|_| !is_cut_short);
+            counter.left = if warming.is_none() { count } else { 0 };
+        }
+
+        if is_cut_short {
+            counter.give_up();
+        }
+        counter.tally.requests.times.add_all(&counter.times, false);
+        counter.times.clear();
+        if warming.is_none() && counter.left == 0 {
+            break;
+        }
+    }
+    std::mem::take(&mut run.ledger().tally)
+}
