@@ -53,11 +53,14 @@ struct Excerpt {
 
 /// Finds the limit, and marks the requests that it turned away.
 pub fn take_out(requests: &mut Vec<LoggedRequest>) -> Option<FittedLimit> {
-    let mut found = best_guess(&Excerpt::of(requests)?);
+    let as_stamped = Excerpt::of(requests)?;
+    let mut found = best_guess(&as_stamped);
 
     // Many servers stamp a row when its call ends, and the limit counted it when it began.
     let moved = at_starts(requests);
-    let by_starts = Excerpt::of(&moved).and_then(|excerpt| best_guess(&excerpt));
+    // Without latencies nothing moves, and a second search would find the same.
+    let excerpt = Excerpt::of(&moved).filter(|own| own.calls != as_stamped.calls);
+    let by_starts = excerpt.and_then(|excerpt| best_guess(&excerpt));
     let is_far_better = |(own, _): &(Guess, usize)| {
         found.is_none_or(|(stamped, _)| 2 * own.mistakes < stamped.mistakes)
     };
@@ -180,7 +183,7 @@ fn best_bucket(calls: &[(f64, bool)]) -> Guess {
     let near = [1e-4, 1e-3, 1e-2, 0.1].map(|width| [1.0 - width, 1.0 + width]);
     let ranges = near.into_iter().chain([[0.7, 200.0]]);
     let rates = ranges.map(|range| refined(range.map(|times| times * admitted)));
-    // People set round limits, and under heavy overload only the very value fits.
+    // People set round limits, so the rounded rate is tried too.
     let rates = rates.flat_map(|rate| [rounded(rate), rate]);
     let guesses = rates.map(|rate| best_burst(calls, bucket(rate), 0.0));
     guesses

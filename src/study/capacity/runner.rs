@@ -129,8 +129,8 @@ impl<'a> FleetRunner<'a> {
             return None;
         }
 
-        // Unless they share defences or a limit, requests to a healthy fleet do not affect one another, so a
-        // sample will do.
+        // Unless they share defences or a limit, requests to a healthy fleet do not affect one
+        // another, so a sample will do.
         let mut sample = self.healthy.clone();
         if !sample.has_defences() && sample.rate_limit.is_none() {
             sample.rate = sample.rate.min(SAMPLE_REQUESTS / sample.duration.0);
