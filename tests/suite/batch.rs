@@ -106,4 +106,11 @@ fn a_setting_must_do_on_every_service_listed() {
         "requests=1000 latency=1 concurrency=10 failure_rate=1%,20% attempts=3,8",
     );
     assert!(findings.headline.contains("failure rate 20%, attempts 8"));
+
+    // Neither a better service nor a smaller job is a setting to choose.
+    let job = "latency=1 concurrency=10 attempts=3";
+    let findings = run(Batch, &format!("{job} requests=1000 failure_rate=1%,20%"));
+    assert!(findings.headline.contains("The safest is failure rate 20%"));
+    let findings = run(Batch, &format!("{job} requests=1000,5000"));
+    assert!(findings.headline.contains("is requests 5,000"));
 }

@@ -12,35 +12,39 @@ use crate::text::{self, counted, number};
 
 pub type Setting<'r> = Entry<'r, BatchRow>;
 
-/// Of the settings that are shown to meet the target on every service listed, each by its slowest.
-pub fn quickest<'r>(results: &'r Results<BatchRow>) -> Option<Setting<'r>> {
-    let slots = results.inputs.varying().map(|input| input.slot);
-    let is_of_service =
-        |slot: &Slot| slot.key.section == Section::Service || OF_SERVER.contains(&slot.key);
-    let of_service: Vec<_> = slots.filter(is_of_service).collect();
-    let slowest_if_all_meet = |group: Vec<usize>| {
-        let rows = group.into_iter().map(|index| results.get(index));
-        let all_meet = rows.clone().all(|row| row.meets == Some(true));
-        all_meet.then_some(extremes(rows, |row| Some(row.finish))?.1)
+/// The rows of each setting. They differ in what the user cannot choose: the service, and the job.
+fn settings<'r>(results: &'r Results<BatchRow>) -> impl Iterator<Item = Vec<Setting<'r>>> {
+    let is_given = |slot: &Slot| {
+        slot.key.section == Section::Service
+            || OF_SERVER.contains(&slot.key)
+            || slot.key.is(&REQUESTS)
     };
+    let slots = results.inputs.varying().map(|input| input.slot);
+    let given: Vec<_> = slots.filter(is_given).collect();
+    let groups = results.inputs.unnamed_groups(&given).into_iter();
+    groups.map(|group| group.into_iter().map(|index| results.get(index)).collect())
+}
 
-    let settings = results.inputs.unnamed_groups(&of_service).into_iter();
-    Some(
-        extremes(settings.filter_map(slowest_if_all_meet), |row| {
-            Some(row.finish)
-        })?
-        .0,
-    )
+/// Of the settings that are shown to meet the target in all their rows, each by its slowest.
+pub fn quickest<'r>(results: &'r Results<BatchRow>) -> Option<Setting<'r>> {
+    let by_finish = |row: Setting| Some(row.finish);
+    let meeting = settings(results).filter(|rows| rows.iter().all(|row| row.meets == Some(true)));
+    let slowest = meeting.filter_map(|rows| Some(extremes(rows.into_iter(), by_finish)?.1));
+    Some(extremes(slowest, by_finish)?.0)
+}
+
+/// Each setting counts by its worst row.
+fn safest<'r>(results: &'r Results<BatchRow>) -> Option<Setting<'r>> {
+    let by_safety = |row: Setting| Some((row.success_rate, -row.finish.0));
+    let worst = settings(results).filter_map(|rows| Some(extremes(rows.into_iter(), by_safety)?.0));
+    Some(extremes(worst, by_safety)?.1)
 }
 
 /// For at least one row.
 pub fn headline(results: &Results<BatchRow>, quickest: Option<Setting>) -> String {
     let target = results.grid.first().get(&TARGET).unwrap_or_default();
     let goal = format!("the target of {}", text::exact_percent(target.0));
-    let (_, safest) = extremes(results.iter(), |row| {
-        Some((row.success_rate, -row.finish.0))
-    })
-    .expect("there is a row");
+    let safest = safest(results).expect("there is a row");
     let is_in_doubt = results.iter().any(|row| row.meets.is_none());
 
     let answer = match (results.only(), quickest) {
@@ -58,16 +62,11 @@ pub fn headline(results: &Results<BatchRow>, quickest: Option<Setting>) -> Strin
             figures(row)
         ),
         (None, None) => format!(
-            "No setting listed {} {goal}{}. The safest is {}: it {}.",
+            "No setting listed {} {goal}. The safest is {}: it {}.",
             if is_in_doubt {
                 "is shown to meet"
             } else {
                 "meets"
-            },
-            if safest.meets == Some(true) {
-                " on every service"
-            } else {
-                ""
             },
             safest.name(),
             figures(safest)
