@@ -58,7 +58,7 @@ impl Scenario {
         let slots = uses.slots();
         // `recommend` has a use for `[fleet]` only beside a rate limit, and else passes over it.
         let mut of_file = slots.clone();
-        if !uses.takes(&fleet::WORKERS) && !self.has(&limit::RATE_LIMIT) {
+        if !uses.has_a_server() && !self.has(&limit::RATE_LIMIT) {
             of_file.retain(|slot| !slot.key.is(&fleet::RATE));
         }
 

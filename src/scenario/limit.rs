@@ -2,7 +2,7 @@
 
 use super::grid::Row;
 use super::key::Scope;
-use super::keys::fleet::{RATE, WORKERS};
+use super::keys::fleet::RATE;
 use super::keys::limit::*;
 use crate::error::Result;
 use crate::model::builder::lacks;
@@ -35,7 +35,7 @@ impl Row<'_> {
 
     /// For a command that follows one request at a time. The others simulate the load themselves.
     pub(super) fn load(&self) -> Result<Option<Load>> {
-        if self.scope != Scope::Main || self.grid.uses.takes(&WORKERS) {
+        if self.scope != Scope::Main || self.grid.uses.has_a_server() {
             return Ok(None);
         }
         let Some(limit) = self.rate_limit()? else {

@@ -67,7 +67,7 @@ static IDLE: &[Idle] = &[
         // In a fleet, a call that is shed does, and so does a 429.
         when: |row| {
             row.get(&FAILURE_STATUSES).sole() == Some(Status::ConnectionError)
-                && !row.grid.uses.takes(&WORKERS)
+                && !row.grid.uses.has_a_server()
                 && row.get(&RATE_LIMIT).is_none()
         },
     },
@@ -99,7 +99,7 @@ static IDLE: &[Idle] = &[
     Idle {
         keys: any_keys![RATE],
         because: "without a rate_limit, the load changes nothing here",
-        when: |row| !row.grid.uses.takes(&WORKERS) && row.get(&RATE_LIMIT).is_none(),
+        when: |row| !row.grid.uses.has_a_server() && row.get(&RATE_LIMIT).is_none(),
     },
     Idle {
         keys: any_keys![LOGGED_REQUESTS],
@@ -149,7 +149,7 @@ static IDLE: &[Idle] = &[
             let fleet = row
                 .grid
                 .uses
-                .takes(&WORKERS)
+                .has_a_server()
                 .then(|| row.grid.row(row.index).fleet());
             matches!(fleet, Some(Ok(fleet)) if !fleet.has_defences())
         },

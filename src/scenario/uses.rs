@@ -40,6 +40,11 @@ impl Uses {
         self.keys.iter().any(|keys| keys.contains(&key))
     }
 
+    /// Whether it plays many requests against one server, and not one request at a time.
+    pub fn has_a_server(&self) -> bool {
+        self.takes(&keys::fleet::WORKERS)
+    }
+
     /// Whether it takes the key, and that can change its answer.
     pub fn honours(&self, key: &AnyKey) -> bool {
         self.takes(key) && !self.unused.iter().any(|unused| unused.keys.contains(&key))
