@@ -43,6 +43,8 @@ pub struct Limiter {
     limit: RateLimit,
     per_second: f64,
     gap: Seconds,
+    /// So long before it is clear, a bucket has a token.
+    slack: Seconds,
     /// When nothing will count against it any more.
     clear_at: Seconds,
     in_window: f64,
@@ -92,10 +94,15 @@ impl Load {
 
 impl Limiter {
     pub fn new(limit: RateLimit) -> Self {
+        /// In calls: more than the rounding of a long run's times.
+        const ROUNDING: f64 = 1e-6;
+
+        let gap = limit.rate.period / limit.rate.calls;
         Self {
             limit,
             per_second: limit.rate.per_second(),
-            gap: limit.rate.period / limit.rate.calls,
+            gap,
+            slack: gap * (limit.burst - 1.0 + ROUNDING),
             clear_at: Seconds::ZERO,
             in_window: 0.0,
         }
@@ -104,10 +111,10 @@ impl Limiter {
     /// Counts the call if it is admitted.
     #[inline(always)]
     pub fn admits(&mut self, now: Seconds) -> bool {
-        /// In calls: more than the rounding of a long run's times.
-        const ROUNDING: f64 = 1e-6;
-
-        let has_room = self.used(now) + 1.0 <= self.limit.burst + ROUNDING;
+        let has_room = match self.limit.rule {
+            LimitRule::Bucket => now >= self.clear_at - self.slack,
+            LimitRule::Window => self.used(now) < self.limit.burst,
+        };
         if has_room {
             self.count(now);
         }

@@ -12,6 +12,7 @@
 //! each wait, by chance in a simulation, or the least or the greatest for a bound.
 
 use super::backoff::Wait;
+use super::deadline::Pause;
 use super::policy::{Failure, Policy};
 use super::units::Seconds;
 use strum::IntoStaticStr;
@@ -66,13 +67,16 @@ pub enum Ending {
 
 /// A request under way. The default is one that has not yet made a call.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
+// Side by side, `elapsed` and `waited` are read as one just after the first is written, and that
+// stalls the processor.
+#[repr(C)]
 pub struct Request {
     /// Since its first call started: up to the start of the present call, or the end of the last.
     pub elapsed: Seconds,
-    /// The part of that spent between calls.
-    pub waited: Seconds,
     /// The latest wait as it was drawn, before any hint or deadline changed it.
     pub last_drawn: Seconds,
+    /// The part of `elapsed` spent between calls.
+    pub waited: Seconds,
     /// The calls started.
     pub attempts: u32,
 }
@@ -176,7 +180,13 @@ impl Request {
         let wait = hint.map_or(self.last_drawn, |hint| {
             policy.hints.wait(self.last_drawn, hint)
         });
-        let pause = policy.deadline.pause(self.elapsed, self.waited, wait);
+        let pause = match policy.deadline.is_set() {
+            true => policy.deadline.pause(self.elapsed, self.waited, wait),
+            false => Pause {
+                length: wait,
+                then_retry: true,
+            },
+        };
         self.elapsed += pause.length;
         self.waited += pause.length;
 

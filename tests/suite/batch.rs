@@ -43,6 +43,27 @@ fn independent_failures_follow_the_geometric_formulas() {
 }
 
 #[test]
+fn the_tabled_path_agrees_with_the_general_one() {
+    let job = "requests=2000 concurrency=30 rate_limit=10/s latency=1 latency_p99=4 timeout=3";
+    for more in [
+        "failure_rate=10% attempts=5 jitter=full",
+        "failure_rate=30% failure_latency=0.2 retry_on=503 retry_on_timeout=false",
+        "outage_share=20% outage_length=2 jitter=equal max_delay=1.5",
+    ] {
+        // A deadline that is never reached still rules the table out.
+        let findings = run(Batch, &format!("{job} {more} deadline=none,1d runs=200"));
+        let [low, high] = ["success_low", "success_high"].map(|name| column(&findings, name));
+        assert!(low[0] < high[1] && low[1] < high[0], "{more}");
+
+        // A run's figures vary by under 10%, so four standard errors of a difference are 4%.
+        for name in ["total_calls", "finish_s"] {
+            let both = column(&findings, name);
+            assert_near(both[0] / both[1], 1.0, 0.04);
+        }
+    }
+}
+
+#[test]
 fn the_headline_names_the_quickest_that_meets_the_target_and_the_floor() {
     let keys = "requests=3000 concurrency=5,10,40 latency=1 rate_limit=10/s attempts=2";
     let findings = run(Batch, keys);

@@ -107,6 +107,7 @@ pub enum Purpose {
     Clients,
     SlowLatency,
     FailureLatency,
+    Jitter,
 }
 
 impl Streams {

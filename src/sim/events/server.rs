@@ -110,17 +110,32 @@ pub fn is_plain(fleet: &Fleet) -> bool {
         && [slowdown, fleet.network_delay] == [Seconds::ZERO; 2]
 }
 
+pub fn latencies(
+    fleet: &Fleet,
+    streams: Streams,
+    purpose: Purpose,
+    latency: &Latency,
+) -> SampleBuffer {
+    let distribution = if fleet.server.exponential_latency {
+        let mean = latency.median;
+        Distribution::Exponential { mean }
+    } else {
+        Distribution::Latency(latency.clone())
+    };
+    streams.buffer(purpose, distribution)
+}
+
+/// If they differ from the others.
+pub fn failure_latencies(fleet: &Fleet, streams: Streams) -> Option<Box<SampleBuffer>> {
+    let distribution = Distribution::Latency(fleet.service.failure_latency.clone()?);
+    Some(Box::new(
+        streams.buffer(Purpose::FailureLatency, distribution),
+    ))
+}
+
 impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
     pub fn new(fleet: &'f Fleet, streams: Streams) -> Self {
-        let latencies = |purpose, latency: &Latency| {
-            let distribution = if fleet.server.exponential_latency {
-                let mean = latency.median;
-                Distribution::Exponential { mean }
-            } else {
-                Distribution::Latency(latency.clone())
-            };
-            streams.buffer(purpose, distribution)
-        };
+        let latencies = |purpose, latency| latencies(fleet, streams, purpose, latency);
         let slow_calls = fleet.service.slow_calls.as_ref();
         let trips = Distribution::Exponential {
             mean: fleet.network_delay,
@@ -142,9 +157,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             latencies: latencies(Purpose::Latency, &fleet.service.latency),
             slow_latencies: slow_calls
                 .map(|slow| Box::new(latencies(Purpose::SlowLatency, &slow.latency))),
-            failure_latencies: fleet.service.failure_latency.clone().map(|latency| {
-                Box::new(streams.buffer(Purpose::FailureLatency, Distribution::Latency(latency)))
-            }),
+            failure_latencies: failure_latencies(fleet, streams),
             network: (fleet.network_delay > Seconds::ZERO)
                 .then(|| streams.buffer(Purpose::Network, trips)),
             rng: streams.buffer(Purpose::Failures, Distribution::Uniform),
