@@ -223,7 +223,38 @@ impl Service {
     }
 }
 
+impl Outages {
+    /// For recorded ones, the nearest random ones; `None` if the record has none.
+    pub fn as_random(&self) -> Option<RandomOutages> {
+        let history = match self {
+            Self::Random(random) => return Some(*random),
+            Self::Recorded(history) => history,
+        };
+        let outages = history.edges().chunks(2);
+        let lengths: Vec<_> = outages.map(|ends| Seconds(ends[1] - ends[0])).collect();
+        (!lengths.is_empty()).then(|| RandomOutages::like(&lengths, Seconds(history.span())))
+    }
+}
+
 impl RandomOutages {
+    /// With the share, the mean and the spread of these lengths, which all fall in one span.
+    pub fn like(lengths: &[Seconds], span: Seconds) -> Self {
+        let count = lengths.len() as f64;
+        let total: f64 = lengths.iter().map(|length| length.0).sum();
+        let squares: f64 = lengths.iter().map(|length| length.0 * length.0).sum();
+
+        let mean_length = Seconds(total / count);
+        let variance_of_logs = log(squares * count / (total * total)).max(0.0);
+        Self {
+            share: Share(total / span.0),
+            mean_length,
+            long_tail: Some(LogNormal {
+                median: mean_length * exp(-variance_of_logs / 2.0),
+                sigma: variance_of_logs.sqrt(),
+            }),
+        }
+    }
+
     /// With every outage and every gap so many times as long.
     pub fn stretched(self, times: f64) -> Self {
         let stretch = |lengths: LogNormal| LogNormal {

@@ -91,6 +91,19 @@ fn a_short_run_still_counts_the_backlog_after_an_outage() {
 }
 
 #[test]
+fn the_backlog_after_busy_hours_counts_as_that_after_an_incident_does() {
+    let limit = "rate=19.95 rate_limit=20/s rate_burst=6";
+    let keys = format!("{limit} attempts=30 base_delay=1 max_delay=1 jitter=full deadline=30");
+    let busy = "busy_hours=09:00-09:10 busy_failure_rate=100% target=99%";
+    let incident = "incident_at=1h incident_length=10m duration=1d runs=2";
+
+    let judged = run(Recommend, &format!("{keys} {busy}"));
+    let played = run(Capacity, &format!("{keys} {incident}"));
+    assert!(first_cell(&played, "success_rate") < 0.99);
+    assert!(first_cell(&judged, "success_low") < 0.99);
+}
+
+#[test]
 fn a_limit_needs_a_load() {
     assert_refused("recommend --rate-limit 20/s --target 99%", &["rate"]);
     assert_refused("capacity --rate 5 --rate-limit fast", &["20/s"]);

@@ -86,6 +86,20 @@ impl Ledger for Counter {
     }
 }
 
+/// The fewest trials whose parts are independent, within reason. Fewer can all fall between two
+/// bunches of failures.
+pub fn fewest_trials(service: &Service, load: Load, longest: Seconds) -> u64 {
+    (PARTS as f64 * memory(service, load, longest)).min(LONGEST_WARM_UP) as u64
+}
+
+/// The requests over which the backlog of retries forgets its size. Near the limit it wanders as a
+/// queue does, with no drift to speak of, between none and all that can wait.
+fn memory(service: &Service, load: Load, longest: Seconds) -> f64 {
+    let passing = load.limit.rate.per_second() * service.failure_rate.rest().0;
+    let room = load.rate * longest.0 + load.limit.burst;
+    (1.0 - load.rate / passing).powi(-2).min(room * room)
+}
+
 /// `longest` is the most time that a request can take.
 pub fn simulate(
     policy: &Policy,
@@ -110,7 +124,8 @@ pub fn simulate(
         incident: None,
         spike: None,
     };
-    let warm_up = (load.rate * longest.0 + 50.0 * load.limit.burst).min(LONGEST_WARM_UP);
+    let to_fill = load.rate * longest.0 + 50.0 * load.limit.burst;
+    let warm_up = (to_fill + memory(service, load, longest)).min(LONGEST_WARM_UP);
     let runs = (trials.count as f64 / (4.0 * warm_up).max(1e5)).clamp(1.0, 1e4) as u64;
 
     let run = |number: u64| {

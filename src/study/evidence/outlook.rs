@@ -6,7 +6,7 @@ use super::services::SpellDoubt;
 use crate::model::service::Service;
 use crate::model::units::Share;
 use crate::stats::normal;
-use libm::{exp, expm1, log, log1p};
+use libm::{exp, expm1, log, log1p, pow};
 
 /// The points on the scale of standard errors at which a policy is judged. It is interpolated
 /// between them.
@@ -60,11 +60,13 @@ impl Evidence {
         POINTS * (1 + self.lengths.scales.len() + of_slow_spells.unwrap_or(0))
     }
 
-    /// `failure` gives the policy's chance of that on a service, in a job of so many steps.
+    /// `failure` gives the policy's chance of that on a service, in a job of so many steps. A
+    /// rough outlook asks less often about a rate limit.
     pub fn outlook(
         &self,
         fitted: &Service,
         steps: u32,
+        is_rough: bool,
         failure: impl Fn(&Service) -> f64,
     ) -> Outlook {
         let scale = match steps {
@@ -88,6 +90,14 @@ impl Evidence {
         // One point lies where the verdict is decided.
         let deciding = normal::exceeded_with(self.confidence.rest().0).max(1.0);
         let errors = [-2.0, 0.0, deciding, deciding + 1.4];
+        let by_limit = if is_rough {
+            let [usual, decisive] = [0.0, deciding].map(added_by_limit);
+            let growth = (decisive / usual.max(LEAST)).clamp(1.0, 100.0);
+            errors.map(|errors| decisive * pow(growth, errors / deciding - 1.0))
+        } else {
+            errors.map(added_by_limit)
+        };
+
         let mut cases = Vec::new();
         let mut guides = [None, None];
         for point in [DECIDING, 0, 1, 3] {
@@ -103,12 +113,10 @@ impl Evidence {
             let by_slow_spells = by_slow_spells.map_or(0.0, |own| at_rank(own, errors[point]));
             let by_outages = by_outages.unwrap_or(vec![(1.0, 0.0)]);
 
-            let by_limit = added_by_limit(errors[point]);
-
             cases.resize(by_outages.len(), (0.0, [0.0; POINTS]));
             for ((chance, logs), (own, by_outages)) in cases.iter_mut().zip(by_outages) {
                 *chance = own;
-                logs[point] = log(of_calm + by_outages + by_slow_spells + by_limit);
+                logs[point] = log(of_calm + by_outages + by_slow_spells + by_limit[point]);
             }
         }
 

@@ -64,7 +64,12 @@ impl Judge<'_> {
                 (plain, None) => plain.success().cautious_failure(),
             }
         };
-        evidence.outlook(&case.request.service, case.task.steps, failure)
+        evidence.outlook(
+            &case.request.service,
+            case.task.steps,
+            self.is_rough,
+            failure,
+        )
     }
 
     /// The chance, given the log, that a case reaches the target; by rough theory, for the search.

@@ -167,7 +167,7 @@ impl RequestCase {
     ) -> Outlook {
         // Each of some dozens of services has its own, where there is no theory.
         let few = simulation.trials((simulation.trials / 8).max(1000));
-        evidence.outlook(&self.service, 1, |service| {
+        evidence.outlook(&self.service, 1, false, |service| {
             let case = Self {
                 policy: self.policy.clone(),
                 service: service.clone(),
