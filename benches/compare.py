@@ -12,6 +12,7 @@ import math
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -19,11 +20,14 @@ from typing import NamedTuple
 import baselines
 import batch_baselines
 import fleet_baselines
+import system_baselines
 import task_baseline
 import theory_baseline
 
 Keys = dict[str, float | str]
 SECOND_CORE = 1.8
+# The target is 100 times each of these.
+IN_PYTHON = ("simpy", "ciw")
 # The least ratios of a row of theory to a NumPy grid, and to Storm.
 THEORY_TARGETS = {"numpy": 2, "storm": 1000}
 
@@ -54,6 +58,7 @@ CASES = [
     Case("task_outages", "", 4),
     Case("task_outages", "failure_rate=0.05 outage_share=0.1 outage_length=30", 4),
     *(Case(workload, "", 2) for workload in fleet_baselines.WORKLOADS | batch_baselines.WORKLOADS),
+    *(Case(workload, "", 2) for workload in system_baselines.WORKLOADS),
 ]
 
 
@@ -64,7 +69,7 @@ class Run(NamedTuple):
 
 
 def run_once(binary: str, command: str, keys: Keys, threads: int) -> Run:
-    flags = [f"--{key.replace('_', '-')}={value}" for key, value in keys.items()]
+    flags = [str(value) if key == "scenario" else f"--{key.replace('_', '-')}={value}" for key, value in keys.items()]
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     printed = subprocess.check_output(
         [binary, command, *flags, f"--threads={threads}", "--format=json"], stderr=subprocess.PIPE
@@ -82,6 +87,7 @@ def scenario(case: Case) -> tuple[str, str, Keys]:
         **dict.fromkeys(task_baseline.WORKLOADS, (task_baseline, "task")),
         **dict.fromkeys(fleet_baselines.WORKLOADS, (fleet_baselines, "capacity")),
         **dict.fromkeys(batch_baselines.WORKLOADS, (batch_baselines, "batch")),
+        **dict.fromkeys(system_baselines.WORKLOADS, (system_baselines, "capacity")),
     }[case.workload]
     keys = script.WORKLOADS[case.workload] | dict(change.split("=") for change in case.changes.split())
     return (
@@ -91,8 +97,12 @@ def scenario(case: Case) -> tuple[str, str, Keys]:
     )
 
 
-def compare(binary: str, case: Case) -> bool:
+def compare(binary: str, case: Case, folder: Path) -> bool:
     script, command, keys = scenario(case)
+    if case.workload in system_baselines.WORKLOADS:
+        file = folder / "system.toml"
+        file.write_text(system_baselines.scenario(float(keys["rate"])))
+        keys["scenario"] = str(file)
     theirs = json.loads(subprocess.check_output([sys.executable, "-B", script, case.workload, *case.changes.split()]))
     size, unit = ("runs", "calls") if command in ("capacity", "batch") else ("trials", "trials")
     # Grow the job to about a second, so that starting up is a small part of it.
@@ -100,7 +110,9 @@ def compare(binary: str, case: Case) -> bool:
         keys[size] = 2 * math.ceil(float(keys[size]) * min(20, 0.6 / seconds))
     runs = [[run_once(binary, command, keys, threads) for threads in (1, 2)] for _ in range(7)]
     row, work = runs[0][0].row, float(keys[size])
-    if command == "capacity":
+    if case.workload in system_baselines.WORKLOADS:
+        work = row["requests"] * sum(row[f"{service.name}.mean_calls"] for service in system_baselines.SERVICES)
+    elif command == "capacity":
         work = row["calls"]
     elif command == "batch":
         work *= row["total_calls"]
@@ -108,17 +120,19 @@ def compare(binary: str, case: Case) -> bool:
     second_core = min(one.wall for one, _ in runs) / min(two.wall for _, two in runs)
 
     name, best = max(theirs.items(), key=lambda item: item[1][f"{unit}_per_s"])
-    for figure in best.keys() & {"success_rate", "mean_calls", "total_calls", "finish_s"}:
+    for figure in best.keys() & {"success_rate", "mean_calls", "payment.mean_calls", "total_calls", "finish_s"}:
         if not math.isclose(row[figure], best[figure], rel_tol=0.02, abs_tol=0.002):
             sys.exit(f"{case}: {figure} is {row[figure]}, but {best[figure]} in {name}")
     ratio = speed / best[f"{unit}_per_s"]
-    to_simpy = min((speed / own["calls_per_s"] for key, own in theirs.items() if "simpy" in key), default=math.inf)
-    met = ratio >= case.target and to_simpy >= 100 and second_core >= SECOND_CORE
+    to_python = {
+        tool: speed / own["calls_per_s"] for key, own in theirs.items() if (tool := key.split("_")[-1]) in IN_PYTHON
+    }
+    met = ratio >= case.target and min(to_python.values(), default=math.inf) >= 100 and second_core >= SECOND_CORE
     cells = [
         f"{case.workload} {' '.join(c for c in case.changes.split() if not c.startswith('trials'))}".strip(),
         f"{speed / 1e6:,.1f}M {unit}/s",
         f"{best[f'{unit}_per_s'] / 1e6:,.1f}M ({name.split('_')[-1]})",
-        f"{ratio:.1f}×" + (f" ({to_simpy:.0f}× simpy)" if to_simpy < math.inf else ""),
+        f"{ratio:.1f}×" + "".join(f" ({times:.0f}× {tool})" for tool, times in to_python.items()),
         f"{case.target}×",
         f"{second_core:.2f}×" + ("" if met else " MISSED"),
     ]
@@ -158,7 +172,8 @@ def compare_theory(binary: str, workload: str) -> bool:
 def main(binary: str, *words: str) -> None:
     print("| workload | retrylab | best baseline | ratio | target | second core |\n" + "| --- " * 6 + "|")
     cases = [case for case in CASES if not words or any(word in f"{case.workload} {case.changes}" for word in words)]
-    met = [compare(str(Path(binary).resolve()), case) for case in cases]
+    with tempfile.TemporaryDirectory() as folder:
+        met = [compare(str(Path(binary).resolve()), case, Path(folder)) for case in cases]
     of_theory = [name for name in theory_baseline.WORKLOADS if not words or any(word in name for word in words)]
     met += [compare_theory(str(Path(binary).resolve()), name) for name in of_theory]
     sys.exit(0 if all(met) else 1)

@@ -76,7 +76,7 @@ pub use study::success::Standing;
 
 /// The rows of each command, as structs. [`Findings::rows`] gives them.
 pub mod rows {
-    pub use crate::findings::typed::{Count, TypedRow};
+    pub use crate::findings::typed::{Count, Named, TypedRow};
     pub use crate::study::batch::BatchRow;
     pub use crate::study::capacity::*;
     pub use crate::study::contention::ContentionRow;

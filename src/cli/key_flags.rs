@@ -8,11 +8,27 @@ use crate::scenario::{keys, parse};
 use crate::{Command, Scenario};
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Arg, ArgMatches, ValueHint};
+use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 use std::ffi::OsStr;
 
+const SET: &str = "set";
+
 pub fn declare(uses: &Uses) -> impl Iterator<Item = Arg> {
-    uses.slots().into_iter().map(|slot| argument(slot, uses))
+    let set = Arg::new(SET)
+        .long(SET)
+        .value_name("NAME.KEY=VALUES")
+        .action(ArgAction::Append)
+        .value_parser(name_and_values)
+        .help("A key of a system's service or call: checkout.workers=32,64 or checkout.payment.attempts=1..3");
+    let keys = uses.slots().into_iter().map(|slot| argument(slot, uses));
+    uses.tiers.then_some(set).into_iter().chain(keys)
+}
+
+fn name_and_values(text: &str) -> Result<(String, String), &'static str> {
+    let (name, values) = text
+        .split_once('=')
+        .ok_or("write it as in checkout.workers=32")?;
+    Ok((name.into(), values.into()))
 }
 
 fn argument(slot: Slot, uses: &Uses) -> Arg {
@@ -54,10 +70,17 @@ pub fn given(uses: &Uses, matches: &ArgMatches) -> Vec<(String, String)> {
         let value = matches.get_one::<String>(&name)?.clone();
         Some((name, value))
     };
+    let set = matches
+        .try_get_many(SET)
+        .ok()
+        .flatten()
+        .into_iter()
+        .flatten();
     uses.slots()
         .iter()
         .map(Slot::name)
         .filter_map(with_value)
+        .chain(set.cloned())
         .collect()
 }
 

@@ -5,7 +5,7 @@ use crate::Command;
 use crate::findings::table::{Role, Table, Unit};
 use crate::libraries::presets::{PRESETS, Preset};
 use crate::report::{self, Format};
-use crate::scenario::key::{AnyKey, any_keys};
+use crate::scenario::key::{AnyKey, Section, any_keys};
 use crate::scenario::keys::{self, policy};
 use crate::scenario::kind::Kind;
 use crate::text;
@@ -22,7 +22,9 @@ A flag beats the file, the file beats a preset, and a preset beats the default.
 - A duration is `500ms`, `0.5s`, `1m30s`, `2h` or `1d`; a bare number is seconds.
 - A share is `0.4` or `40%`. A count is `1000000`, `1_000_000`, `1e6` or `1M`.
 - `[fallback]` is a second service, with the keys of `[service]`: `--fallback-failure-rate`.
-- Each `[[tier]]`, outermost first, gives one layer of `capacity` its own `[policy]` keys.
+- Each `[[tier]]`, outermost first, gives one layer of `capacity` its own policy and defences.
+- In a system, each `[services.NAME]` takes the keys of `[service]` and the server's of `[fleet]`, and
+  each `[[call]]` a policy and defences: `--set checkout.workers=32`, `--set checkout.payment.attempts=2`.
 ";
 
 pub fn write_keys(format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -48,10 +50,16 @@ pub fn write_keys(format: Format, out: &mut dyn Write) -> io::Result<()> {
 
 fn section_table(keys: &[&'static AnyKey]) -> Table {
     let users = Command::all().map(|command| &command.study().uses);
-    let users = users.filter(|uses| uses.slots().iter().any(|slot| keys.contains(&slot.key)));
+    let is_of_a_call = keys[0].section == Section::Call;
+    let users =
+        users.filter(|uses| keys.iter().any(|key| uses.takes(key)) || is_of_a_call && uses.tiers);
     let title = format!(
         "`[{}]`, for {}",
-        keys[0].section,
+        if is_of_a_call {
+            "[call]".into()
+        } else {
+            keys[0].section.to_string()
+        },
         text::list(users.map(|uses| uses.command), "and")
     );
 

@@ -1,7 +1,7 @@
 //! A JSON Schema of scenario files, from the keys' declarations.
 
-use crate::scenario::key::{AnyKey, REQUIRED};
-use crate::scenario::keys::{self, policy, service};
+use crate::scenario::key::{AnyKey, REQUIRED, Scope};
+use crate::scenario::keys::{self, call};
 use crate::scenario::kind::Kind;
 use serde_json::{Map, Value as Json, json};
 
@@ -11,11 +11,27 @@ pub fn schema() -> Json {
     let mut tables: Map<_, _> = sections
         .map(|keys| (keys[0].section.to_string(), table(keys)))
         .collect();
-    tables.insert("fallback".into(), table(service::ALL));
-    tables.insert(
-        "tier".into(),
-        json!({ "type": "array", "items": table(policy::ALL) }),
-    );
+    let of = |scope| table(&Vec::from_iter(keys::of_table(scope)));
+    let of_call = call::ALL[..2]
+        .iter()
+        .copied()
+        .chain(keys::of_table(Scope::Call(0, "")));
+    let repeated = [
+        ("fallback", of(Scope::Fallback)),
+        (
+            "tier",
+            json!({ "type": "array", "items": of(Scope::Tier(0)) }),
+        ),
+        (
+            "services",
+            json!({ "type": "object", "additionalProperties": of(Scope::Service(0, "")) }),
+        ),
+        (
+            "call",
+            json!({ "type": "array", "items": table(&Vec::from_iter(of_call)) }),
+        ),
+    ];
+    tables.extend(repeated.map(|(name, table)| (name.to_owned(), table)));
 
     json!({
         // The draft that TOML editors support most widely.

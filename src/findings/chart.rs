@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// The most colours that one chart can tell apart.
 pub(crate) const MOST_COLOURS: usize = 7;
 
-/// One picture, of one to three panels side by side.
+/// One picture: of one to three panels side by side, or else a diagram.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Chart {
     /// The file's name without its ending: lower-case letters and dashes.
@@ -17,6 +17,33 @@ pub struct Chart {
     pub subtitle: String,
     /// From left to right.
     pub panels: Vec<Panel>,
+    /// Each box stands after those that have arrows to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diagram: Vec<DiagramBox>,
+}
+
+/// One part of a system.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DiagramBox {
+    /// Its name.
+    pub label: String,
+    /// Its figures.
+    pub text: String,
+    /// Whether the finding is about it.
+    pub is_marked: bool,
+    /// Those that end at it.
+    pub arrows: Vec<Arrow>,
+}
+
+/// A line from one box of a diagram to a later one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Arrow {
+    /// The place of the box that it starts at.
+    pub from: usize,
+    /// Its figures.
+    pub text: String,
+    /// Whether the finding is about it.
+    pub is_marked: bool,
 }
 
 /// A pair of axes and what is drawn on them.
@@ -131,6 +158,7 @@ impl Chart {
             title: title.into(),
             subtitle: subtitle.into(),
             panels,
+            diagram: Vec::new(),
         }
     }
 }

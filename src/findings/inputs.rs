@@ -181,7 +181,10 @@ impl Input {
             .take(if can_vary { usize::MAX } else { 1 })
             .map(cell);
 
-        let label = slot.name().replace('_', " ");
+        let label = match slot.scope.is_of_a_system() {
+            true => slot.name(),
+            false => slot.name().replace('_', " "),
+        };
         let column = Column::new(&slot.column(), &label, unit, role, &mut cells);
         Self { slot, column }
     }
@@ -198,6 +201,8 @@ impl Deref for Input {
 fn is_worth_a_mention(dimension: &Dimension) -> bool {
     let Slot { scope, key } = dimension.slot;
     match &dimension.values[..] {
+        // A system has tables of its own.
+        [_] if scope.is_of_a_system() => false,
         // A fitted shape would fill the heading.
         [Value::Text(pairs)] if key.kind == Kind::Percentiles && pairs.len() > 30 => false,
         [value] => {

@@ -106,6 +106,71 @@ impl<R: TypedRow> TypedRow for Option<R> {
     }
 }
 
+/// The figures of one of a system's services or calls. Its columns start with its name and a dot.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Named<R> {
+    /// `payment`, or `checkout.payment`.
+    pub name: String,
+    /// Its figures.
+    pub row: R,
+}
+
+impl<R> std::ops::Deref for Named<R> {
+    type Target = R;
+
+    fn deref(&self) -> &R {
+        &self.row
+    }
+}
+
+/// Groups of columns, the same in every row.
+impl<R: TypedRow> TypedRow for Vec<Named<R>> {
+    fn add_columns(table: &mut Table, rows: &[&Self], _: Detail) {
+        for (place, Named { name, .. }) in rows.iter().take(1).copied().flatten().enumerate() {
+            let mut own = Table::new("", rows.len());
+            let parts: Vec<_> = rows.iter().map(|row| &row[place].row).collect();
+            R::add_columns(&mut own, &parts, Detail::Brief);
+
+            for mut column in own.columns().iter().cloned() {
+                column.name = format!("{name}.{}", column.name);
+                column.label = format!("{name} {}", column.label);
+                table.push(column);
+            }
+        }
+    }
+
+    fn is_in(table: &Table) -> bool {
+        Self::read(table).is_ok_and(|rows| rows.iter().any(|row| !row.is_empty()))
+    }
+
+    fn read(table: &Table) -> Result<Vec<Self>> {
+        let results = table.columns().iter().filter(|column| !column.is_input());
+        let dotted: Vec<_> = results
+            .filter_map(|own| Some((own.name.rsplit_once('.')?, own)))
+            .collect();
+
+        let mut rows: Vec<_> = (0..table.len()).map(|_| Vec::new()).collect();
+        for group in dotted.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            let mut own = Table::new("", table.len());
+            for &((_, field), column) in group {
+                let mut column = column.clone();
+                column.name = field.into();
+                own.push(column);
+            }
+
+            // A group that does not read is of another type.
+            let ((name, _), _) = group[0];
+            for (all, row) in rows.iter_mut().zip(R::read(&own).unwrap_or_default()) {
+                all.push(Named {
+                    name: name.into(),
+                    row,
+                });
+            }
+        }
+        Ok(rows)
+    }
+}
+
 /// How a column is shown to people.
 #[derive(Debug, Clone)]
 pub struct Heading {

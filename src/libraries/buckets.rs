@@ -16,5 +16,3 @@ pub const AWS_BEFORE_1_44: Settings = &[
     ("token_cost", "5"),
     ("timeout_token_cost", "10"),
 ];
-/// gRPC's `retryThrottling`, with the values of the example in gRFC A6.
-pub const GRPC: Settings = &[("token_bucket", "grpc")];

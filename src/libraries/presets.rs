@@ -230,9 +230,10 @@ pub static PRESETS: &[Preset] = &[
             ("retry_on", "503"),
             HINT_REPLACES,
         ],
-        bucket: buckets::GRPC,
+        bucket: &[],
         note: "gRPC has no default policy; this one makes 4 attempts from 0.1s, capped at 1s, \
-               on UNAVAILABLE (503). gRPC's limit is 5: more attempts silently become 5.",
+               on UNAVAILABLE (503). gRPC's limit is 5: more attempts silently become 5. It \
+               throttles only if configured to: token_bucket = \"grpc\".",
     },
     Preset {
         name: "envoy",

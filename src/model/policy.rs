@@ -68,6 +68,15 @@ impl Policy {
         self.hints.respected && self.retry_on_hint.contains(code)
     }
 
+    /// One attempt, which may take any time.
+    pub(crate) fn once_without_limits(&self) -> Self {
+        Self {
+            attempts: Some(1),
+            timeout: Seconds::INFINITE,
+            ..self.without_deadline()
+        }
+    }
+
     pub(crate) fn without_deadline(&self) -> Self {
         Self {
             deadline: self.deadline.lifted(),

@@ -4,14 +4,14 @@ use super::at_its_word;
 use super::dimension::{Dimension, Source};
 use super::given::{Origin, Scenario, Setting};
 use super::grid::Grid;
-use super::key::{AnyKey, REQUIRED, Scope, Section, Slot};
-use super::keys::{self, fleet, limit, policy, run, service};
+use super::key::{AnyKey, REQUIRED, Scope, Section, Slot, plain_name};
+use super::keys::{self, call, fleet, limit, policy, run, service};
 use super::kind::Kind;
 use super::list;
 use super::typed::KeyType;
 use super::uses::Uses;
 use super::value::Value;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::libraries::presets::Preset;
 use crate::{logs, text};
 use std::collections::BTreeSet;
@@ -50,11 +50,21 @@ impl Scenario {
         grid.notes.extend(set_aside);
         grid.notes.extend(notes_on_presets(&grid.dimensions));
         grid.files = self.files.clone();
+        grid.system = self.system.clone();
         read_histories(&mut grid)?;
         Ok(grid)
     }
 
     fn taken_by(&self, uses: &Uses) -> Result<Taken> {
+        if !self.system.is_empty() && !uses.tiers {
+            let problem = format!(
+                "`{}` takes one [service] and one [policy], and cannot honour [services] and \
+                 [[call]]; use `retrylab capacity`",
+                uses.command
+            );
+            return Err(Error::new(problem).of_kind(ErrorKind::Unsupported));
+        }
+
         let slots = uses.slots();
         // `recommend` has a use for `[fleet]` only beside a rate limit, and else passes over it.
         let mut of_file = slots.clone();
@@ -65,9 +75,11 @@ impl Scenario {
         let mut taken = Taken::default();
         for setting in &self.settings {
             let (slot, source) = match &setting.origin {
-                Origin::Flag { name } => (flag_slot(name, setting, &slots, uses)?, Source::Flag),
+                Origin::Flag { name } => {
+                    (self.flag_slot(name, setting, &slots, uses)?, Source::Flag)
+                }
                 Origin::File { slot, place } => {
-                    if !(of_file.contains(slot) || slot.is_of_a_tier() && uses.tiers) {
+                    if !(of_file.contains(slot) || slot.scope.is_a_layer() && uses.tiers) {
                         let name = skip(*slot, &of_file, uses).map_err(|error| error.at(place))?;
                         taken.skipped.insert(name);
                         continue;
@@ -100,24 +112,74 @@ impl Scenario {
         }
         Ok(dimension)
     }
+
+    fn flag_slot(
+        &self,
+        name: &str,
+        setting: &Setting,
+        slots: &[Slot],
+        uses: &Uses,
+    ) -> Result<Slot> {
+        let is_named = |slot: &Slot| plain_name(&slot.name()) == name;
+        if let Some((owner, key)) = name.rsplit_once('.') {
+            let of_system = self.system.scopes().flat_map(slots_of);
+            return of_system.clone().find(is_named).ok_or_else(|| {
+                let with_the_key = of_system.clone().filter(|slot| slot.key.name == key);
+                let names: Vec<_> = with_the_key.map(|slot| slot.name()).collect();
+                unknown_in_system(name, owner, &names, of_system)
+            });
+        }
+
+        match slots.iter().copied().find(is_named) {
+            Some(slot) => Ok(slot),
+            None if call::ALL.iter().any(|key| key.name == name) => {
+                bail!(
+                    UnknownKey,
+                    "{name} is a key of a system's [[call]]; set it there, or as FROM.TO.{name}"
+                )
+            }
+            None if keys::named(name).next().is_some() => Err(not_honoured(name, uses)),
+            None => Err(keys::unknown(
+                name,
+                &setting.items,
+                slots.iter().map(Slot::name),
+            )),
+        }
+    }
 }
 
-fn flag_slot(name: &str, setting: &Setting, slots: &[Slot], uses: &Uses) -> Result<Slot> {
-    match slots.iter().find(|slot| slot.name() == name) {
-        Some(slot) => Ok(*slot),
-        None if keys::named(name).next().is_some() => Err(not_honoured(name, uses)),
-        None => Err(keys::unknown(
-            name,
-            &setting.items,
-            slots.iter().map(Slot::name),
-        )),
-    }
+fn slots_of(scope: Scope) -> impl Iterator<Item = Slot> + Clone {
+    keys::of_table(scope).map(move |key| Slot { scope, key })
+}
+
+/// `with_its_key` names the system's slots that end as this name does.
+fn unknown_in_system(
+    name: &str,
+    owner: &str,
+    with_its_key: &[String],
+    all: impl Iterator<Item = Slot>,
+) -> Error {
+    let all: Vec<_> = all.map(|slot| slot.name()).collect();
+    let likeliest = text::nearest(name, with_its_key)
+        .or_else(|| with_its_key.iter().find(|known| known.contains(owner)))
+        .or_else(|| text::nearest(name, &all))
+        .or(with_its_key.first());
+
+    let remedy = match likeliest {
+        Some(near) => format!("did you mean {near}?"),
+        None if all.is_empty() => "the scenario has no [services]".into(),
+        None => "write SERVICE.KEY, or FROM.TO.KEY for a call".into(),
+    };
+    let problem = format!("unknown key {}; {remedy}", text::excerpt(name));
+    Error::new(problem)
+        .of_kind(ErrorKind::UnknownKey)
+        .about(name)
 }
 
 /// What to call a part of the file that the command passes over, or why it may not.
 fn skip(slot: Slot, slots: &[Slot], uses: &Uses) -> Result<String> {
     let table = slot.table();
-    if slot.is_of_a_tier() {
+    if slot.scope.is_a_layer() {
         // Passing over the tiers would answer for the default policy, which none of them has.
         if uses.takes(&policy::ATTEMPTS) {
             let problem = format!(
@@ -147,32 +209,51 @@ fn not_honoured(name: &str, uses: &Uses) -> Error {
         .about(name)
 }
 
-/// The command's keys, with those of a fallback and of tiers only if the user gave any.
+/// The command's keys, with those of a fallback and of layers only if the user gave any.
 fn slots_in_play(uses: &Uses, given: &[Dimension]) -> Vec<Slot> {
     let mut scopes: BTreeSet<_> = given.iter().map(|dimension| dimension.slot.scope).collect();
     scopes.insert(Scope::Main);
 
     let mut slots = uses.slots();
     slots.retain(|slot| scopes.contains(&slot.scope));
-    for &scope in scopes
-        .iter()
-        .filter(|scope| matches!(scope, Scope::Tier(_)))
-    {
-        slots.extend(policy::ALL.iter().map(|&key| Slot { scope, key }));
-    }
+    slots.extend(
+        scopes
+            .into_iter()
+            .filter(|scope| scope.is_a_layer())
+            .flat_map(slots_of),
+    );
     slots
 }
 
-/// The values of a key that the user left out. `None` for a tier's key that follows `[policy]`.
+/// The values of a key that the user left out. `None` for a layer's key that follows the main
+/// table's.
 pub(super) fn implied(slot: Slot, uses: &Uses, given: &[Dimension]) -> Result<Option<Dimension>> {
-    let find = |key: &'static AnyKey| {
-        let slot = Slot { key, ..slot };
+    let find_in = |scope, key: &'static AnyKey| {
+        let slot = Slot { scope, key };
         given
             .iter()
             .rfind(|dimension| dimension.slot == slot && dimension.is_given())
     };
+    let find = |key| find_in(slot.scope, key);
+    let is_left_to_it = find_in(Scope::Main, slot.key).is_none() || !slot.scope.is_a_layer();
+
+    let is_another_incident = slot.key.is(&fleet::INCIDENT_FAILURE_RATE)
+        && find(&fleet::INCIDENT_WORKERS_LOST)
+            .or(find(&fleet::INCIDENT_LATENCY_FACTOR))
+            .is_some();
+    if is_another_incident && is_left_to_it {
+        return Ok(Some(Dimension::new(
+            slot,
+            vec![slot.key.read("0")?],
+            Source::Default,
+        )));
+    }
+
+    // A layer's preset settles its whole policy, and its bucket unless `[fleet]` has one.
     let named_presets = find(&policy::PRESET);
-    if slot.is_of_a_tier() && named_presets.is_none() {
+    let is_up_to_a_preset =
+        slot.key.section == Section::Policy || fleet::BUCKET.contains(&slot.key) && is_left_to_it;
+    if slot.scope.is_a_layer() && !(named_presets.is_some() && is_up_to_a_preset) {
         return Ok(None);
     }
     let presets: Vec<_> = named_presets

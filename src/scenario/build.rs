@@ -95,8 +95,9 @@ impl<'g> Row<'g> {
     }
 
     fn history(&self) -> Option<&'g Arc<Recording>> {
+        let given_in = self.dimension(&HISTORY)?.slot.scope;
         let mut histories = self.grid.histories.iter();
-        let own = histories.find(|(scope, _)| *scope == self.scope);
+        let own = histories.find(|(scope, _)| *scope == given_in);
         own.map(|(_, history)| history)
     }
 

@@ -71,7 +71,7 @@ impl Dimension {
 
         match &self.source {
             Source::File(place) => error.at(place),
-            Source::Flag if name != self.slot.flag() => {
+            Source::Flag if name != self.slot.flag() && !self.slot.scope.is_a_layer() => {
                 error.at(format_args!("--{}", self.slot.flag()))
             }
             Source::Flag | Source::Preset | Source::Default => error,

@@ -1,8 +1,9 @@
 //! Reading a scenario from TOML.
 
 use super::given::{Origin, Scenario, Setting};
-use super::key::{Scope, Section, Slot, plain_name};
-use super::keys;
+use super::key::{AnyKey, Scope, Section, Slot, plain_name};
+use super::keys::{self, call};
+use super::system::{Mention, SystemShape, WrittenCall};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::files::{Files, unreadable};
 use crate::model::fleet::MOST_TIERS;
@@ -14,6 +15,8 @@ use toml::Spanned;
 use toml::de::{DeArray, DeTable, DeValue};
 
 const LARGEST_FILE: u64 = 1 << 20;
+const SYSTEM_FORM: &str =
+    "a system has a [services.NAME] table for each service, and a [[call]] table for each call";
 
 impl Scenario {
     /// Reads a scenario file of up to 1 MiB. Paths in it are relative to its folder.
@@ -39,18 +42,14 @@ impl Scenario {
 
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         Ok(Self {
-            settings: TomlReader::read(&text, &name)?,
             folder: path.parent().unwrap_or(path).into(),
-            files: Files::default(),
+            ..TomlReader::read(&text, &name)?
         })
     }
 
     /// Reads the text of a scenario file.
     pub fn from_toml(text: &str) -> Result<Self> {
-        Ok(Self {
-            settings: TomlReader::read(text, "scenario")?,
-            ..Self::default()
-        })
+        TomlReader::read(text, "scenario")
     }
 }
 
@@ -61,7 +60,7 @@ struct TomlReader<'a> {
 }
 
 impl<'a> TomlReader<'a> {
-    fn read(text: &'a str, file: &'a str) -> Result<Vec<Setting>> {
+    fn read(text: &'a str, file: &'a str) -> Result<Scenario> {
         let mut reader = Self {
             text,
             file,
@@ -69,6 +68,8 @@ impl<'a> TomlReader<'a> {
         };
         let document = DeTable::parse(text).map_err(|error| reader.syntax_error(&error))?;
 
+        let mut services = None;
+        let mut calls = None;
         for (name, value) in document.get_ref() {
             let place = reader.place(name.span().start);
             let name = plain_name(name.get_ref());
@@ -82,19 +83,111 @@ impl<'a> TomlReader<'a> {
                         "{place}: write each tier as a [[tier]] table, {MOST_TIERS} at most"
                     )
                 }
-                ("fallback", DeValue::Table(table)) => {
-                    reader.table(table, Section::Service, Scope::Fallback)?
-                }
+                ("fallback", DeValue::Table(table)) => reader.layer(table, Scope::Fallback)?,
+                ("services", _) if services.is_none() => services = Some((value.get_ref(), place)),
+                ("call", _) if calls.is_none() => calls = Some((value.get_ref(), place)),
                 (_, DeValue::Table(table)) => {
                     let section = section(&name).map_err(|error| error.at(place))?;
-                    reader.table(table, section, Scope::Main)?;
+                    let keys = keys::all().filter(|key| key.section == section);
+                    reader.table(table, &Vec::from_iter(keys), Scope::Main)?;
                 }
                 (_, value) => {
                     return Err(misplaced(&name, &items(value).unwrap_or_default()).at(place));
                 }
             }
         }
-        Ok(reader.settings)
+
+        let system = match (services, calls) {
+            (None, None) => SystemShape::default(),
+            (Some((DeValue::Table(services), place)), Some((DeValue::Array(calls), _))) => {
+                reader.system(services, calls, &place)?
+            }
+            (Some((_, place)), _) | (_, Some((_, place))) => {
+                bail!(InvalidFile, "{place}: {SYSTEM_FORM}")
+            }
+        };
+        Ok(Scenario {
+            settings: reader.settings,
+            system,
+            ..Scenario::default()
+        })
+    }
+
+    fn system(&mut self, services: &DeTable, calls: &DeArray, place: &str) -> Result<SystemShape> {
+        let service_tables = self.tables(services.values())?;
+        let call_tables = self.tables(calls.iter())?;
+
+        let mention = |name: &Spanned<_>| Mention {
+            name: format!("{}", name.get_ref()),
+            place: self.place(name.span().start),
+        };
+        let names: Vec<_> = services.keys().map(mention).collect();
+        let ends = |(call, table): (&Spanned<DeValue>, &&DeTable)| {
+            let Some(to) = self.end_of_call(table, &call::TO)? else {
+                let place = self.place(call.span().start);
+                bail!(
+                    MissingKey,
+                    "{place}: this [[call]] needs `to`, the name of a service"
+                );
+            };
+            Ok(WrittenCall {
+                from: self.end_of_call(table, &call::FROM)?,
+                to,
+            })
+        };
+        let ends: Vec<_> = calls
+            .iter()
+            .zip(&call_tables)
+            .map(ends)
+            .collect::<Result<_>>()?;
+        let system = SystemShape::new(&names, &ends, place)?;
+
+        for (scope, name) in system.service_scopes().zip(&system.services) {
+            let own = names.iter().position(|own| own.name == *name);
+            self.layer(service_tables[own.expect("it came from there")], scope)?;
+        }
+        for (scope, table) in system.call_scopes().zip(call_tables) {
+            self.layer(table, scope)?;
+        }
+        Ok(system)
+    }
+
+    fn tables<'d, 'i: 'd>(
+        &self,
+        values: impl Iterator<Item = &'d Spanned<DeValue<'i>>>,
+    ) -> Result<Vec<&'d DeTable<'i>>> {
+        let table = |value: &'d Spanned<DeValue<'i>>| match value.get_ref().as_table() {
+            Some(table) => Ok(table),
+            None => bail!(
+                InvalidFile,
+                "{}: {SYSTEM_FORM}",
+                self.place(value.span().start)
+            ),
+        };
+        values.map(table).collect()
+    }
+
+    fn end_of_call(&self, table: &DeTable, key: &AnyKey) -> Result<Option<Mention>> {
+        let mut found = table
+            .iter()
+            .filter(|(name, _)| plain_name(name.get_ref()) == key.name);
+        let Some((name, value)) = found.next() else {
+            return Ok(None);
+        };
+
+        let place = self.place(name.span().start);
+        match item(value.get_ref()).filter(|_| found.next().is_none()) {
+            Some(name) => Ok(Some(Mention { name, place })),
+            None => bail!(
+                InvalidFile,
+                "{place}: {} takes the name of one service",
+                key.name
+            ),
+        }
+    }
+
+    fn layer(&mut self, table: &DeTable, scope: Scope) -> Result<()> {
+        self.table(table, &Vec::from_iter(keys::of_table(scope)), scope)
     }
 
     fn tiers(&mut self, tiers: &DeArray, place: &str) -> Result<()> {
@@ -109,15 +202,20 @@ impl<'a> TomlReader<'a> {
                     "{place}: [[tier]] number {number} is empty; give it a key, such as attempts"
                 );
             }
-            self.table(table, Section::Policy, Scope::Tier(index))?;
+            self.layer(table, Scope::Tier(index))?;
         }
         Ok(())
     }
 
-    fn table(&mut self, table: &DeTable, section: Section, scope: Scope) -> Result<()> {
+    fn table(&mut self, table: &DeTable, keys: &[&'static AnyKey], scope: Scope) -> Result<()> {
         for (name, value) in table {
             let place = self.place(name.span().start);
             let name = plain_name(name.get_ref());
+            if matches!(scope, Scope::Call(..))
+                && [call::FROM.name, call::TO.name].contains(&name.as_str())
+            {
+                continue;
+            }
             let Some(items) = items(value.get_ref()) else {
                 let name = text::excerpt(&name);
                 bail!(
@@ -125,7 +223,7 @@ impl<'a> TomlReader<'a> {
                     "{place}: {name} takes a value or a list of values, not a table"
                 );
             };
-            let Some(key) = keys::named(&name).find(|key| key.section == section) else {
+            let Some(&key) = keys.iter().find(|key| key.name == name) else {
                 return Err(misplaced(&name, &items).at(place));
             };
 
@@ -181,7 +279,9 @@ fn section(name: &str) -> Result<Section> {
     }
 
     let sections = Section::iter().map(|section| section.to_string());
-    let known: Vec<_> = sections.chain(["fallback".into(), "tier".into()]).collect();
+    let known: Vec<_> = sections
+        .chain(["fallback", "tier", "services"].map(String::from))
+        .collect();
     let remedy = match text::nearest(name, &known) {
         Some(near) => format!("did you mean [{near}]?"),
         None => format!("the sections are {}", text::list(&known, "and")),
@@ -198,7 +298,10 @@ fn misplaced(name: &str, items: &[String]) -> Error {
     let Some(key) = keys::named(name).next() else {
         return keys::unknown(name, items, keys::all().map(|key| key.name.to_owned()));
     };
-    let problem = format!("{name} belongs under [{}]; move it there", key.section);
+    let problem = match key.section {
+        Section::Call => format!("{name} belongs under a [[call]] of a system; move it there"),
+        section => format!("{name} belongs under [{section}]; move it there"),
+    };
     Error::new(problem)
         .of_kind(ErrorKind::InvalidFile)
         .about(name)

@@ -1,119 +1,76 @@
 //! From a row's values to a fleet, with the checks that involve more than one key.
 
-use super::dimension::Source;
-use super::grid::{Grid, Row};
+use super::grid::Row;
 use super::key::{AnyKey, Key, Scope, any_keys};
 use super::keys::fleet::*;
-use super::keys::{batch, policy, service};
-use super::typed::KeyType;
+use super::keys::{batch, call, policy, service};
 use super::value::Value;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::model::builder::lacks;
 use crate::model::fleet::{
-    BatchJob, Breaker, BreakerStops, Bucket, Budget, Contention, Defences, Fleet, Incident,
-    MOST_TIERS, Server, Span, Spike, Tier,
+    BatchJob, Breaker, BreakerStops, Bucket, BucketRule, Budget, ConcurrentBudget, Contention,
+    Defences, Dependency, Fleet, Incident, Server, Span, Spike, Station, Tier,
 };
+use crate::model::policy::Policy;
 use crate::model::units::{Seconds, Share};
 use crate::text;
 
+/// The calls that one request may become, before any retry.
+const MOST_FIRST_CALLS: f64 = 1e6;
+
 /// Keys that do nothing unless another is set, with an example of that other.
-static DEPENDENT: [(&AnyKey, &AnyKey, &str); 10] = [
+static DEPENDENT: [(&AnyKey, &AnyKey, &str); 18] = [
     (&BUCKET_SIZE.any, &RETRY_BUDGET.any, "10%"),
+    (
+        &MIN_CONCURRENT_RETRIES.any,
+        &CONCURRENT_RETRY_BUDGET.any,
+        "20%",
+    ),
+    (&MAX_TOKENS.any, &TOKEN_BUCKET.any, "aws"),
+    (&TOKEN_REFILL.any, &TOKEN_BUCKET.any, "aws"),
+    (&TOKEN_COST.any, &TOKEN_BUCKET.any, "aws"),
+    (&TIMEOUT_TOKEN_COST.any, &TOKEN_BUCKET.any, "aws"),
     (&BREAKER_WINDOW.any, &BREAKER_THRESHOLD.any, "50%"),
+    (&BREAKER_MIN_CALLS.any, &BREAKER_THRESHOLD.any, "50%"),
     (&BREAKER_STOPS.any, &BREAKER_THRESHOLD.any, "50%"),
     (&BREAKER_COOLDOWN.any, &BREAKER_THRESHOLD.any, "50%"),
     (&INCIDENT_AT.any, &INCIDENT_LENGTH.any, "1m"),
     (&INCIDENT_LENGTH.any, &INCIDENT_AT.any, "1m"),
     (&INCIDENT_FAILURE_RATE.any, &INCIDENT_AT.any, "1m"),
+    (&INCIDENT_WORKERS_LOST.any, &INCIDENT_AT.any, "1m"),
+    (&INCIDENT_LATENCY_FACTOR.any, &INCIDENT_AT.any, "1m"),
     (&SPIKE_AT.any, &SPIKE_LENGTH.any, "10s"),
     (&SPIKE_LENGTH.any, &SPIKE_AT.any, "1m"),
     (&SPIKE_FACTOR.any, &SPIKE_AT.any, "1m"),
 ];
-
-impl Grid {
-    /// The grid with `tiers` set to the number of `[[tier]]` tables, unless the user set it.
-    pub fn with_tiers_counted(&self) -> Result<Self> {
-        match self.tier_tables() {
-            tables if tables > 1 && !self.is_given(&TIERS) => {
-                self.with(&TIERS, &tables.to_string())
-            }
-            _ => Ok(self.clone()),
-        }
-    }
-
-    /// A flag sets `[policy]`, which does nothing if every tier has a value of its own.
-    pub fn check_flags_reach_a_tier(&self) -> Result<()> {
-        let is_flag = |key| {
-            self.dimension(key)
-                .is_some_and(|one| one.source == Source::Flag)
-        };
-        let Some(key) = policy::ALL
-            .iter()
-            .find(|key| is_flag(key) && self.every_tier_sets(key))
-        else {
-            return Ok(());
-        };
-
-        let tiers = (1..=self.tier_tables()).map(|tier| format!("tier {tier}"));
-        let problem = format!(
-            "the flag would change nothing, as every [[tier]] ({}) sets {} itself or through a \
-             preset; change it there, or take it out of the tiers that should follow the flag",
-            text::list(tiers, "and"),
-            key.name
-        );
-        Err(self.first().error(key, problem))
-    }
-
-    /// Whether no tier, in any row, takes the key from `[policy]`.
-    pub(super) fn every_tier_sets(&self, key: &AnyKey) -> bool {
-        let tables = self.tier_tables();
-        tables > 0
-            && self.values(&TIERS).all(|tiers| tiers as usize <= tables)
-            && (0..tables).all(|tier| self.find(Scope::Tier(tier), key).is_some())
-    }
-
-    fn tier_tables(&self) -> usize {
-        (0..MOST_TIERS)
-            .take_while(|&tier| self.has_scope(Scope::Tier(tier)))
-            .count()
-    }
-}
 
 impl Row<'_> {
     pub fn fleet(&self) -> Result<Fleet> {
         if self.grid.uses.takes(&DURATION) && self.get(&RATE).is_none() {
             return Err(self.error(&RATE, "give the new requests a second, such as 20"));
         }
-        for (key, other, example) in DEPENDENT {
-            if !self.has_default(key) {
-                self.needs(key, other, example)?;
-            }
-        }
+        self.check_dependent_keys()?;
 
-        let tiers = self.tiers()?;
-        let incident = self
-            .span(&INCIDENT_AT, &INCIDENT_LENGTH)?
-            .map(|span| Incident {
-                span,
-                failure_rate: self.get(&INCIDENT_FAILURE_RATE),
-            });
         let spike = self.span(&SPIKE_AT, &SPIKE_LENGTH)?.map(|span| Spike {
             span,
             factor: self.get(&SPIKE_FACTOR),
         });
-
-        Ok(Fleet {
+        let mut fleet = Fleet {
             rate: self.get(&RATE).unwrap_or_default(),
             duration: self.get(&DURATION),
-            clients: self.get(&CLIENTS),
-            network_delay: self.get(&NETWORK_DELAY),
-            service: self.service_for(&tiers[tiers.len() - 1].policy)?,
-            rate_limit: self.rate_limit()?,
-            tiers,
-            server: self.server()?,
-            incident,
             spike,
-        })
+            tiers: Vec::new(),
+            stations: Vec::new(),
+            dependencies: Vec::new(),
+        };
+
+        if self.grid.system.is_empty() {
+            fleet.tiers = self.tiers()?;
+            fleet.stations = vec![self.station("", [fleet.innermost()])?];
+        } else {
+            self.add_system(&mut fleet)?;
+        }
+        Ok(fleet)
     }
 
     /// The fleet's requests are the job's, so it has no rate and no duration.
@@ -122,7 +79,7 @@ impl Row<'_> {
         fleet.rate = 0.0;
         fleet.duration = Seconds::ZERO;
         // A batch does not count duplicates, so no random numbers go to them.
-        fleet.service.lost_reply_share = Share::NONE;
+        fleet.stations[0].service.lost_reply_share = Share::NONE;
         let job = BatchJob {
             requests: self.get(&batch::REQUESTS),
             concurrency: self.get(&batch::CONCURRENCY),
@@ -150,22 +107,127 @@ impl Row<'_> {
             return Err(self.error(&TIERS, problem));
         }
 
-        let tier = |index| {
-            let row = self.scoped(Scope::Tier(index)).unwrap_or(*self);
-            Ok(Tier {
-                policy: row.policy()?,
-                defences: row.defences(),
-            })
-        };
-        let tiers: Vec<Tier> = (0..count).map(tier).collect::<Result<_>>()?;
+        (0..count)
+            .map(|index| self.within(Scope::Tier(index)).tier())
+            .collect()
+    }
 
-        let has_bucket = tiers.iter().any(|tier| tier.defences.bucket.is_some());
-        if !has_bucket && !self.varies(&policy::PRESET) {
-            for key in BUCKET.iter().filter(|key| self.grid.is_given(key)) {
-                self.needs(key, &TOKEN_BUCKET, "aws")?;
-            }
+    fn add_system(&self, fleet: &mut Fleet) -> Result<()> {
+        let system = &self.grid.system;
+        if self.get(&TIERS) > 1 || self.grid.tier_tables() > 0 {
+            let problem =
+                "a system has no tiers; make each layer a service, with a [[call]] to the next";
+            return Err(self.error(&TIERS, problem));
         }
-        Ok(tiers)
+
+        for (index, (scope, route)) in system.call_scopes().zip(&system.calls).enumerate() {
+            let row = self.within(scope);
+            let is_optional = row.get(&call::OPTIONAL);
+            let Some(from) = route.from else {
+                if is_optional {
+                    return Err(row.error(
+                        &call::OPTIONAL,
+                        "the clients outside have no caller to spare; remove it",
+                    ));
+                }
+                fleet.tiers.push(row.tier()?);
+                continue;
+            };
+
+            let place = system.calls[..=index]
+                .iter()
+                .filter(|own| own.from == route.from)
+                .count();
+            fleet.dependencies.push(Dependency {
+                name: route.name,
+                from,
+                to: route.to,
+                stage: row.get(&call::STAGE).unwrap_or(place as u32),
+                is_optional,
+                tier: row.tier()?,
+            });
+        }
+        fleet.dependencies.sort_by_key(|own| (own.from, own.stage));
+
+        for (index, (scope, name)) in system.service_scopes().zip(&system.services).enumerate() {
+            let inside = fleet
+                .dependencies
+                .iter()
+                .filter(|own| own.to == index)
+                .map(|own| &own.tier);
+            let callers = inside.chain(fleet.tiers.iter().filter(|_| index == 0));
+            let station = self
+                .within(scope)
+                .station(name, callers.map(|tier| &tier.policy))?;
+            fleet.stations.push(station);
+        }
+        self.check_fan_out(fleet)
+    }
+
+    fn check_fan_out(&self, fleet: &Fleet) -> Result<()> {
+        let calls: f64 = fleet.first_calls().iter().sum();
+        if calls <= MOST_FIRST_CALLS {
+            return Ok(());
+        }
+
+        let rows = self
+            .grid
+            .system
+            .call_scopes()
+            .map(|scope| self.within(scope));
+        let widest = rows
+            .max_by_key(|row| row.get(&call::FAN_OUT))
+            .unwrap_or(*self);
+        let problem = format!(
+            "too large: one request becomes {calls:.1e} calls before any retry, over the limit of {}; lower a fan_out",
+            text::number(MOST_FIRST_CALLS)
+        );
+        Err(widest
+            .error(&call::FAN_OUT, problem)
+            .of_kind(ErrorKind::TooLarge))
+    }
+
+    fn tier(&self) -> Result<Tier> {
+        Ok(Tier {
+            policy: self.policy()?,
+            defences: self.defences(),
+            clients: self.get(&CLIENTS),
+            fan_out: self.get(&call::FAN_OUT),
+            propagates_deadline: self.get(&call::PROPAGATE_DEADLINE),
+        })
+    }
+
+    /// The service is checked against each of the policies that call it: one at least.
+    fn station<'p>(
+        &self,
+        name: &'static str,
+        callers: impl IntoIterator<Item = &'p Policy>,
+    ) -> Result<Station> {
+        let services = callers.into_iter().map(|policy| self.service_for(policy));
+        let service = services.collect::<Result<Vec<_>>>()?.swap_remove(0);
+
+        let incident = self
+            .span(&INCIDENT_AT, &INCIDENT_LENGTH)?
+            .map(|span| Incident {
+                span,
+                failure_rate: self.get(&INCIDENT_FAILURE_RATE),
+                workers_lost: self.get(&INCIDENT_WORKERS_LOST),
+                latency_factor: self.get(&INCIDENT_LATENCY_FACTOR),
+            });
+
+        // A service of a system stays unlimited if it says so itself.
+        let server = self.server()?;
+        let says_so = self.scope.is_a_layer() && self.grid.find(self.scope, &WORKERS).is_some();
+        let is_open = server.workers.is_none() && !says_so;
+        Ok(Station {
+            name,
+            service,
+            rate_limit: self.rate_limit()?,
+            server,
+            incident,
+            network_delay: self.get(&NETWORK_DELAY),
+            planned_in: is_open.then(|| self.get(&WORKERS_PER_REPLICA)),
+        })
     }
 
     fn defences(&self) -> Defences {
@@ -173,41 +235,56 @@ impl Row<'_> {
             share,
             size: self.get(&BUCKET_SIZE),
         });
+        let concurrent_budget = self
+            .get(&CONCURRENT_RETRY_BUDGET)
+            .map(|share| ConcurrentBudget {
+                share,
+                least: self.get(&MIN_CONCURRENT_RETRIES),
+            });
 
-        let cooldown = match self.get(&BREAKER_STOPS) {
-            BreakerStops::Calls => Some(self.get(&BREAKER_COOLDOWN)),
-            BreakerStops::Retries => None,
-        };
-        let breaker = self
-            .get(&BREAKER_THRESHOLD)
-            .map(|threshold| Breaker::new(threshold, self.get(&BREAKER_WINDOW), cooldown));
+        let window = self.get(&BREAKER_WINDOW);
+        let breaker = self.get(&BREAKER_THRESHOLD).map(|threshold| Breaker {
+            window,
+            least_calls: self
+                .get(&BREAKER_MIN_CALLS)
+                .map_or(window, |calls| calls.min(window)),
+            threshold,
+            cooldown: match self.get(&BREAKER_STOPS) {
+                BreakerStops::Calls => Some(self.get(&BREAKER_COOLDOWN)),
+                BreakerStops::Retries => None,
+            },
+        });
 
         Defences {
             budget,
+            concurrent_budget,
             bucket: self.bucket(),
             breaker,
         }
     }
 
     fn bucket(&self) -> Option<Bucket> {
-        let usual = self.of_bucket(&TOKEN_BUCKET)?.usual_bucket();
-        let cost = self.of_bucket(&TOKEN_COST).unwrap_or(usual.cost);
+        let usual = self.bucket_rule()?.usual_bucket();
+        let cost = self.get(&TOKEN_COST).unwrap_or(usual.cost);
         Some(Bucket {
             rule: usual.rule,
-            size: self.of_bucket(&MAX_TOKENS).unwrap_or(usual.size),
-            refill: self.of_bucket(&TOKEN_REFILL).unwrap_or(usual.refill),
+            size: self.get(&MAX_TOKENS).unwrap_or(usual.size),
+            refill: self.get(&TOKEN_REFILL).unwrap_or(usual.refill),
             cost,
-            timeout_cost: self.of_bucket(&TIMEOUT_TOKEN_COST).unwrap_or(cost),
+            timeout_cost: self.get(&TIMEOUT_TOKEN_COST).unwrap_or(cost),
         })
     }
 
-    /// Each tier has the bucket of its own preset, but for the keys that the user set.
-    fn of_bucket<T: for<'v> KeyType<'v>>(&self, key: &Key<Option<T>>) -> Option<T> {
-        if self.grid.is_given(key) {
-            return self.get(key);
-        }
-        let setting = self.get(&policy::PRESET)?.setting(key.name)?;
-        T::from_value(&key.read(setting).ok()?)
+    /// gRPC throttles only when it is configured to, which any of a bucket's figures does.
+    fn bucket_rule(&self) -> Option<BucketRule> {
+        let is_grpc = self
+            .get(&policy::PRESET)
+            .is_some_and(|preset| preset.name == "grpc");
+        let is_given = |key: &AnyKey| self.dimension(key).is_some_and(|own| own.is_given());
+        let is_configured =
+            is_grpc && !is_given(&TOKEN_BUCKET) && BUCKET.iter().any(|key| is_given(key));
+        self.get(&TOKEN_BUCKET)
+            .or(is_configured.then_some(BucketRule::Grpc))
     }
 
     fn server(&self) -> Result<Server> {
@@ -228,6 +305,7 @@ impl Row<'_> {
         Ok(Server {
             workers: self.get(&WORKERS),
             queue: self.get(&QUEUE),
+            queue_order: self.get(&QUEUE_ORDER),
             max_queue_wait: self.get(&MAX_QUEUE_WAIT),
             drops_abandoned: self.get(&DROP_ABANDONED),
             slowdown: self.get(&SLOWDOWN),
@@ -256,12 +334,33 @@ impl Row<'_> {
         }))
     }
 
-    /// Refuses a key that means nothing without another.
-    fn needs(&self, key: &AnyKey, other: &AnyKey, example: &str) -> Result<()> {
-        let is_set = |key| *self.value(key) != Value::None;
-        if is_set(key) && !is_set(other) && !self.is_off(other) {
-            return Err(self.blame(key, lacks(other.name, example)));
+    /// Refuses a key that means nothing without another, if no layer that follows it has that other.
+    fn check_dependent_keys(&self) -> Result<()> {
+        let tiers = (0..self.get(&TIERS) as usize).map(Scope::Tier);
+        let layers: Vec<_> = tiers.chain(self.grid.system.scopes()).collect();
+
+        for dimension in self.grid.dimensions.iter().filter(|own| own.is_given()) {
+            let slot = dimension.slot;
+            let Some(&(key, other, example)) = DEPENDENT.iter().find(|own| own.0 == slot.key)
+            else {
+                continue;
+            };
+            let own = self.within(slot.scope);
+            let rows = layers.iter().map(|&scope| self.within(scope)).chain([own]);
+            let mut followers =
+                rows.filter(|row| row.dimension(key).is_some_and(|seen| seen.slot == slot));
+
+            let is_set = !own.has_default(key) && *own.value(key) != Value::None;
+            if is_set && !followers.any(|row| row.has_or_lists(other)) {
+                return Err(own.blame(key, lacks(other.name, example)));
+            }
         }
         Ok(())
+    }
+
+    fn has_or_lists(&self, key: &AnyKey) -> bool {
+        let comes_with_a_preset =
+            key.is(&TOKEN_BUCKET) && (self.bucket_rule().is_some() || self.varies(&policy::PRESET));
+        *self.value(key) != Value::None || self.is_off(key) || comes_with_a_preset
     }
 }

@@ -1,6 +1,7 @@
 //! Keys and values as the user gave them.
 
 use super::key::{Slot, plain_name};
+use super::system::SystemShape;
 use crate::files::Files;
 use std::fmt;
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 pub struct Scenario {
     /// A later setting beats an earlier one.
     pub(super) settings: Vec<Setting>,
+    pub(super) system: SystemShape,
     /// What paths in the file are relative to.
     pub(super) folder: PathBuf,
     pub(super) files: Files,
@@ -50,7 +52,8 @@ impl Scenario {
     }
 
     /// Sets a key as its flag would, over any earlier value: `"500ms"`, `"1..8"`, `"10%,20%"`, `3`.
-    /// The keys of `[fallback]` start with `fallback_`.
+    /// The keys of `[fallback]` start with `fallback_`, and those of a system with the name of
+    /// their service or call: `checkout.workers`, `checkout.payment.attempts`.
     #[must_use]
     pub fn with(mut self, key: &str, value: impl fmt::Display) -> Self {
         self.settings.push(Setting {

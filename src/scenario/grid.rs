@@ -5,6 +5,7 @@ use super::key::{AnyKey, Key, Scope};
 use super::keys::{self, policy, run};
 use super::list;
 use super::parse::Shard;
+use super::system::SystemShape;
 use super::typed::KeyType;
 use super::uses::Uses;
 use super::value::Value;
@@ -25,6 +26,7 @@ pub struct Grid {
     /// What was skipped, and what to know of the presets.
     pub notes: Vec<String>,
     pub files: Files,
+    pub system: SystemShape,
     pub(super) histories: Vec<(Scope, Arc<Recording>)>,
     len: usize,
     /// Where each key stands in `dimensions`, by its scope and its address.
@@ -53,6 +55,7 @@ impl Grid {
             dimensions,
             notes: Vec::new(),
             files: Files::default(),
+            system: SystemShape::default(),
             histories: Vec::new(),
             len: 1,
             places,
@@ -229,6 +232,11 @@ impl<'g> Row<'g> {
             .then_some(Self { scope, ..*self })
     }
 
+    /// The same for a layer, which may have no key of its own.
+    pub fn within(&self, scope: Scope) -> Self {
+        Self { scope, ..*self }
+    }
+
     /// An invalid value, with the key, its value in this row and where it was given.
     pub fn error(&self, key: &AnyKey, problem: impl Into<String>) -> Error {
         self.blame(key, Error::new(problem))
@@ -246,8 +254,8 @@ impl<'g> Row<'g> {
         self.dimension(key).is_some_and(Dimension::is_list)
     }
 
-    /// A tier's key that is not set follows `[policy]`.
-    fn dimension(&self, key: &AnyKey) -> Option<&'g Dimension> {
+    /// A layer's key that is not set follows the main table's.
+    pub(super) fn dimension(&self, key: &AnyKey) -> Option<&'g Dimension> {
         self.grid
             .find(self.scope, key)
             .or_else(|| self.grid.dimension(key))

@@ -38,6 +38,7 @@ pub enum Section {
     Task,
     Batch,
     Fleet,
+    Call,
     Replay,
     Export,
     Log,
@@ -54,6 +55,9 @@ pub enum Scope {
     Fallback,
     /// Counted from 0, outermost first.
     Tier(usize),
+    /// Of a system: its place among the services or the calls, and its name.
+    Service(usize, &'static str),
+    Call(usize, &'static str),
 }
 
 /// A key in one scope.
@@ -126,7 +130,18 @@ impl PartialEq for AnyKey {
 impl Section {
     /// Whether its keys may be lists, and are columns of the results.
     pub fn spans_grid(self) -> bool {
-        self <= Self::Fleet
+        self <= Self::Call
+    }
+}
+
+impl Scope {
+    /// Whether what it leaves out follows the main tables.
+    pub fn is_a_layer(self) -> bool {
+        self > Self::Fallback
+    }
+
+    pub fn is_of_a_system(self) -> bool {
+        matches!(self, Self::Service(..) | Self::Call(..))
     }
 }
 
@@ -138,12 +153,13 @@ impl Slot {
         }
     }
 
-    /// `failure_rate`, `fallback_failure_rate`, `tier2_attempts`.
+    /// `failure_rate`, `fallback_failure_rate`, `tier2_attempts`, `checkout.workers`.
     pub fn name(&self) -> String {
         match self.scope {
             Scope::Main => self.key.name.into(),
             Scope::Fallback => format!("fallback_{}", self.key.name),
             Scope::Tier(tier) => format!("tier{}_{}", tier + 1, self.key.name),
+            Scope::Service(_, name) | Scope::Call(_, name) => format!("{name}.{}", self.key.name),
         }
     }
 
@@ -167,11 +183,9 @@ impl Slot {
             Scope::Main => self.key.section.to_string(),
             Scope::Fallback => "fallback".into(),
             Scope::Tier(_) => "tier".into(),
+            Scope::Service(..) => "services".into(),
+            Scope::Call(..) => "call".into(),
         }
-    }
-
-    pub fn is_of_a_tier(&self) -> bool {
-        matches!(self.scope, Scope::Tier(_))
     }
 }
 

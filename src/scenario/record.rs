@@ -3,9 +3,10 @@
 use super::dimension::{Dimension, Source};
 use super::grid::Grid;
 use super::key::{AnyKey, Scope};
-use super::keys::run;
+use super::keys::{call, run};
 use super::kind::Kind;
 use super::list;
+use super::system::Route;
 use super::value::Value;
 use crate::model::ties::without_drift;
 use serde_json::{Map, Value as Json, json};
@@ -19,6 +20,7 @@ impl Grid {
     /// The same, with only some of the keys.
     pub fn record_of(&self, is_wanted: impl Fn(&Dimension) -> bool) -> Map<String, Json> {
         let mut tables = Map::new();
+        let mut system = self.system_tables();
         for dimension in self
             .dimensions
             .iter()
@@ -27,6 +29,8 @@ impl Grid {
             let slot = dimension.slot;
             let table = match slot.scope {
                 Scope::Main | Scope::Fallback => tables.entry(slot.table()).or_insert(json!({})),
+                Scope::Service(_, name) => &mut system["services"][name],
+                Scope::Call(call, _) => &mut system["call"][call],
                 Scope::Tier(tier) => {
                     let tiers = tables.entry(slot.table()).or_insert(json!([]));
                     let tiers = tiers.as_array_mut().expect("just made an array");
@@ -42,13 +46,38 @@ impl Grid {
                 values => values.iter().map(|value| stored(slot.key, value)).collect(),
             };
         }
+        tables.extend(system);
         tables
+    }
+
+    /// Its services and calls, with no keys but the calls' ends.
+    fn system_tables(&self) -> Map<String, Json> {
+        let services = &self.system.services;
+        let call = |route: &Route| {
+            let from = route.from.map(|from| (call::FROM.name, services[from]));
+            Json::from_iter(
+                from.into_iter()
+                    .chain([(call::TO.name, services[route.to])]),
+            )
+        };
+
+        let tables = [
+            (
+                "services".into(),
+                services.iter().map(|name| (*name, json!({}))).collect(),
+            ),
+            ("call".into(), self.system.calls.iter().map(call).collect()),
+        ];
+        tables
+            .into_iter()
+            .filter(|_| !services.is_empty())
+            .collect()
     }
 
     /// A shell command that gives the same results.
     pub fn command_line(&self) -> String {
         let mut words = vec!["retrylab".to_owned(), self.uses.command.into()];
-        if self.has_scope(Scope::Tier(0)) {
+        if self.has_scope(Scope::Tier(0)) || !self.system.is_empty() {
             return words.join(" ") + " scenario.toml";
         }
 
@@ -76,8 +105,13 @@ impl Grid {
         // Values that differ by preset are no list of their own: the presets bring them back.
         let follows_presets = dimension.values.len() > 1 && !dimension.is_list();
         // Left out, an unset key could be set by a default, a preset or `[policy]`.
-        let overrides_something = dimension.source != Source::Default
-            && (dimension.is_given() || self.uses.default_of(key) != "none");
+        let overrides_main = dimension.slot.scope.is_a_layer()
+            && self
+                .dimension(key)
+                .is_some_and(|main| main.values != [Value::None]);
+        let overrides_something = overrides_main
+            || dimension.source != Source::Default
+                && (dimension.is_given() || self.uses.default_of(key) != "none");
 
         !key.is(&run::THREADS)
             && !follows_presets

@@ -9,7 +9,7 @@ use crate::logs::{DateOrder, DecimalMark};
 use crate::model::backoff::{CapOrder, GrowthKind, Jitter};
 use crate::model::builder::Cap;
 use crate::model::deadline::DeadlineRule;
-use crate::model::fleet::{BreakerStops, BucketRule};
+use crate::model::fleet::{BreakerStops, BucketRule, QueueOrder};
 use crate::model::hints::{HintRule, LongHint};
 use crate::model::latency::Percentile;
 use crate::model::rate_limit::{CallRate, LimitRule};
@@ -96,7 +96,8 @@ choices!(
     Half,
     HintRule,
     LimitRule,
-    LongHint
+    LongHint,
+    QueueOrder
 );
 
 /// A choice that may be left to the program: `None` for `auto`.

@@ -127,10 +127,29 @@ static IDLE: &[Idle] = &[
         when: |row| row.get(&BUSY_HOURS).is_none(),
     },
     Idle {
-        keys: any_keys![QUEUE, MAX_QUEUE_WAIT, DROP_ABANDONED],
+        keys: any_keys![QUEUE, QUEUE_ORDER, MAX_QUEUE_WAIT, DROP_ABANDONED],
         because: "workers are unlimited, so no call ever queues. Set workers",
         // With a target, the planner tries limited workers.
         when: |row| row.get(&WORKERS).is_none() && !is_planned(row),
+    },
+    Idle {
+        keys: any_keys![INCIDENT_WORKERS_LOST],
+        because: "workers are unlimited, and so are those that are left. Set workers",
+        when: |row| {
+            row.get(&WORKERS).is_none()
+                && !is_planned(row)
+                && row.get(&INCIDENT_WORKERS_LOST) < Share::ALL
+        },
+    },
+    Idle {
+        keys: any_keys![SPARE_RATE, WORKERS_PER_REPLICA],
+        because: "there is no target",
+        when: |row| !is_planned(row),
+    },
+    Idle {
+        keys: any_keys![WORKERS_PER_REPLICA],
+        because: "workers are given, so there is nothing to plan",
+        when: |row| !row.grid.leaves_workers_open(),
     },
     Idle {
         keys: any_keys![DROP_ABANDONED],
@@ -214,13 +233,18 @@ impl Grid {
                 // Any of them may reach the configuration.
                 return None;
             }
-            if slot.scope == Scope::Main && self.every_tier_sets(slot.key) {
-                return Some("every [[tier]] sets its own, or has a preset that does");
-            }
+        }
+        if slot.scope == Scope::Main && self.every_layer_sets(slot.key) {
+            return Some(match self.system.is_empty() {
+                true => "every [[tier]] sets its own, or has a preset that does",
+                false => "every service or call has its own",
+            });
         }
 
         // A key of [service] or of a tier holds for that alone, and any other for all of them.
-        let is_shared = slot.scope == Scope::Main && slot.key.section != Section::Service;
+        // In a system a call's keys can depend on a service's, and the other way round.
+        let is_shared = slot.scope == Scope::Main && slot.key.section != Section::Service
+            || !self.system.is_empty();
         let mut scopes: Vec<_> = self.dimensions.iter().map(|one| one.slot.scope).collect();
         scopes.retain(|&scope| is_shared || scope == slot.scope);
         scopes.dedup();

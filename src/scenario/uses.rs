@@ -12,6 +12,7 @@ pub struct Uses {
     /// Keys that it takes, so that one file serves several commands, but that never matter to it.
     pub unused: &'static [Unused],
     pub fallback: bool,
+    /// Whether it takes tiers and systems.
     pub tiers: bool,
     /// The key that the command line takes without a flag, before the scenario file.
     pub operand: Option<&'static AnyKey>,

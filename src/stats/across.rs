@@ -35,6 +35,45 @@ impl Estimate {
         })
     }
 
+    /// The same for runs in strata, each with its weight. The first is the usual one, and the runs
+    /// of the others are spread evenly over them.
+    pub fn stratified(strata: &[(f64, Vec<(f64, f64)>)]) -> Option<Self> {
+        if let [(_, parts)] = strata {
+            return Self::ratio(parts.iter().copied());
+        }
+
+        let total = |side: fn(&(f64, f64)) -> f64| -> f64 {
+            let mean = |parts: &[_]| parts.iter().map(side).sum::<f64>() / parts.len() as f64;
+            strata
+                .iter()
+                .map(|(weight, parts)| weight * mean(parts))
+                .sum()
+        };
+        let below = total(|part| part.1);
+        let value = total(|part| part.0) / below;
+
+        let mut variance = 0.0;
+        let mut spread_of_variance = 0.0;
+        for (weight, parts) in strata {
+            let residuals = Self::mean(parts.iter().map(|(above, below)| above - value * below))?;
+            // A kind of run may lie between those that were made, such as one that trouble only
+            // grazes.
+            let unseen = residuals.value / (2.0 * parts.len() as f64);
+            let own = (weight * libm::hypot(residuals.standard_error, unseen)).powi(2);
+            variance += own;
+            spread_of_variance += own * own / (parts.len() - 1) as f64;
+        }
+
+        // Welch and Satterthwaite's degrees of freedom. They are NaN if a stratum has one run, or
+        // all runs agree.
+        let freedom = variance * variance / spread_of_variance;
+        (below > 0.0).then_some(Self {
+            value,
+            standard_error: variance.sqrt() / below,
+            runs: (freedom as usize).max(1) + 1,
+        })
+    }
+
     pub fn mean(values: impl ExactSizeIterator<Item = f64> + Clone) -> Option<Self> {
         Self::ratio(values.map(|value| (value, 1.0)))
     }
@@ -107,6 +146,16 @@ mod tests {
                 "{freedom} {confidence}"
             );
         }
+    }
+
+    #[test]
+    fn strata_count_by_their_weights_and_not_by_their_runs() {
+        let calm = vec![(9.0, 10.0), (11.0, 10.0)];
+        let troubled = vec![(0.0, 10.0); 50];
+        let estimate = Estimate::stratified(&[(0.99, calm), (0.01, troubled)]).unwrap();
+        // The calm mean has a standard error of 1 in 10, and nearly all the weight.
+        assert!((estimate.value - 0.99).abs() < 1e-12);
+        assert!((estimate.standard_error - 0.099).abs() < 1e-4);
     }
 
     #[test]

@@ -97,6 +97,14 @@ impl Times {
         }
     }
 
+    /// With each duration so many times.
+    pub fn repeated(&self, times: u64) -> Self {
+        let mut all = self.clone();
+        let counts = all.exact.values_mut().chain(&mut all.buckets);
+        counts.for_each(|count| *count *= times);
+        all
+    }
+
     /// For each share, the least duration that so many are at or below. `None` if nothing was
     /// counted.
     pub fn quantiles<const N: usize>(&self, shares: [f64; N]) -> Option<[f64; N]> {

@@ -4,6 +4,7 @@
 
 mod agreement;
 pub mod batch;
+mod bisect;
 pub mod capacity;
 mod command;
 pub mod contention;

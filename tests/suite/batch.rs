@@ -43,6 +43,21 @@ fn independent_failures_follow_the_geometric_formulas() {
 }
 
 #[test]
+fn a_server_that_loses_workers_or_serves_the_newest_first_takes_a_batch_too() {
+    let job = "requests=100 concurrency=10 latency=1 workers=4";
+    let findings = run(Batch, &format!("{job} queue_order=fifo,lifo"));
+    assert_near(column(&findings, "finish_s")[1], 25.0, 1e-6);
+
+    // Two workers do 20 in the first ten seconds, and four the other 80.
+    let findings = run(
+        Batch,
+        &format!("{job} incident_at=0 incident_length=10 incident_workers_lost=50%"),
+    );
+    assert_eq!(first_cell(&findings, "total_calls"), 100.0);
+    assert_near(first_cell(&findings, "finish_s"), 30.0, 1e-6);
+}
+
+#[test]
 fn the_tabled_path_agrees_with_the_general_one() {
     let job = "requests=2000 concurrency=30 rate_limit=10/s latency=1 latency_p99=4 timeout=3";
     for more in [

@@ -1,9 +1,10 @@
 //! `capacity`.
 
 mod limits;
-mod naive;
 mod planner;
 mod published;
+mod rare;
+mod systems;
 mod theory;
 mod wording;
 
@@ -101,6 +102,9 @@ fn presets_bring_their_buckets() {
         50.0
     );
     assert_eq!(retries("preset=grpc max_tokens=6"), 2.0);
+    // gRPC throttles only when it is configured to.
+    let unthrottled = capacity(&format!("{ALWAYS_FAILING} preset=grpc"));
+    assert_eq!(figure(&unthrottled, "mean_calls"), 4.0);
     assert_eq!(
         figure(
             &capacity(&format!(
@@ -118,6 +122,66 @@ fn presets_bring_their_buckets() {
         figure(&nested, "calls"),
         2.0 * figure(&nested, "requests") + 35.0
     );
+    let bucket = nested.table.column("tier2_token_bucket").unwrap();
+    assert_eq!(
+        (bucket.show(0), bucket.role),
+        ("aws".into(), retrylab::findings::table::Role::Input)
+    );
+}
+
+#[test]
+fn a_breaker_opens_after_its_minimum_of_calls() {
+    let breaker =
+        "breaker_threshold=50% breaker_window=10 breaker_cooldown=1h breaker_min_calls=none,6,50";
+    let findings = capacity(&format!(
+        "failure_rate=1 attempts=1 rate=5 runs=1 {breaker}"
+    ));
+    assert_eq!(column(&findings, "calls"), [10.0, 6.0, 10.0]);
+}
+
+#[test]
+fn envoys_minimum_of_retries_is_a_loss_system() {
+    let keys = "rate=10 latency=0.1 failure_rate=1 attempts=2 base_delay=0.025 jitter=full";
+    let findings = capacity(&format!("{keys} concurrent_retry_budget=20%"));
+    // A retry holds one of three places for its wait and its call. Losses come in bunches, so the
+    // standard error of 300,000 requests is about 0.0007.
+    let refused = theory::erlang_b(10.0 * 0.1125, 3);
+    assert_near(figure(&findings, "mean_calls"), 2.0 - refused, 0.003);
+
+    // With many under way, retries are a fifth of them, and so a quarter of the first attempts.
+    let busy = "rate=5000 latency=1 failure_rate=1 attempts=2 base_delay=0 duration=1m runs=1";
+    let findings = capacity(&format!("{busy} concurrent_retry_budget=20%"));
+    assert_near(figure(&findings, "mean_calls"), 1.25, 0.01);
+}
+
+#[test]
+fn an_incident_can_take_workers_or_slow_calls_and_then_fails_none() {
+    let loss = "rate=8 latency=1 queue=0 attempts=1 workers=20 duration=1h runs=10 incident_at=0 incident_length=1h";
+    for (incident, load, workers) in [
+        ("incident_workers_lost=50%", 8.0, 10),
+        ("incident_latency_factor=2", 16.0, 20),
+    ] {
+        let findings = capacity(&format!("{loss} {incident}"));
+        // Four standard errors of 288,000 requests whose losses come in bunches.
+        assert_near(
+            figure(&findings, "success_rate"),
+            1.0 - theory::erlang_b(load, workers),
+            0.005,
+        );
+    }
+}
+
+#[test]
+fn last_in_first_out_has_the_same_mean_and_a_longer_tail_and_outlives_an_overload() {
+    let queue = "rate=8 latency=0.1 exponential_latency=true workers=1 duration=1h runs=20";
+    let findings = capacity(&format!("{queue} queue_order=fifo,lifo"));
+    // M/M/1: 1 / (10 − 8), with a standard error of about 0.007.
+    assert_near(column(&findings, "mean_time_s")[1], 0.5, 0.03);
+    let tails = column(&findings, "time_p99_s");
+    assert!(tails[1] > 1.5 * tails[0]);
+
+    let findings = capacity(&format!("{FRAGILE} queue_order=fifo,lifo"));
+    assert_eq!(column(&findings, "collapse_rate"), [1.0, 0.0]);
 }
 
 #[test]
@@ -246,7 +310,7 @@ fn each_chart_appears_when_it_has_something_to_show() {
     );
     assert_eq!(
         names("workers=unlimited target=99%"),
-        ["timeline", "collapse", "load"]
+        ["defences", "timeline", "collapse"]
     );
     assert_eq!(
         names("workers=unlimited target=99% attempts=1,2"),

@@ -59,6 +59,12 @@ struct ServiceSettings {
 }
 
 impl Service {
+    /// One that answers at once, and never fails.
+    pub(crate) fn flawless() -> Self {
+        let built = Self::builder().failure_rate(Share::NONE).build();
+        built.expect("it is valid")
+    }
+
     /// Starts from a service that answers at once. It needs a failure rate, or outages.
     pub fn builder() -> ServiceBuilder {
         ServiceBuilder::default()

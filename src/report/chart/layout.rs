@@ -1,5 +1,6 @@
 //! A whole chart: its title, rows of panels and legend.
 
+use super::diagram;
 use super::font::Font;
 use super::legend::Legend;
 use super::panel::{self, PanelLayout};
@@ -39,6 +40,8 @@ pub fn lay_out(chart: &Chart, medium: Medium) -> Drawing {
         top = drawing.paragraph(&chart.subtitle, Font::LABEL, MUTED, (margin, top), inner);
         top += ROW_GAP;
     }
+
+    top = diagram::draw(&chart.diagram, (margin, top), inner, &mut drawing);
 
     let shared = Legend::shared(&chart.panels);
     let row = PanelRow {

@@ -1,5 +1,6 @@
 //! Charts. Each is laid out once as shapes, which plotters then draws as SVG or PNG.
 
+mod diagram;
 mod extent;
 mod font;
 mod frame;

@@ -1,6 +1,7 @@
 //! Every key, declared once, in a file for each section.
 
 pub mod batch;
+pub mod call;
 pub mod evidence;
 pub mod export;
 pub mod fleet;
@@ -13,7 +14,7 @@ pub mod run;
 pub mod service;
 pub mod task;
 
-use super::key::{AnyKey, Key, REQUIRED};
+use super::key::{AnyKey, Key, REQUIRED, Scope};
 use super::parse;
 use super::typed::KeyType;
 use super::value::Value;
@@ -31,6 +32,7 @@ pub fn all() -> impl Iterator<Item = &'static AnyKey> {
         task::ALL,
         batch::ALL,
         fleet::ALL,
+        call::ALL,
         replay::ALL,
         export::ALL,
         log::ALL,
@@ -39,6 +41,29 @@ pub fn all() -> impl Iterator<Item = &'static AnyKey> {
         run::ALL,
     ];
     sections.into_iter().flatten().copied()
+}
+
+/// The keys of a table that repeats those of others.
+pub fn of_table(scope: Scope) -> impl Iterator<Item = &'static AnyKey> + Clone {
+    let lists = match scope {
+        Scope::Main => vec![],
+        Scope::Fallback => vec![service::ALL],
+        Scope::Tier(_) => vec![policy::ALL, fleet::OF_DEFENCES, fleet::BUCKET],
+        Scope::Service(..) => vec![
+            service::CALLS,
+            limit::ALL,
+            fleet::OF_SERVER,
+            fleet::OF_STATION,
+        ],
+        Scope::Call(..) => vec![
+            call::SETTINGS,
+            policy::ALL,
+            fleet::HOLDERS,
+            fleet::OF_DEFENCES,
+            fleet::BUCKET,
+        ],
+    };
+    lists.into_iter().flatten().copied()
 }
 
 /// The keys with this name, one at most in each section. It is for text from outside.

@@ -10,11 +10,12 @@ use crate::model::request::{Answer, Decision, Reply};
 use crate::model::units::Seconds;
 use crate::sim::rng::{Rng, Uniform};
 
-/// `PLAIN` promises that there are no defences.
+/// `PLAIN` promises that there are no defences, and that no deadline is passed on.
 pub struct Clients<const PLAIN: bool> {
     policy: Policy,
     waits: WaitCache,
     defences: Defences,
+    count: u32,
     /// One for each client; none if there are no defences.
     guards: Vec<Guard>,
     guards_hear_successes: bool,
@@ -30,14 +31,24 @@ pub enum Step {
 }
 
 impl<const PLAIN: bool> Clients<PLAIN> {
-    pub fn new(Tier { policy, defences }: &Tier, clients: u32) -> Self {
-        let guards = if defences.any() { clients as usize } else { 0 };
+    pub fn new(
+        Tier {
+            policy,
+            defences,
+            clients,
+            ..
+        }: &Tier,
+    ) -> Self {
+        let guards = if defences.any() { *clients as usize } else { 0 };
         Self {
             policy: policy.clone(),
             waits: WaitCache::new(policy.backoff),
             defences: *defences,
+            count: *clients,
             guards: vec![Guard::new(defences); guards],
-            guards_hear_successes: defences.bucket.is_some() || defences.breaker.is_some(),
+            guards_hear_successes: defences.bucket.is_some()
+                || defences.breaker.is_some()
+                || defences.concurrent_budget.is_some(),
         }
     }
 
@@ -56,14 +67,35 @@ impl<const PLAIN: bool> Clients<PLAIN> {
 
     #[inline(always)]
     pub fn patience(&self, open: &OpenRequest) -> Seconds {
-        open.request.patience(&self.policy)
+        let own = open.request.patience(&self.policy);
+        if PLAIN {
+            own
+        } else {
+            own.min(open.time_left())
+        }
+    }
+
+    /// Picks the holder of a new request's defences.
+    #[inline(always)]
+    pub fn pick_one(&self, rng: &mut Rng) -> u32 {
+        match self.count {
+            count @ 2.. if !PLAIN => (rng.uniform() * f64::from(count)) as u32,
+            _ => 0,
+        }
     }
 
     /// Takes the answer to a request's call, or gives up on it, ahead of time. A reply that the
     /// defences must hear waits its turn, as other requests share them.
     #[inline(always)]
     pub fn hear(&mut self, open: &mut OpenRequest, answer: Answer, rng: &mut Rng) -> Step {
-        let reply = open.request.wait_for(&self.policy, answer);
+        let would_wait = || answer.after.min(open.request.patience(&self.policy));
+        let reply = if !PLAIN && open.limit.is_finite() && would_wait().exceeds(open.time_left()) {
+            open.request.elapsed = open.limit;
+            Reply::CutOff
+        } else {
+            open.request.wait_for(&self.policy, answer)
+        };
+
         let is_for_the_guard = !PLAIN
             && !self.guards.is_empty()
             && (self.guards_hear_successes || reply != Reply::Success);
@@ -87,7 +119,12 @@ impl<const PLAIN: bool> Clients<PLAIN> {
             reply,
             after_timeout,
         );
-        self.decide(open, reply, rng)
+
+        let step = self.decide(open, reply, rng);
+        if let Step::End(..) = step {
+            self.guards[open.shared.client as usize].end_request(&self.defences);
+        }
+        step
     }
 
     /// Ends the request, or moves it on to its next attempt.
@@ -97,6 +134,11 @@ impl<const PLAIN: bool> Clients<PLAIN> {
         let draw = |request: &_| self.waits.next_wait(request).at(rng.uniform());
         if let Decision::Stop(stop) = open.request.on_reply(&self.policy, reply, draw) {
             return Step::End(stop.ending().into(), reply);
+        }
+
+        if !PLAIN && open.limit.is_finite() && open.request.elapsed.reaches(open.limit) {
+            open.request.elapsed = replied;
+            return Step::End(Outcome::Deadline, reply);
         }
 
         open.timed_out = reply == Reply::TimedOut;

@@ -49,7 +49,7 @@ pub fn horizon(model: &Contention) -> Seconds {
 
 /// `None` if the run passes its [`horizon`].
 pub fn run(model: &Contention, seed: Seed, number: u64) -> Option<ContentionTally> {
-    let streams = Streams { seed, run: number };
+    let streams = Streams::new(seed, number);
     let delays = Distribution::Normal {
         mean: model.message_delay,
         deviation: model.message_delay_sd,

@@ -1,4 +1,4 @@
-//! One client's retry budget, token bucket and circuit breaker.
+//! One client's retry budgets, token bucket and circuit breaker.
 
 use crate::model::fleet::{Breaker, Bucket, BucketRule, Defences};
 use crate::model::policy::Policy;
@@ -12,9 +12,12 @@ pub struct Guard {
     tokens: f64,
     /// A bit for each recent call, the latest lowest, set if it failed.
     failures: u128,
-    /// The calls in `failures`. A breaker judges only a full window.
+    /// The calls in `failures`.
     calls_seen: u32,
     open: Option<OpenBreaker>,
+    /// Counted only for a concurrent budget.
+    requests_under_way: u32,
+    retries_under_way: u32,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +35,8 @@ impl Guard {
             failures: 0,
             calls_seen: 0,
             open: None,
+            requests_under_way: 0,
+            retries_under_way: 0,
         }
     }
 
@@ -41,6 +46,8 @@ impl Guard {
         if let Some(budget) = defences.budget.filter(|_| is_first) {
             self.budget = lesser(self.budget + budget.share.0, budget.size);
         }
+
+        self.requests_under_way += u32::from(is_first && defences.concurrent_budget.is_some());
 
         let cooldown = defences.breaker.and_then(|breaker| breaker.cooldown);
         let Some((open, cooldown)) = self.open.zip(cooldown) else {
@@ -52,8 +59,21 @@ impl Guard {
                 next_trial: now + cooldown,
                 has_tried: true,
             });
+        } else {
+            self.end_attempt(defences, !is_first);
+            self.end_request(defences);
         }
         is_trial
+    }
+
+    #[inline(always)]
+    pub fn end_request(&mut self, defences: &Defences) {
+        self.requests_under_way -= u32::from(defences.concurrent_budget.is_some());
+    }
+
+    #[inline(always)]
+    fn end_attempt(&mut self, defences: &Defences, is_retry: bool) {
+        self.retries_under_way -= u32::from(is_retry && defences.concurrent_budget.is_some());
     }
 
     /// Takes note of how a call ended. For a retry, `after_timeout` says whether that is why it was
@@ -67,6 +87,7 @@ impl Guard {
         reply: Reply,
         after_timeout: Option<bool>,
     ) {
+        self.end_attempt(defences, after_timeout.is_some());
         if let Some(bucket) = &defences.bucket {
             let earned = earnings(bucket, policy, reply, after_timeout);
             self.tokens = lesser(greater(self.tokens + earned, 0.0), bucket.size);
@@ -93,8 +114,15 @@ impl Guard {
             .breaker
             .is_none_or(|breaker| self.open.is_none() && !self.is_over(&breaker));
 
-        let is_allowed = bucket_allows && budget_allows && breaker_allows;
+        let has_room = defences.concurrent_budget.is_none_or(|budget| {
+            let by_share = budget.share.0 * f64::from(self.requests_under_way);
+            let retries = self.retries_under_way + 1;
+            retries <= budget.least || reaches(by_share, retries.into())
+        });
+
+        let is_allowed = bucket_allows && budget_allows && breaker_allows && has_room;
         if is_allowed {
+            self.retries_under_way += u32::from(defences.concurrent_budget.is_some());
             self.budget = greater(self.budget - 1.0, 0.0);
             self.tokens = greater(self.tokens - price, 0.0);
         }
@@ -125,7 +153,7 @@ impl Guard {
 
     #[inline(always)]
     fn is_over(&self, breaker: &Breaker) -> bool {
-        self.calls_seen == breaker.window && self.failures.count_ones() >= breaker.failures
+        breaker.opens_at(self.failures.count_ones(), self.calls_seen)
     }
 }
 
@@ -138,9 +166,10 @@ fn earnings(bucket: &Bucket, policy: &Policy, reply: Reply, after_timeout: Optio
         }
         (BucketRule::Aws, Reply::Failed(_) | Reply::TimedOut | Reply::CutOff) => 0.0,
         (BucketRule::Grpc, Reply::Success) => bucket.refill,
-        (BucketRule::Grpc, Reply::Failed(failure)) if !policy.retries(failure) => 0.0,
-        (BucketRule::Grpc, Reply::Failed(_) | Reply::CutOff) => -bucket.cost,
-        (BucketRule::Grpc, Reply::TimedOut) => -bucket.timeout_cost,
+        (BucketRule::Grpc, Reply::Failed(failure)) if policy.retries(failure) => -bucket.cost,
+        (BucketRule::Grpc, Reply::TimedOut) if policy.retry_on_timeout => -bucket.timeout_cost,
+        // It charges only for what it would retry, and so never for the client's own deadline.
+        (BucketRule::Grpc, Reply::Failed(_) | Reply::TimedOut | Reply::CutOff) => 0.0,
     }
 }
 
@@ -217,6 +246,7 @@ mod tests {
     fn grpc_stops_retrying_at_half_of_its_tokens_and_charges_only_for_what_it_retries() {
         let mut client = Guarded::with_bucket(BucketRule::Grpc);
         client.record(0.0, Reply::Failed(Failure::REFUSAL), None);
+        client.record(0.0, Reply::CutOff, None);
         assert_eq!(client.retries(), 4);
 
         (0..11).for_each(|_| client.record(0.0, Reply::Success, None));
@@ -225,7 +255,12 @@ mod tests {
 
     #[test]
     fn a_breaker_opens_tries_one_call_and_closes() {
-        let breaker = Some(Breaker::new(Share(0.5), 4, Some(Seconds(5.0))));
+        let breaker = Some(Breaker {
+            window: 4,
+            least_calls: 4,
+            threshold: Share(0.5),
+            cooldown: Some(Seconds(5.0)),
+        });
         let mut client = Guarded::new(Defences {
             breaker,
             ..Defences::default()

@@ -1,6 +1,7 @@
 //! What the engine tells whoever keeps count of a run.
 
-use crate::model::request::{Ending, Request};
+use super::open_requests::OpenRequest;
+use crate::model::request::Ending;
 use crate::model::units::Seconds;
 
 /// How a request ends in a fleet: by its own [`Ending`], or by something outside it.
@@ -39,19 +40,31 @@ pub enum TurnedAway {
 
 /// Each kind of run counts only what its question needs.
 pub trait Ledger {
+    fn of_station(&mut self, station: usize) -> &mut impl StationLedger;
+
+    /// Of a request that has ended, by its caller's place among [`Fleet::callers`].
+    ///
+    /// [`Fleet::callers`]: crate::model::fleet::Fleet::callers
+    fn count_request(&mut self, _caller: usize, _attempts: u32, _outcome: Outcome) {}
+
+    /// Of an outermost request, once its end is known. That may be ahead of time.
+    fn count_ending(&mut self, open: &OpenRequest, outcome: Outcome);
+}
+
+pub trait StationLedger {
     /// In the order of time.
     fn count_call(&mut self, _now: Seconds) {}
 
-    /// This and the next are about the call that was counted last.
     fn count_turned_away(&mut self, _why: TurnedAway) {}
 
-    fn count_wait(&mut self, _now: Seconds, _wait: Seconds) {}
+    /// The call that was counted last joins the queue.
+    fn count_queued(&mut self) {}
+
+    /// Once it is known, which may be ahead of time.
+    fn count_wait(&mut self, _joined: Seconds, _wait: Seconds) {}
 
     fn count_work(&mut self, _start: Seconds, _length: Seconds, _is_wasted: bool) {}
 
     /// If a request's write has just been applied for the second time.
     fn count_duplicate(&mut self, _is_second: bool) {}
-
-    /// Of an outermost request, once its end is known. That may be ahead of time.
-    fn count_ending(&mut self, born: Seconds, request: &Request, outcome: Outcome);
 }

@@ -1,12 +1,9 @@
 //! The requests under way. A call from an outer tier is a request of the next one in.
 
+use super::places::{Id, NOBODY, Places};
 use crate::model::request::{Reply, Request};
 use crate::model::units::Seconds;
 use crate::sim::call::Caller;
-use std::ops::{Index, IndexMut};
-
-pub type Id = u32;
-pub const NOBODY: Id = Id::MAX;
 
 /// What a request waits for. Each has one event at most.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -17,7 +14,7 @@ pub enum Stage {
     Travelling(Seconds),
     /// The same for a call that has outlasted its client's patience, and now stands alone.
     Straying,
-    /// The end of the request that its call became. It has no event of its own.
+    /// The end of the request or the visit that its call became. It has no event of its own.
     Calling,
     /// The moment at which a reply reaches the client's defences.
     Hearing(Reply),
@@ -32,14 +29,18 @@ pub struct OpenRequest {
     /// the run.
     pub born: Seconds,
     pub request: Request,
-    /// How long after `born` the first of the tiers above gives up on it.
+    /// How long after `born` the first of the callers above gives up on it.
     pub wanted_for: Seconds,
+    /// How long after `born` a deadline that was passed on ends it.
+    pub limit: Seconds,
     pub stage: Stage,
-    /// The request whose call it is, while that one waits for it.
+    /// In a tier: the request whose call it is, while that one waits for it. In a dependency: the
+    /// visit that needs it.
     pub parent: Id,
-    /// The outermost request, which holds what all its calls share.
+    /// The request that holds what the service knows of its calls: the outermost of the tiers, or
+    /// else itself.
     pub origin: Id,
-    pub tier: u8,
+    pub link: u16,
     pub has_event: bool,
     /// Its last failure was a timeout, which a bucket may price differently.
     pub timed_out: bool,
@@ -51,21 +52,22 @@ pub struct OpenRequest {
 pub struct Shared {
     pub caller: Caller,
     pub client: u32,
-    /// The requests that have this one as their origin, itself included.
+    /// The requests and queued visits that have this one as their origin, itself included.
     dependants: u32,
 }
 
 impl OpenRequest {
     #[inline(always)]
-    pub fn new(born: Seconds, tier: u8, wanted_for: Seconds, shared: Shared) -> Self {
+    pub fn new(born: Seconds, link: u16, shared: Shared) -> Self {
         Self {
             born,
             request: Request::default(),
-            wanted_for,
+            wanted_for: Seconds::INFINITE,
+            limit: Seconds::INFINITE,
             stage: Stage::Resting,
             parent: NOBODY,
             origin: NOBODY,
-            tier,
+            link,
             has_event: false,
             timed_out: false,
             shared,
@@ -75,6 +77,12 @@ impl OpenRequest {
     #[inline(always)]
     pub fn now(&self) -> Seconds {
         self.born + self.request.elapsed
+    }
+
+    /// Before its limit.
+    #[inline(always)]
+    pub fn time_left(&self) -> Seconds {
+        (self.limit - self.request.elapsed).max(Seconds::ZERO)
     }
 
     /// When its stage ends.
@@ -87,48 +95,48 @@ impl OpenRequest {
         }
     }
 
-    /// For how long it and every tier above all wait for a call that it makes now.
+    /// For how long it and every caller above all wait for a call that it makes now.
     #[inline(always)]
     pub fn call_wanted_for(&self, own_patience: Seconds) -> Seconds {
         (self.wanted_for - self.request.elapsed).min(own_patience)
     }
 }
 
-/// Requests by number. The place freed last is used first, so a request that ends at once stays in
-/// the cache.
-#[derive(Debug, Default)]
-pub struct OpenRequests {
-    places: Vec<OpenRequest>,
-    free: Vec<Id>,
-}
+/// Requests by number.
+pub type OpenRequests = Places<OpenRequest>;
 
 impl OpenRequests {
     /// Adds a request that descends from `origin`, or else is its own.
     #[inline(always)]
-    pub fn add(&mut self, open: OpenRequest, origin: Option<Id>) -> Id {
-        let id = self.free.pop().unwrap_or_else(|| {
-            self.places.push(open);
-            self.places.len() as Id - 1
-        });
-
+    pub fn open(&mut self, open: OpenRequest, origin: Option<Id>) -> Id {
+        let id = self.add(open);
         let origin = origin.unwrap_or(id);
-        self[id] = OpenRequest { origin, ..open };
-        self[origin].shared.dependants += 1;
+        self[id].origin = origin;
+        self.keep(origin);
         id
     }
 
-    /// An origin keeps its place until the last of its dependants has ended.
     #[inline(always)]
-    pub fn remove(&mut self, id: Id) {
+    pub fn close(&mut self, id: Id) {
         self[id].stage = Stage::Ended;
         let origin = self[id].origin;
         if id != origin {
-            self.free.push(id);
+            self.remove(id);
         }
+        self.let_go(origin);
+    }
 
+    /// An origin keeps its place until the last of its dependants has let go.
+    #[inline(always)]
+    pub fn keep(&mut self, origin: Id) {
+        self[origin].shared.dependants += 1;
+    }
+
+    #[inline(always)]
+    pub fn let_go(&mut self, origin: Id) {
         self[origin].shared.dependants -= 1;
         if self[origin].shared.dependants == 0 {
-            self.free.push(origin);
+            self.remove(origin);
         }
     }
 
@@ -141,38 +149,6 @@ impl OpenRequests {
                 open.born.0.to_bits() ^ open.wanted_for.0.to_bits() ^ u64::from(open.shared.client);
             own ^ u64::from(self[open.origin].shared.caller.writes)
         };
-        std::hint::black_box(places.fold(0, |sum, place| sum ^ read(&self.places[place])));
-    }
-
-    /// The most that have been held at once.
-    #[inline(always)]
-    pub fn peak(&self) -> usize {
-        self.places.len()
-    }
-
-    /// How many outermost requests have not ended.
-    pub fn outermost_open(&self) -> u64 {
-        let is_open = |open: &&OpenRequest| !matches!(open.stage, Stage::Ended | Stage::Straying);
-        self.places
-            .iter()
-            .filter(|open| open.tier == 0)
-            .filter(is_open)
-            .count() as u64
-    }
-}
-
-impl Index<Id> for OpenRequests {
-    type Output = OpenRequest;
-
-    #[inline(always)]
-    fn index(&self, id: Id) -> &OpenRequest {
-        &self.places[id as usize]
-    }
-}
-
-impl IndexMut<Id> for OpenRequests {
-    #[inline(always)]
-    fn index_mut(&mut self, id: Id) -> &mut OpenRequest {
-        &mut self.places[id as usize]
+        std::hint::black_box(places.fold(0, |sum, place| sum ^ read(&self[place as Id])));
     }
 }

@@ -95,6 +95,7 @@ impl SampleBuffer {
 pub struct Streams {
     pub seed: Seed,
     pub run: u64,
+    station: u64,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -108,9 +109,25 @@ pub enum Purpose {
     SlowLatency,
     FailureLatency,
     Jitter,
+    Opening,
 }
 
 impl Streams {
+    pub fn new(seed: Seed, run: u64) -> Self {
+        Self {
+            seed,
+            run,
+            station: 0,
+        }
+    }
+
+    pub fn of_station(self, station: usize) -> Self {
+        Self {
+            station: station as u64,
+            ..self
+        }
+    }
+
     pub fn buffer(self, purpose: Purpose, distribution: Distribution) -> SampleBuffer {
         SampleBuffer {
             values: [0.0; BLOCK],
@@ -131,6 +148,6 @@ impl Streams {
     }
 
     fn index(self, purpose: Purpose) -> u64 {
-        self.run << 8 | purpose as u64
+        self.station << 48 | self.run << 8 | purpose as u64
     }
 }

@@ -1,11 +1,11 @@
 //! What becomes of a call that reaches the service: it queues, is shed, or takes a worker.
 
-use super::conditions::Conditions;
-use super::ledger::{Ledger, TurnedAway};
+use super::conditions::{Conditions, Opening};
+use super::ledger::{StationLedger, TurnedAway};
 use super::open_requests::OpenRequest;
 use super::sample_buffer::{Distribution, Purpose, SampleBuffer, Streams};
 use super::workers::{Concurrency, Queue, Workers};
-use crate::model::fleet::{Fleet, Server};
+use crate::model::fleet::{Server, Station};
 use crate::model::latency::Latency;
 use crate::model::policy::Failure;
 use crate::model::rate_limit::Limiter;
@@ -20,7 +20,7 @@ use crate::sim::rng::Uniform;
 pub struct RunningServer<'f, const PLAIN: bool> {
     settings: Server,
     service: Service,
-    /// That of every failure, in a plain fleet.
+    /// That of every failure, at a plain station.
     plain_status: Status,
     conditions: Conditions<'f>,
     limiter: Option<Limiter>,
@@ -34,15 +34,18 @@ pub struct RunningServer<'f, const PLAIN: bool> {
     rng: SampleBuffer,
 }
 
+/// Its times but the first count from its sending.
 #[derive(Debug, Clone, Copy)]
 pub struct Call {
-    sent: Seconds,
+    pub sent: Seconds,
     /// The time that it took to arrive.
-    delay: Seconds,
-    /// For how long its client waits, from its sending.
+    pub delay: Seconds,
+    /// For how long its client waits.
     patience: Seconds,
-    /// For how long every tier above waits as well.
-    wanted_for: Seconds,
+    /// For how long every caller above waits as well.
+    pub wanted_for: Seconds,
+    /// The deadline that it passes on; infinite for none.
+    pub limit: Seconds,
 }
 
 impl Call {
@@ -53,7 +56,13 @@ impl Call {
             delay,
             patience,
             wanted_for: open.call_wanted_for(patience),
+            limit: Seconds::INFINITE,
         }
+    }
+
+    #[inline(always)]
+    pub fn arrival(&self) -> Seconds {
+        self.sent + self.delay
     }
 
     #[inline(always)]
@@ -68,7 +77,7 @@ impl Call {
 
 /// Whether calls differ in nothing but their latency and their luck, which is this engine's fast
 /// path.
-pub fn is_plain(fleet: &Fleet) -> bool {
+pub fn is_plain(station: &Station) -> bool {
     // Every field is named, so that a new one does not compile until it is handled or declined.
     let Service {
         failure_statuses,
@@ -89,34 +98,38 @@ pub fn is_plain(fleet: &Fleet) -> bool {
         // A fleet's clients do not look at their answers.
         bad_output_rate: _,
         false_success_rate: _,
-    } = &fleet.service;
+    } = &station.service;
     let Server {
         slowdown,
         // Both paths handle these alike.
         workers: _,
         queue: _,
+        queue_order: _,
         max_queue_wait: _,
         drops_abandoned: _,
         exponential_latency: _,
-    } = fleet.server;
+    } = station.server;
 
     failure_statuses.sole().is_some()
         && failure_latency.is_none()
         && slow_calls.is_none()
         && hint.is_none()
+        && station
+            .incident
+            .is_none_or(|incident| incident.latency_factor == 1.0)
         && [permanent_rate, hang_share, lost_reply_share]
             .iter()
             .all(|share| !share.is_some())
-        && [slowdown, fleet.network_delay] == [Seconds::ZERO; 2]
+        && [slowdown, station.network_delay] == [Seconds::ZERO; 2]
 }
 
 pub fn latencies(
-    fleet: &Fleet,
+    station: &Station,
     streams: Streams,
     purpose: Purpose,
     latency: &Latency,
 ) -> SampleBuffer {
-    let distribution = if fleet.server.exponential_latency {
+    let distribution = if station.server.exponential_latency {
         let mean = latency.median;
         Distribution::Exponential { mean }
     } else {
@@ -126,39 +139,44 @@ pub fn latencies(
 }
 
 /// If they differ from the others.
-pub fn failure_latencies(fleet: &Fleet, streams: Streams) -> Option<Box<SampleBuffer>> {
-    let distribution = Distribution::Latency(fleet.service.failure_latency.clone()?);
+pub fn failure_latencies(station: &Station, streams: Streams) -> Option<Box<SampleBuffer>> {
+    let distribution = Distribution::Latency(station.service.failure_latency.clone()?);
     Some(Box::new(
         streams.buffer(Purpose::FailureLatency, distribution),
     ))
 }
 
 impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
-    pub fn new(fleet: &'f Fleet, streams: Streams) -> Self {
-        let latencies = |purpose, latency| latencies(fleet, streams, purpose, latency);
-        let slow_calls = fleet.service.slow_calls.as_ref();
+    pub fn new(
+        station: &'f Station,
+        duration: Seconds,
+        opening: Opening,
+        streams: Streams,
+    ) -> Self {
+        let latencies = |purpose, latency| latencies(station, streams, purpose, latency);
+        let slow_calls = station.service.slow_calls.as_ref();
         let trips = Distribution::Exponential {
-            mean: fleet.network_delay,
+            mean: station.network_delay,
         };
 
         Self {
-            settings: fleet.server,
-            service: fleet.service.clone(),
-            plain_status: fleet
+            settings: station.server,
+            service: station.service.clone(),
+            plain_status: station
                 .service
                 .failure_statuses
                 .sole()
                 .unwrap_or(Status::UNAVAILABLE),
-            conditions: Conditions::new(fleet, streams.rng(Purpose::Outages)),
-            limiter: fleet.rate_limit.map(Limiter::new),
-            workers: fleet.server.workers.map(Workers::new),
-            queue: fleet.server.queue.map(Queue::new),
+            conditions: Conditions::new(station, duration, opening, streams),
+            limiter: station.rate_limit.map(Limiter::new),
+            workers: station.server.workers.map(Workers::new),
+            queue: station.server.queue.map(Queue::new),
             concurrency: Concurrency::new(),
-            latencies: latencies(Purpose::Latency, &fleet.service.latency),
+            latencies: latencies(Purpose::Latency, &station.service.latency),
             slow_latencies: slow_calls
                 .map(|slow| Box::new(latencies(Purpose::SlowLatency, &slow.latency))),
-            failure_latencies: failure_latencies(fleet, streams),
-            network: (fleet.network_delay > Seconds::ZERO)
+            failure_latencies: failure_latencies(station, streams),
+            network: (station.network_delay > Seconds::ZERO)
                 .then(|| streams.buffer(Purpose::Network, trips)),
             rng: streams.buffer(Purpose::Failures, Distribution::Uniform),
         }
@@ -171,14 +189,62 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
         Some(Seconds(trips.take()))
     }
 
-    /// Calls must arrive in the order of time.
+    /// The shortcut, for a station whose workers do nothing else and serve first come first. Calls
+    /// must arrive in the order of time.
     #[inline(always)]
-    pub fn take(&mut self, call: Call, caller: &mut Caller, tally: &mut impl Ledger) -> Answer {
-        let now = if PLAIN {
-            call.sent
-        } else {
-            call.sent + call.delay
+    pub fn take(
+        &mut self,
+        call: Call,
+        caller: &mut Caller,
+        tally: &mut impl StationLedger,
+    ) -> Answer {
+        let now = if PLAIN { call.sent } else { call.arrival() };
+        let travel = match self.receive(call, now, tally) {
+            Ok(travel) => travel,
+            Err(refusal) => return refusal,
         };
+
+        let (worker, wait) = match &mut self.workers {
+            Some(workers) => workers.next(now),
+            None => (0, Seconds::ZERO),
+        };
+        if wait > Seconds::ZERO {
+            if self
+                .queue
+                .as_mut()
+                .is_some_and(|queue| !queue.join(now, now + wait))
+            {
+                return self.shed(call, travel, caller, tally);
+            }
+            tally.count_queued();
+            tally.count_wait(now, wait);
+            if self.drops(call, wait) {
+                return self.shed(call, wait + travel, caller, tally);
+            }
+        }
+
+        let start = now + wait;
+        let (duration, answer) = self.serve(call, start, [wait, travel], caller, tally);
+        if let Some(workers) = &mut self.workers {
+            workers.occupy(worker, start + duration);
+        }
+        let takes = wait + duration + travel;
+        tally.count_work(
+            start,
+            duration,
+            takes.exceeds(call.wanted_for) | self.is_cut(call, answer),
+        );
+        answer
+    }
+
+    /// Lets a call in, and says how long it travels both ways; or else answers for the rate limit.
+    #[inline(always)]
+    pub fn receive(
+        &mut self,
+        call: Call,
+        now: Seconds,
+        tally: &mut impl StationLedger,
+    ) -> Result<Seconds, Answer> {
         tally.count_call(now);
         let travel = self
             .trip()
@@ -190,71 +256,63 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             .is_some_and(|limiter| !limiter.admits(now))
         {
             tally.count_turned_away(TurnedAway::OverLimit);
-            return self.over_limit(travel);
+            return Err(self.over_limit(travel));
         }
+        Ok(travel)
+    }
 
-        let (worker, wait) = match &mut self.workers {
-            Some(workers) => workers.next(now),
-            None => (0, Seconds::ZERO),
-        };
-        if wait > Seconds::ZERO
-            && let Some(shed_after) = self.turn_away(call, wait, tally)
-        {
-            tally.count_turned_away(TurnedAway::Shed);
-            return self.shed(now, call.taking(shed_after + travel), caller);
-        }
+    /// Whether a call is shed when its turn comes, after such a wait.
+    #[inline(always)]
+    pub fn drops(&self, call: Call, wait: Seconds) -> bool {
+        let is_stale = self
+            .settings
+            .max_queue_wait
+            .is_some_and(|longest| wait > longest);
+        let is_abandoned = self.settings.drops_abandoned && call.delay + wait > call.patience;
+        is_stale || is_abandoned || !PLAIN && call.delay + wait > call.limit
+    }
 
-        let start = now + wait;
+    /// The station's own work on a call: how long it takes, and the answer if nothing else follows.
+    #[inline(always)]
+    pub fn serve(
+        &mut self,
+        call: Call,
+        start: Seconds,
+        [wait, travel]: [Seconds; 2],
+        caller: &mut Caller,
+        tally: &mut impl StationLedger,
+    ) -> (Seconds, Answer) {
         let fails = self.rng.chance(self.conditions.failure_rate(start));
         let fate = match (PLAIN, fails) {
-            (false, _) => caller.fate(now, fails),
+            (false, _) => caller.fate(call.arrival(), fails),
             (true, true) => CallFate::Fails,
             (true, false) => CallFate::Served,
         };
         if fate == CallFate::TooEarly {
             tally.count_turned_away(TurnedAway::TooEarly);
         }
-        let duration = self.duration(start, fate);
-        if let Some(workers) = &mut self.workers {
-            workers.occupy(worker, start + duration);
-        }
 
-        let takes = wait + duration + travel;
-        tally.count_work(start, duration, takes.exceeds(call.wanted_for));
-        self.answer(fate, call.taking(takes), caller, tally)
+        let duration = self.duration(start, fate);
+        if !PLAIN && (call.delay + wait + duration).exceeds(call.limit) {
+            return (
+                (call.limit - call.delay - wait).max(Seconds::ZERO),
+                Answer::NEVER,
+            );
+        }
+        let timing = call.taking(wait + duration + travel);
+        (duration, self.answer(fate, timing, caller, tally))
     }
 
-    /// Whether a call has ever found every worker busy.
-    pub fn has_been_full(&self) -> bool {
-        self.workers.as_ref().is_some_and(Workers::have_been_full)
+    /// Whether work may have stopped at a deadline that was passed on.
+    #[inline(always)]
+    fn is_cut(&self, call: Call, answer: Answer) -> bool {
+        !PLAIN && call.limit.is_finite() && !answer.after.is_finite()
     }
 
     /// The calls in service that take up memory.
     #[inline(always)]
     pub fn calls_held(&self) -> usize {
         if PLAIN { 0 } else { self.concurrency.len() }
-    }
-
-    /// Queues a call that finds no worker. If it is not to be served, says after how long it is
-    /// shed.
-    #[inline(always)]
-    fn turn_away(&mut self, call: Call, wait: Seconds, tally: &mut impl Ledger) -> Option<Seconds> {
-        let now = call.sent + call.delay;
-        if self
-            .queue
-            .as_mut()
-            .is_some_and(|queue| !queue.join(now, now + wait))
-        {
-            return Some(Seconds::ZERO);
-        }
-        tally.count_wait(now, wait);
-
-        let is_stale = self
-            .settings
-            .max_queue_wait
-            .is_some_and(|longest| wait > longest);
-        let is_abandoned = self.settings.drops_abandoned && call.delay + wait > call.patience;
-        (is_stale || is_abandoned).then_some(wait)
     }
 
     /// It takes no worker, and its hint bars no call.
@@ -272,7 +330,15 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
     }
 
     #[inline(always)]
-    fn shed(&mut self, now: Seconds, timing: Timing, caller: &mut Caller) -> Answer {
+    pub fn shed(
+        &mut self,
+        call: Call,
+        takes: Seconds,
+        caller: &mut Caller,
+        tally: &mut impl StationLedger,
+    ) -> Answer {
+        tally.count_turned_away(TurnedAway::Shed);
+        let timing = call.taking(takes);
         if PLAIN {
             let result = Err(Failure::plain(Status::UNAVAILABLE));
             return Answer {
@@ -280,7 +346,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
                 result,
             };
         }
-        caller.shed(&self.service, now, timing, &mut self.rng)
+        caller.shed(&self.service, call.arrival(), timing, &mut self.rng)
     }
 
     #[inline(always)]
@@ -290,7 +356,12 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
             (_, Some(slow)) if !PLAIN && self.conditions.is_slow(start) => Seconds(slow.take()),
             _ => Seconds(self.latencies.take()),
         };
-        if PLAIN || self.settings.slowdown == Seconds::ZERO {
+        if PLAIN {
+            return usual;
+        }
+
+        let usual = usual * self.conditions.latency_factor();
+        if self.settings.slowdown == Seconds::ZERO {
             return usual;
         }
         self.concurrency.slow(start, usual, self.settings.slowdown)
@@ -302,7 +373,7 @@ impl<'f, const PLAIN: bool> RunningServer<'f, PLAIN> {
         fate: CallFate,
         timing: Timing,
         caller: &mut Caller,
-        tally: &mut impl Ledger,
+        tally: &mut impl StationLedger,
     ) -> Answer {
         if PLAIN && fate == CallFate::Fails {
             let result = Err(Failure::plain(self.plain_status));

@@ -4,11 +4,13 @@
 //! longest request has had time to end, and goes by endings, so that no request is left half done.
 
 use super::arrivals::Arrivals;
+use super::conditions::Opening;
 use super::fleet::Run;
-use super::ledger::{Ledger, Outcome};
+use super::ledger::{Ledger, Outcome, StationLedger};
+use super::open_requests::OpenRequest;
 use super::sample_buffer::Streams;
 use super::server;
-use crate::model::fleet::{Defences, Fleet, Server, Tier};
+use crate::model::fleet::{Fleet, Station};
 use crate::model::policy::Policy;
 use crate::model::rate_limit::Load;
 use crate::model::request::Request;
@@ -51,20 +53,12 @@ impl Counter {
             ..Request::after_waiting(self.longest)
         };
         while self.left > 0 {
-            self.count_ending(Seconds::ZERO, &unfinished, Outcome::Unfinished);
+            self.count(&unfinished, Outcome::Unfinished);
         }
     }
-}
-
-impl Ledger for Counter {
-    #[inline(always)]
-    fn count_duplicate(&mut self, is_second: bool) {
-        self.tally.requests.duplicated +=
-            u64::from(is_second && self.counts_duplicates && self.left > 0);
-    }
 
     #[inline(always)]
-    fn count_ending(&mut self, _: Seconds, request: &Request, outcome: Outcome) {
+    fn count(&mut self, request: &Request, outcome: Outcome) {
         let Some(left) = self.left.checked_sub(1) else {
             return;
         };
@@ -83,6 +77,26 @@ impl Ledger for Counter {
         let part = &mut self.tally.parts[(left / self.part_size) as usize];
         part.0 += f64::from(!is_success);
         part.1 += 1.0;
+    }
+}
+
+impl Ledger for Counter {
+    #[inline(always)]
+    fn of_station(&mut self, _: usize) -> &mut impl StationLedger {
+        self
+    }
+
+    #[inline(always)]
+    fn count_ending(&mut self, open: &OpenRequest, outcome: Outcome) {
+        self.count(&open.request, outcome);
+    }
+}
+
+impl StationLedger for Counter {
+    #[inline(always)]
+    fn count_duplicate(&mut self, is_second: bool) {
+        self.tally.requests.duplicated +=
+            u64::from(is_second && self.counts_duplicates && self.left > 0);
     }
 }
 
@@ -108,33 +122,21 @@ pub fn simulate(
     longest: Seconds,
     trials: Trials,
 ) -> SteadyTally {
-    let fleet = Fleet {
-        rate: load.rate,
-        // Outages are then followed only as far as calls meet them.
-        duration: Seconds::ZERO,
-        tiers: vec![Tier {
-            policy: policy.clone(),
-            defences: Defences::default(),
-        }],
-        clients: 1,
-        network_delay: Seconds::ZERO,
-        service: service.clone(),
-        rate_limit: Some(load.limit),
-        server: Server::default(),
-        incident: None,
-        spike: None,
-    };
+    // With no duration, outages are followed only as far as calls meet them.
+    let fleet = Fleet::of(
+        policy.clone(),
+        Station::of(service.clone()),
+        load.rate,
+        Seconds::ZERO,
+    );
     let to_fill = load.rate * longest.0 + 50.0 * load.limit.burst;
     let warm_up = (to_fill + memory(service, load, longest)).min(LONGEST_WARM_UP);
     let runs = (trials.count as f64 / (4.0 * warm_up).max(1e5)).clamp(1.0, 1e4) as u64;
 
     let run = |number: u64| {
         let count = trials.count * (number + 1) / runs - trials.count * number / runs;
-        let streams = Streams {
-            seed: trials.seed,
-            run: number,
-        };
-        let tally = match server::is_plain(&fleet) {
+        let streams = Streams::new(trials.seed, number);
+        let tally = match server::is_plain(fleet.front()) {
             true => play::<true>(&fleet, streams, [warm_up as u64, count], longest),
             false => play::<false>(&fleet, streams, [warm_up as u64, count], longest),
         };
@@ -172,7 +174,13 @@ fn play<const PLAIN: bool>(
         counts_duplicates: !policy.idempotent,
     };
     let most_events = MOST_CALLS_EACH * (warm_up + count) as f64 + 1e5;
-    let mut run = Run::<_, true, PLAIN>::new(fleet, streams, counter, most_events as u64);
+    let mut run = Run::<_, true, PLAIN>::new(
+        fleet,
+        &[Opening::default()],
+        streams,
+        counter,
+        most_events as u64,
+    );
     let endless = Fleet {
         duration: Seconds::INFINITE,
         ..fleet.clone()

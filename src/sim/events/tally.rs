@@ -1,14 +1,15 @@
 //! What is counted in a run of a fleet.
 
-use super::ledger::{Ledger, Outcome, TurnedAway};
+use super::ledger::{Ledger, Outcome, StationLedger};
+use super::open_requests::OpenRequest;
+use super::station_tally::{StationCounts, StationTally};
 use super::timeline::Timeline;
 use crate::model::fleet::Fleet;
-use crate::model::request::Request;
-use crate::model::units::{Seconds, lesser};
+use crate::model::units::Seconds;
 use crate::simd::{self, keep, vectorised};
 use crate::stats::times::Times;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct RunCounts {
     pub requests: u64,
     /// Those of the requests that were still to come when the run was cut short.
@@ -21,40 +22,39 @@ pub struct RunCounts {
     pub requests_after: u64,
     pub successes_after: u64,
     pub failures_after: u64,
-    /// Requests whose write was applied more than once.
-    pub duplicates: u64,
-    /// The calls that reached the service, and those of them that it turned away: at its rate
-    /// limit, and for want of room.
-    pub calls: u64,
-    pub limited_calls: u64,
-    pub shed_calls: u64,
-    /// The most calls in one second.
-    pub peak_calls: u64,
-    /// A call found every worker busy.
-    pub was_full: bool,
-    /// Sums of time: of requests, of service, and of service that nobody was waiting for.
+    /// The sum of the requests' times.
     pub time: Seconds,
-    pub work: Seconds,
-    pub wasted_work: Seconds,
-    /// The time of service after the run's duration.
-    pub overtime: Seconds,
-    /// The time that calls spent in the queue within the run's duration.
-    pub queue_time: Seconds,
-    pub was_cut_short: bool,
+    /// Filled in when the run is closed.
+    pub stations: Vec<StationCounts>,
+    /// In the order of [`Fleet::callers`]; counted only in a system.
+    pub callers: Vec<CallerCounts>,
+    /// When the run was cut short.
+    pub cut_at: Option<Seconds>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct CallerCounts {
+    pub requests: u64,
+    pub attempts: u64,
+    pub failures: u64,
+}
+
+/// A run that is over.
+pub struct PlayedRun {
+    pub counts: RunCounts,
+    /// One for each station.
+    pub timelines: Vec<Timeline>,
+    pub times: Times,
 }
 
 #[derive(Debug, Clone)]
 pub struct FleetTally {
-    pub counts: RunCounts,
-    pub timeline: Timeline,
-    pub times: Times,
+    counts: RunCounts,
+    front: StationTally,
+    behind: Vec<StationTally>,
+    times: Times,
     duration: Seconds,
     trouble_ends: Seconds,
-    /// Calls come in the order of time, so they are filed only when the present second or bin ends.
-    second: Stretch,
-    bin: Stretch,
-    next_filing: f64,
-    joined_queue: u64,
     unfiled: Unfiled,
     times_repeat: bool,
     /// The time of a request that meets no trouble, if latency is constant. It is counted exactly.
@@ -70,16 +70,13 @@ struct Unfiled {
     len: usize,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-struct Stretch {
-    /// A time within it.
-    holds: f64,
-    calls_before: u64,
-}
-
 const AT_ONCE: usize = 256;
 
 impl RunCounts {
+    pub fn front(&self) -> &StationCounts {
+        &self.stations[0]
+    }
+
     pub fn ended(&self, outcome: Outcome) -> u64 {
         self.outcomes[outcome as usize]
     }
@@ -87,26 +84,27 @@ impl RunCounts {
 
 impl FleetTally {
     pub(super) fn new(fleet: &Fleet) -> Self {
-        let server = &fleet.server;
-        let is_constant = fleet.service.has_fixed_latencies()
+        let front = fleet.front();
+        let server = &front.server;
+        let is_constant = front.service.has_fixed_latencies()
             && !server.exponential_latency
-            && fleet.network_delay == Seconds::ZERO;
+            && front.network_delay == Seconds::ZERO
+            && fleet.dependencies.is_empty();
         let never_queues = server.workers.is_none() || server.queue == Some(0);
-        let has_jitter = fleet
-            .tiers
-            .iter()
-            .any(|tier| tier.policy.backoff.is_random());
+        let has_jitter = fleet.callers().any(|tier| tier.policy.backoff.is_random());
 
         Self {
-            counts: RunCounts::default(),
-            timeline: Timeline::new(fleet),
+            counts: RunCounts {
+                callers: vec![CallerCounts::default(); fleet.callers().count()],
+                ..RunCounts::default()
+            },
+            front: StationTally::new(fleet),
+            behind: (1..fleet.stations.len())
+                .map(|_| StationTally::new(fleet))
+                .collect(),
             times: Times::default(),
             duration: fleet.duration,
             trouble_ends: fleet.trouble().map_or(Seconds::INFINITE, |span| span.until),
-            second: Stretch::default(),
-            bin: Stretch::default(),
-            next_filing: 0.0,
-            joined_queue: 0,
             unfiled: Unfiled {
                 born_if_success: [0.0; AT_ONCE],
                 elapsed: [0.0; AT_ONCE],
@@ -116,7 +114,7 @@ impl FleetTally {
                 && never_queues
                 && !has_jitter
                 && server.slowdown == Seconds::ZERO,
-            usual_time: is_constant.then_some(fleet.service.latency.median.0),
+            usual_time: is_constant.then_some(front.service.latency.median.0),
         }
     }
 
@@ -129,37 +127,40 @@ impl FleetTally {
         self.counts.late_requests += from(self.duration / 2.0);
     }
 
-    pub(super) fn count_unfinished(&mut self, requests: u64) {
-        self.counts.was_cut_short = true;
-        self.counts.outcomes[Outcome::Unfinished as usize] = requests;
-        self.counts.time = Seconds::INFINITE;
-        self.times.add_exact(f64::INFINITY, requests);
+    pub(super) fn count_never_made(&mut self, requests: usize) {
+        self.counts.never_made += requests as u64;
     }
 
-    pub(super) fn close(&mut self) {
-        self.file_calls(f64::INFINITY);
+    /// So far: in all, and after the last scripted event.
+    pub(super) fn failures(&self) -> [u64; 2] {
+        let all = self.counts.outcomes.iter().sum::<u64>() - self.counts.ended(Outcome::Success);
+        [all, self.counts.failures_after]
+    }
+
+    pub(super) fn close(mut self, cut_at: Option<Seconds>) -> PlayedRun {
         self.file_endings();
-    }
+        let mut counts = self.counts;
+        let unfinished = counts.requests - counts.outcomes.iter().sum::<u64>();
+        assert!(
+            unfinished == 0 || cut_at.is_some(),
+            "every request ends once"
+        );
 
-    #[cold]
-    fn file_calls(&mut self, now: f64) {
-        let calls = self.counts.calls;
-        let whole_seconds = now as u64 as f64;
-        let from_now = Stretch {
-            holds: now,
-            calls_before: calls,
-        };
-
-        let bin = self.timeline.at(self.bin.holds);
-        bin.calls += calls - self.bin.calls_before;
-        bin.queue_joined += std::mem::take(&mut self.joined_queue);
-        self.bin = from_now;
-
-        self.counts.peak_calls = self.counts.peak_calls.max(calls - self.second.calls_before);
-        if whole_seconds > self.second.holds {
-            self.second = from_now;
+        counts.cut_at = cut_at;
+        if unfinished > 0 {
+            counts.outcomes[Outcome::Unfinished as usize] = unfinished;
+            counts.time = Seconds::INFINITE;
+            self.times.add_exact(f64::INFINITY, unfinished);
         }
-        self.next_filing = lesser(whole_seconds + 1.0, self.timeline.end_of_bin(now));
+
+        let stations = std::iter::once(self.front).chain(self.behind);
+        let timelines;
+        (counts.stations, timelines) = stations.map(StationTally::close).unzip();
+        PlayedRun {
+            counts,
+            timelines,
+            times: self.times,
+        }
     }
 
     #[inline(never)]
@@ -182,10 +183,10 @@ impl FleetTally {
 
             let mut places = [0; AT_ONCE];
             for (place, (born, elapsed)) in places.iter_mut().zip(born.iter().zip(&*elapsed)) {
-                *place = self.timeline.place(born + elapsed);
+                *place = self.front.timeline.place(born + elapsed);
             }
             for &place in &places[..len] {
-                self.timeline.bin(place).successes += 1;
+                self.front.timeline.bin(place).successes += 1;
             }
 
             let mut unusual = len;
@@ -200,42 +201,23 @@ impl FleetTally {
 
 impl Ledger for FleetTally {
     #[inline(always)]
-    fn count_call(&mut self, Seconds(now): Seconds) {
-        if now >= self.next_filing {
-            self.file_calls(now);
-        }
-        self.counts.calls += 1;
-    }
-
-    #[inline(always)]
-    fn count_turned_away(&mut self, why: TurnedAway) {
-        self.counts.limited_calls += u64::from(why == TurnedAway::OverLimit);
-        self.counts.shed_calls += u64::from(why == TurnedAway::Shed);
-    }
-
-    #[inline(always)]
-    fn count_duplicate(&mut self, is_second: bool) {
-        self.counts.duplicates += u64::from(is_second);
-    }
-
-    #[inline(always)]
-    fn count_wait(&mut self, now: Seconds, wait: Seconds) {
-        self.joined_queue += 1;
-        self.timeline.at((now + wait).0).queue_left += 1;
-        self.counts.queue_time += wait.min((self.duration - now).max(Seconds::ZERO));
-    }
-
-    #[inline(always)]
-    fn count_work(&mut self, start: Seconds, length: Seconds, is_wasted: bool) {
-        self.counts.work += length;
-        self.counts.wasted_work += if is_wasted { length } else { Seconds::ZERO };
-        if start + length > self.duration {
-            self.counts.overtime += (start + length - self.duration).min(length);
+    fn of_station(&mut self, station: usize) -> &mut impl StationLedger {
+        match station {
+            0 => &mut self.front,
+            _ => &mut self.behind[station - 1],
         }
     }
 
     #[inline(always)]
-    fn count_ending(&mut self, born: Seconds, request: &Request, outcome: Outcome) {
+    fn count_request(&mut self, caller: usize, attempts: u32, outcome: Outcome) {
+        let counts = &mut self.counts.callers[caller];
+        counts.requests += 1;
+        counts.attempts += u64::from(attempts);
+        counts.failures += u64::from(outcome != Outcome::Success);
+    }
+
+    #[inline(always)]
+    fn count_ending(&mut self, &OpenRequest { born, request, .. }: &OpenRequest, outcome: Outcome) {
         let is_success = outcome == Outcome::Success;
         if !is_success {
             self.counts.outcomes[outcome as usize] += 1;

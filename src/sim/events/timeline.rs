@@ -1,4 +1,4 @@
-//! What happened when, in a run of a fleet.
+//! What happened when, at one station.
 
 use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, lesser};
@@ -7,6 +7,8 @@ use crate::model::units::{Seconds, lesser};
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Bin {
     pub calls: u64,
+    pub turned_away: u64,
+    /// Those of the outermost requests, in the first station's timeline.
     pub successes: u64,
     pub queue_joined: u64,
     pub queue_left: u64,
@@ -54,6 +56,7 @@ impl Timeline {
     pub fn merge(&mut self, other: &Self) {
         for (ours, theirs) in self.bins.iter_mut().zip(&other.bins) {
             ours.calls += theirs.calls;
+            ours.turned_away += theirs.turned_away;
             ours.successes += theirs.successes;
             ours.queue_joined += theirs.queue_joined;
             ours.queue_left += theirs.queue_left;

@@ -1,4 +1,4 @@
-//! Workers and the queue in front of them.
+//! The workers and the queue of a station that calls no other.
 //!
 //! First in, first out means that no later call can change when this one starts: it is when the
 //! first worker comes free. So neither the start nor the end of a call is an event, and an
@@ -20,7 +20,6 @@ pub struct Workers {
     by_free_time: Option<EventQueue>,
     /// The calls that must yet find a worker at once before that is given up.
     calls_until_calm: usize,
-    have_been_full: bool,
 }
 
 impl Workers {
@@ -31,7 +30,6 @@ impl Workers {
             sweep_at: 0,
             by_free_time: None,
             calls_until_calm: 0,
-            have_been_full: false,
         }
     }
 
@@ -47,7 +45,6 @@ impl Workers {
 
         let (first, free_at) = by_free_time.first_with_time();
         if free_at > now {
-            self.have_been_full = true;
             return (first, Seconds(free_at - now));
         }
         self.calls_until_calm -= 1;
@@ -60,10 +57,6 @@ impl Workers {
             Some(by_free_time) => by_free_time.set(worker, until),
             None => self.free_at.push(until),
         }
-    }
-
-    pub fn have_been_full(&self) -> bool {
-        self.have_been_full
     }
 
     /// Drops the workers that have come free from the list. If they are few, puts all workers in

@@ -67,7 +67,7 @@ fn row_of_runs(keys: Row, fleet: &Fleet, job: &BatchJob, runs: &[BatchTally]) ->
     let (least, most) = binomial::interval(ended(Outcome::Success), all, confidence);
     let (low, high) = success.interval(confidence).unwrap_or((0.0, 1.0));
     // A run that meets rare trouble might lose everything.
-    let rare_trouble = chance_of_trouble(&fleet.service, Seconds(finish.value))
+    let rare_trouble = chance_of_trouble(&fleet.front().service, Seconds(finish.value))
         .filter(|chance| chance.0 * (runs.len() as f64) < ENOUGH_TROUBLED_RUNS);
     let success_low = Share((low.min(least) - rare_trouble.unwrap_or_default().0).max(0.0));
     let success_high = Share(high.max(most).min(1.0));
@@ -96,6 +96,7 @@ fn row_of_runs(keys: Row, fleet: &Fleet, job: &BatchJob, runs: &[BatchTally]) ->
             .map(BatchTally::finish)
             .fold(Seconds::ZERO, Seconds::max),
         floor: fleet
+            .front()
             .rate_limit
             .map(|limit| limit.soonest_admission(requests)),
         blocked_rate: share_ending(Outcome::Blocked),

@@ -30,6 +30,7 @@ pub(super) static STUDY: Study = Study {
             policy::ALL,
             batch::ALL,
             fleet::OF_SERVER,
+            fleet::HOLDERS,
             fleet::OF_DEFENCES,
             fleet::BUCKET,
             any_keys![fleet::RATE, goal::TARGET],

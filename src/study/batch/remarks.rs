@@ -83,11 +83,12 @@ fn why_lost(row: Setting) -> Result<String> {
     let (fleet, _) = row.keys().batch()?;
     let over_limit = row.limited_calls / row.total_calls;
     if let Some(limit) = fleet
+        .front()
         .rate_limit
         .filter(|_| row.limited_calls > row.failed_requests / 2.0)
     {
         // Little's law.
-        let workers = limit.rate.per_second() * fleet.service.latency.mean().0;
+        let workers = limit.rate.per_second() * fleet.front().service.latency.mean().0;
         words += &format!(" The limit turns away {} of the calls", percent(over_limit));
         words += &match workers {
             1.0.. => format!(

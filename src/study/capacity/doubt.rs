@@ -22,9 +22,9 @@ pub enum TargetDoubt {
 impl TargetDoubt {
     /// `None` if the rate is clear, or if the row misses its target for another reason.
     pub fn of(row: &CapacityRow, target: Share) -> Option<Self> {
-        let has_other_fault = row
-            .missed_for()
-            .is_some_and(|fault| fault != FleetFault::LowSuccess);
+        let has_other_fault = row.missed_for().is_some_and(|fault| {
+            ![FleetFault::LowSuccess, FleetFault::NoSpareRate].contains(&fault)
+        });
         if has_other_fault || !row.always_recovers() {
             return None;
         }

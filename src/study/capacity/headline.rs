@@ -11,6 +11,17 @@ use crate::text::{count, counted, number};
 
 /// For at least one row.
 pub fn of_load(results: &Results<CapacityRow>) -> String {
+    let of_systems =
+        |row: Entry<CapacityRow>| row.success_rate.filter(|_| !row.services.is_empty());
+    if let Some((worst, best)) = extremes(results.iter(), of_systems).filter(|_| results.len() > 1)
+    {
+        return format!(
+            "{} {}",
+            range_of_success(worst, best),
+            collapsing_rows(results)
+        );
+    }
+
     match extremes(results.iter(), |row| row.mean_calls) {
         Some((least, most)) if results.len() > 1 => {
             format!(
@@ -21,6 +32,19 @@ pub fn of_load(results: &Results<CapacityRow>) -> String {
         }
         Some(_) | None => of_one_row(results.get(0)),
     }
+}
+
+fn range_of_success(worst: Entry<CapacityRow>, best: Entry<CapacityRow>) -> String {
+    if worst.success_rate == best.success_rate {
+        return format!("In every row {}.", success(worst));
+    }
+    format!(
+        "At best ({}) {}, and at worst ({}) {}.",
+        best.name(),
+        success(best),
+        worst.name(),
+        worst.success_in(TargetScope::WholeRun).in_words()
+    )
 }
 
 fn range_of_calls(least: Entry<CapacityRow>, most: Entry<CapacityRow>) -> String {
@@ -53,6 +77,11 @@ fn of_one_row(row: Entry<CapacityRow>) -> String {
         return NO_REQUEST.into();
     }
 
+    if !row.services.is_empty() {
+        let fate = collapse_or_recovery(&row, "system").map(|fate| fate + " ");
+        return format!("{}In all, {}.", fate.unwrap_or_default(), success(row));
+    }
+
     let load = format!(
         "A request makes {} on average, and {}. Load peaks at {} a second, {}× the rate of {}.",
         mean_calls(&row),
@@ -61,7 +90,7 @@ fn of_one_row(row: Entry<CapacityRow>) -> String {
         multiple(peak_over_rate(row)),
         number(row.keys().get(&RATE).unwrap_or_default()),
     );
-    match collapse_or_recovery(&row) {
+    match collapse_or_recovery(&row, "service") {
         Some(fate) => format!("{fate} {load}"),
         None => load,
     }
@@ -87,9 +116,9 @@ fn success(row: Entry<CapacityRow>) -> String {
 }
 
 /// `None` if there is nothing to recover from, and no limit on the workers.
-fn collapse_or_recovery(row: &CapacityRow) -> Option<String> {
+fn collapse_or_recovery(row: &CapacityRow, subject: &str) -> Option<String> {
     if row.has_collapses() {
-        return Some(collapse(row));
+        return Some(collapse(row, subject));
     }
 
     let runs = counted(row.runs, "run");
@@ -105,23 +134,25 @@ fn collapse_or_recovery(row: &CapacityRow) -> Option<String> {
 
     Some(match time {
         Seconds::INFINITE => {
-            format!("The service has not recovered when the run ends, though there is {none}.")
+            format!("The {subject} has not recovered when the run ends, though there is {none}.")
         }
         _ if row.has_backlogs() => format!(
             "Successes return {time} after the incident, with {none}, but a backlog remains in {}.",
             share_of_runs(row, row.backlog_rate)
         ),
-        Seconds::ZERO => format!("The service recovers as soon as the incident ends, with {none}."),
-        _ => format!("The service recovers {time} after the incident, with {none}."),
+        Seconds::ZERO => {
+            format!("The {subject} recovers as soon as the incident ends, with {none}.")
+        }
+        _ => format!("The {subject} recovers {time} after the incident, with {none}."),
     })
 }
 
-fn collapse(row: &CapacityRow) -> String {
-    let runs = share_of_runs(row, row.collapse_rate);
-    let chance = if row.collapse_rate < Share::ALL {
+fn collapse(row: &CapacityRow, subject: &str) -> String {
+    let runs = share_of_runs(row, row.collapsed_share());
+    let chance = if row.collapsed_share() < Share::ALL {
         format!("of {} to {}", row.collapse_low, row.collapse_high)
     } else {
         format!("above {}", row.collapse_low)
     };
-    format!("The service collapses in {runs} (a chance {chance}).")
+    format!("The {subject} collapses in {runs} (a chance {chance}).")
 }

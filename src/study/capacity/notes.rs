@@ -3,11 +3,13 @@
 use super::phrases::once_for_all_rows;
 use super::recovery::{self, LAST_PART};
 use super::row::CapacityRow;
+use super::scale;
 use super::size::SPARE_ATTEMPTS;
 use crate::findings::results::Results;
-use crate::model::fleet::Fleet;
-use crate::model::units::Seconds;
+use crate::model::fleet::{Fleet, Station};
+use crate::model::units::{Seconds, Share};
 use crate::sim::events::fleet::MOST_UNDER_WAY;
+use crate::sim::events::strata::Strata;
 use crate::study::runs::note_on_call_limit;
 use crate::text::{count, counted, number};
 use strum::VariantArray;
@@ -25,6 +27,10 @@ enum CapacityNote {
     InstantCalls,
     /// Requests with unlimited attempts reached the simulation's limit on calls.
     CallLimit,
+    /// Some runs were made to meet rare trouble.
+    Weighted,
+    /// A plan or a margin was sought on smaller models.
+    Modelled,
 }
 
 /// `fleets` has each row's fleet.
@@ -44,6 +50,8 @@ impl CapacityNote {
             Self::FewSuccesses => few_successes(row, fleet),
             Self::InstantCalls => instant_calls(row, fleet),
             Self::CallLimit => row.met_call_limit(fleet).then(note_on_call_limit),
+            Self::Weighted => weighted(row, fleet),
+            Self::Modelled => modelled(row, fleet),
         }
     }
 }
@@ -55,7 +63,7 @@ fn cut_short(row: &CapacityRow) -> Option<String> {
 
     Some(format!(
         "{} reached the bound of {} requests under way, or of {SPARE_ATTEMPTS} attempts a request \
-         beyond the estimate, and ended there as a collapse. What was left counts as unfinished, \
+         beyond the estimate, and had plainly collapsed by then. What was left counts as unfinished, \
          and its calls are missing from the figures.",
         counted(row.runs_cut_short, "run"),
         count(MOST_UNDER_WAY as u64),
@@ -89,14 +97,38 @@ fn few_successes(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
 }
 
 fn instant_calls(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
-    let service = &fleet.service;
-    let call_times = [
-        service.latency.median,
-        service.latency_of_failures(false).median,
-        fleet.server.slowdown,
-    ];
-    let has_workers = fleet.server.workers.is_some() || row.plan.is_some();
+    let fails_at_once =
+        |own: &Station| own.service.latency_of_failures(false).median == Seconds::ZERO;
+    let is_instant = fleet.is_instant() && fleet.stations.iter().all(fails_at_once);
+    let has_workers = row.has_limited_workers() || row.plan.is_some();
 
     let words = "Calls take no time, so workers limit nothing. Set latency.";
-    (has_workers && call_times == [Seconds::ZERO; 3]).then(|| words.into())
+    (has_workers && is_instant).then(|| words.into())
+}
+
+fn weighted(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
+    let strata = Strata::of(fleet);
+    let troubled = row.runs - row.runs.div_ceil(strata.count());
+
+    (troubled > 0).then(|| format!(
+        "{} of the {} were made to meet an outage or busy hours, which by chance {} would. The figures weight them by that chance.",
+        count(troubled),
+        counted(row.runs, "run"),
+        Share(strata.weights()[0]).rest()
+    ))
+}
+
+fn modelled(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
+    row.rate_margin()?;
+    let model = number(fleet.rate * scale::fraction(fleet)?);
+
+    let plan = match row.plan {
+        Some(_) => {
+            "The plan was found on smaller models and confirmed at full size; a few percent fewer workers may do. "
+        }
+        None => "",
+    };
+    Some(format!(
+        "{plan}Any margin beyond spare_rate is that of a model with {model} requests a second, which errs low."
+    ))
 }

@@ -2,7 +2,6 @@
 
 use crate::model::units::Share;
 use crate::scenario::grid::Grid;
-use crate::scenario::keys::fleet::WORKERS;
 use crate::scenario::keys::goal::TARGET;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,11 +15,17 @@ pub enum CapacityQuestion {
 }
 
 impl CapacityQuestion {
+    pub fn target(self) -> Option<Share> {
+        match self {
+            Self::Measure => None,
+            Self::Check(target) | Self::Plan(target) => Some(target),
+        }
+    }
+
     pub fn of(grid: &Grid) -> Self {
-        let has_workers = grid.values(&WORKERS).any(|workers| workers.is_some());
         match grid.first().get(&TARGET) {
             None => Self::Measure,
-            Some(target) if has_workers => Self::Check(target),
+            Some(target) if !grid.leaves_workers_open() => Self::Check(target),
             Some(target) => Self::Plan(target),
         }
     }

@@ -1,8 +1,9 @@
 //! Did a run collapse, and when did it recover?
 
+use super::strain;
 use crate::model::fleet::{Fleet, Span};
 use crate::model::units::Seconds;
-use crate::sim::events::tally::FleetTally;
+use crate::sim::events::tally::PlayedRun;
 use crate::sim::events::timeline::{Bin, Timeline};
 
 /// The share of a run, at its end, by which it is judged.
@@ -17,14 +18,18 @@ const NOISE: f64 = 3.5;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RunHealth {
     pub has_collapsed: bool,
+    /// It was cut short, and counts as collapsed for that alone.
+    pub is_unknown: bool,
+    /// A station of a system, and when.
+    pub first_to_give_way: Option<(usize, Seconds)>,
     /// From the end of the trouble; infinite if never. `None` without trouble that ends before the
     /// last part.
     pub recovery: Option<Seconds>,
     /// Healthy successes per second in the last part.
     pub healthy_rate: f64,
-    /// The calls in the queue at the end.
+    /// The calls in the queues at the end.
     pub final_queue: u64,
-    /// The queue is never empty in the last part, and ends with more calls than there are workers.
+    /// A queue is never empty in the last part, and ends with more calls than there are workers.
     pub has_backlog: bool,
 }
 
@@ -39,14 +44,14 @@ pub fn ample_duration(trouble: Span) -> Seconds {
 }
 
 /// `healthy` has the successes that each bin should hold.
-pub fn judge(run: &FleetTally, healthy: &[f64], fleet: &Fleet) -> RunHealth {
-    let timeline = &run.timeline;
+pub fn judge(run: &PlayedRun, healthy: &[f64], fleet: &Fleet) -> RunHealth {
+    let timeline = &run.timelines[0];
     let duration = timeline.bin_length() * timeline.bins().len() as f64;
     let last_part = start_of_last_part(timeline);
 
     let expected: f64 = healthy[last_part..].iter().sum();
     let is_low = successes(&timeline.bins()[last_part..]) < COLLAPSED_BELOW * expected;
-    let has_collapsed = run.counts.was_cut_short || is_low;
+    let has_collapsed = run.counts.cut_at.is_some() || is_low;
 
     let recovery = match fleet
         .trouble()
@@ -57,26 +62,53 @@ pub fn judge(run: &FleetTally, healthy: &[f64], fleet: &Fleet) -> RunHealth {
         None => None,
     };
 
-    let late_queue = || timeline.queue_lengths().skip(last_part);
-    let final_queue = late_queue().last().unwrap_or(0);
-    let is_long = fleet
-        .server
-        .workers
-        .is_some_and(|workers| final_queue > workers.into());
+    let mut final_queue = 0;
+    let mut has_backlog = false;
+    let stations = fleet.stations.iter().zip(&run.timelines);
+    for (workers, own) in stations.filter_map(|(station, own)| Some((station.server.workers?, own)))
+    {
+        let late_queue = || own.queue_lengths().skip(last_part);
+        let left = late_queue().last().unwrap_or(0);
+        final_queue += left;
+        has_backlog |= left > workers.into() && late_queue().all(|waiting| waiting > 0);
+    }
 
     RunHealth {
         has_collapsed,
+        is_unknown: run
+            .counts
+            .cut_at
+            .is_some_and(|cut| !was_diverging(run, healthy, fleet, cut)),
+        first_to_give_way: fleet
+            .is_system()
+            .then(|| strain::first_to_give_way(&run.timelines))
+            .flatten(),
         recovery,
         healthy_rate: expected / (duration * LAST_PART).0,
         final_queue,
-        has_backlog: is_long && late_queue().all(|waiting| waiting > 0),
+        has_backlog,
     }
 }
 
-/// The successes per second of a healthy run, if they have settled and are many enough to stand for
-/// every run.
-pub fn steady_rate(healthy: &FleetTally, request_rate: f64) -> Option<f64> {
-    let bins = healthy.timeline.bins();
+/// Whether a run that was cut short had plainly collapsed: its trouble was over, its load could feed
+/// itself, and its successes were still low while the work piled up.
+fn was_diverging(run: &PlayedRun, healthy: &[f64], fleet: &Fleet, cut: Seconds) -> bool {
+    let timeline = &run.timelines[0];
+    let trouble_ends = fleet
+        .trouble()
+        .map_or(Seconds::ZERO, |trouble| trouble.until);
+    let bin_at = |time: Seconds| ((time / timeline.bin_length()) as usize).min(healthy.len());
+    let lately = bin_at(trouble_ends.max(cut * 0.75)).min(bin_at(cut))..bin_at(cut);
+
+    let can_feed_itself = fleet.slows_down() || run.counts.stations.iter().any(|own| own.was_full);
+    let expected: f64 = healthy[lately.clone()].iter().sum();
+    can_feed_itself && successes(&timeline.bins()[lately]) < COLLAPSED_BELOW * expected
+}
+
+/// The share of a healthy run's requests that succeed, if they have settled and are many enough to
+/// stand for every run.
+pub fn steady_share(healthy: &PlayedRun) -> Option<f64> {
+    let bins = healthy.timelines[0].bins();
     let second_half = &bins[bins.len() / 2..];
     let (third_quarter, fourth_quarter) = second_half.split_at(second_half.len() / 2);
     let earlier = successes(third_quarter);
@@ -85,7 +117,7 @@ pub fn steady_rate(healthy: &FleetTally, request_rate: f64) -> Option<f64> {
     let both = earlier + later;
     let is_steady = later >= 1000.0 && (earlier - later).abs() <= 4.0 * both.sqrt();
     // As a share of that run's own requests, which cancels the luck of their number.
-    is_steady.then(|| request_rate * both / healthy.counts.late_requests as f64)
+    is_steady.then(|| both / healthy.counts.late_requests as f64)
 }
 
 fn start_of_last_part(timeline: &Timeline) -> usize {

@@ -3,14 +3,14 @@
 use super::doubt::TargetDoubt;
 use super::phrases::{self, mean_calls, once_for_all_rows, peak_over_rate, share_of_runs};
 use super::row::{CapacityRow, TargetMet};
-use crate::findings::results::{Entry, Results};
-use crate::model::fleet::Fleet;
+use crate::findings::results::{Entry, Results, extremes};
+use crate::model::fleet::{Fleet, Server};
 use crate::model::service::Service;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::keys::goal::TARGET;
 use crate::study::runs::amount;
 use crate::study::sweep::case::RequestCase;
-use crate::text::percent;
+use crate::text::{self, count, percent};
 use strum::VariantArray;
 
 /// In the order in which they are made.
@@ -47,11 +47,55 @@ pub fn all(results: &Results<CapacityRow>, fleets: &[Fleet]) -> Vec<String> {
     let once = |remark: &CapacityRemark| {
         once_for_all_rows(results, |row| remark.about(row, &fleets[row.index]))
     };
-    CapacityRemark::VARIANTS
+    let of_rows = CapacityRemark::VARIANTS
         .iter()
         .filter(is_news)
-        .filter_map(once)
+        .filter_map(once);
+    best_defence(results, fleets)
+        .into_iter()
+        .chain(of_rows)
         .collect()
+}
+
+/// For a few plans that differ in nothing but their defences.
+fn best_defence(results: &Results<CapacityRow>, fleets: &[Fleet]) -> Option<String> {
+    const MOST_NAMED: usize = 8;
+
+    let bare = |fleet: &Fleet| fleet.with_defences(Default::default());
+    let are_alike = fleets.iter().all(|fleet| bare(fleet) == bare(&fleets[0]));
+    if !are_alike || !(2..=MOST_NAMED).contains(&results.len()) {
+        return None;
+    }
+
+    // A plan for the whole run meets a harder target than one for after the incident.
+    let mut plans: Vec<_> = results
+        .iter()
+        .filter_map(|row| Some((row.workers_needed()?, row)))
+        .collect();
+    plans.sort_by_key(|&(workers, row)| (row.is_after_incident(), workers));
+    let ((fewest, best), others) = plans.split_first()?;
+
+    let mut words = format!(
+        "The best plan is with {}: {}.",
+        best.name(),
+        text::counted((*fewest).into(), "worker")
+    );
+    for (workers, row) in others {
+        let scope = if row.scope() == best.scope() {
+            ""
+        } else {
+            ", and only after the incident"
+        };
+        words += &format!(
+            " With {} it takes {}{scope}.",
+            row.name(),
+            count((*workers).into())
+        );
+    }
+    for row in results.iter().filter(|row| row.workers_needed().is_none()) {
+        words += &format!(" With {} there is no plan.", row.name());
+    }
+    Some(words)
 }
 
 impl CapacityRemark {
@@ -87,12 +131,14 @@ fn close_call(row: Entry<CapacityRow>) -> Option<String> {
 }
 
 fn unretried(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
-    let blocked = row.blocked_rate.filter(|_| row.is_mostly_blocked())?;
+    let blocked = row
+        .blocked_rate
+        .filter(|_| row.is_mostly_blocked() && fleet.dependencies.is_empty())?;
     let innermost = RequestCase {
         policy: fleet.innermost().clone(),
         service: Service {
-            load: fleet.load(),
-            ..fleet.service.clone()
+            load: fleet.load_on(0),
+            ..fleet.front().service.clone()
         },
     };
     let remedy = innermost.blockers().first()?.remedy(&innermost.policy)?;
@@ -102,33 +148,39 @@ fn unretried(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
 }
 
 fn overload(row: &CapacityRow) -> Option<String> {
-    let utilisation = row.utilisation.filter(|&utilisation| utilisation >= 1.0)?;
+    let fullest = extremes(row.services.iter(), |own| own.utilisation).map(|(_, fullest)| fullest);
+    let utilisation = fullest
+        .map_or(row.utilisation, |own| own.utilisation)
+        .filter(|&own| own >= 1.0)?;
+    let place = fullest.map(|own| text::at(&own.name)).unwrap_or_default();
 
     Some(format!(
-        "First attempts alone need {} of the workers' time. Add workers, or shed the excess with \
-         a short queue.",
+        "First attempts alone need {} of the workers' time{place}. Add workers, or shed the excess \
+         with a short queue.",
         percent(utilisation)
     ))
 }
 
 fn self_sustaining_collapse(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
-    let slows_down = fleet.server.slowdown > Seconds::ZERO;
+    let slows_down = fleet.slows_down();
     let can_feed_itself = (row.has_limited_workers() || slows_down) && row.retrying_tiers > 0;
     let is_trouble_over = fleet.trouble().is_none() || row.recovery.is_some();
     if !(row.has_collapses() && can_feed_itself && is_trouble_over) || overload(row).is_some() {
         return None;
     }
 
-    let remedy = if slows_down {
+    let words = "The overload feeds itself: late answers cause retries, which make answers later.";
+    let remedy = if fleet.is_system() {
+        // What helps depends on where it is done, and is tried for a single row.
+        return Some(words.into());
+    } else if slows_down {
         "Spread retries out with longer, jittered waits, or limit workers and the queue"
     } else if fleet.has_defences() {
         "Bound the queue so that its wait is under the timeout, or add workers"
     } else {
         "Add a retry_budget, bound the queue so that its wait is under the timeout, or add workers"
     };
-    Some(format!(
-        "The overload feeds itself: late answers cause retries, which make answers later. {remedy}."
-    ))
+    Some(format!("{words} {remedy}."))
 }
 
 fn slow_recovery(row: &CapacityRow) -> Option<String> {
@@ -149,7 +201,7 @@ fn backlog(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
         return None;
     }
 
-    let remedy = if fleet.server.queue.is_some() || fleet.server.max_queue_wait.is_some() {
+    let remedy = if servers(fleet).all(|own| own.queue.is_some() || own.max_queue_wait.is_some()) {
         "Add workers, or lower queue or max_queue_wait"
     } else if row.wasted_work_share > Some(Share::NONE) {
         "Add workers, or shed it with queue or max_queue_wait"
@@ -165,6 +217,10 @@ fn backlog(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
     ))
 }
 
+fn servers(fleet: &Fleet) -> impl Iterator<Item = &Server> {
+    fleet.stations.iter().map(|own| &own.server)
+}
+
 fn wasted_work(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
     let wasted = row
         .wasted_work_share
@@ -175,7 +231,7 @@ fn wasted_work(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
     } else {
         wasted.to_string()
     };
-    let limits_waiting = fleet.server.max_queue_wait > Some(Seconds::ZERO);
+    let limits_waiting = servers(fleet).any(|own| own.max_queue_wait > Some(Seconds::ZERO));
     let remedy = if row.mean_queue > 0.0 && !limits_waiting {
         "Set max_queue_wait well under the timeout, or bound the queue"
     } else {
@@ -188,7 +244,7 @@ fn wasted_work(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
 
 fn amplification(row: Entry<CapacityRow>, fleet: &Fleet) -> Option<String> {
     let is_heavy = peak_over_rate(row) > 4.0 && row.mean_calls > Some(1.5);
-    if !is_heavy || row.retrying_tiers < 2 || fleet.has_defences() {
+    if !is_heavy || row.retrying_tiers < 2 || fleet.is_system() || fleet.has_defences() {
         return None;
     }
 

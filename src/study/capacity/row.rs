@@ -2,7 +2,7 @@
 
 use super::target::{FleetFault, TargetScope};
 use crate::findings::table::Unit;
-use crate::findings::typed::{Cell, Heading, declare_row};
+use crate::findings::typed::{Cell, Heading, Named, declare_row};
 use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::value::Value;
@@ -50,7 +50,7 @@ declare_row! {
             Heading::main("recovery").only_if(rows.iter().any(|row| row.recovery.is_some()));
         /// The share of the runs that recover before their last eighth.
         recovery_rate: Option<Share> = Heading::hidden("recovered").observed();
-        /// The share of the runs whose last eighth gets under half of the healthy successes.
+        /// The chance that a run's last eighth gets under half of the healthy successes.
         collapse_rate: Share = Heading::main("collapse").only_if(any_can_collapse(rows));
         /// The low end of its Clopper–Pearson interval.
         collapse_low: Share = Heading::interval().only_if(any_can_collapse(rows));
@@ -86,7 +86,8 @@ declare_row! {
         deadline_rate: Option<Share> = if_seen("deadline", rows, |row| row.deadline_rate);
         /// The share that have not ended when their run is cut short.
         unfinished_rate: Option<Share> = if_seen("unfinished", rows, |row| row.unfinished_rate);
-        /// The share whose write is applied more than once; 0 if every tier is idempotent.
+        /// The share whose write is applied more than once; 0 if every tier is idempotent, and
+        /// `None` in a system.
         duplicate_rate: Option<Share> = Heading::hidden("duplicates").observed();
         /// The calls in the queue, as a mean over the run's duration.
         mean_queue: f64 =
@@ -104,7 +105,7 @@ declare_row! {
         healthy_rps: f64 = Heading::hidden("healthy successes/s");
         /// The runs simulated.
         runs: u64 = Heading::hidden("runs");
-        /// Those that reached a limit of the simulation, and count as collapsed.
+        /// Those that had plainly collapsed when they reached a limit of the simulation.
         runs_cut_short: u64 = Heading::hidden("runs cut short");
         /// The requests in all the runs.
         requests: u64 = Heading::hidden("requests");
@@ -113,15 +114,75 @@ declare_row! {
         /// Whether load slows the service down, so that even unlimited workers can collapse. `None`
         /// in saved results that lack the column.
         slows_down: Option<bool> = Heading::hidden("slows down");
+        /// The runs that collapse. With rare outages or busy hours, that is not `collapse_rate` of
+        /// them. `None` in saved results that lack the column.
+        collapsed_runs: Option<u64> = Heading::hidden("runs that collapse");
+        /// Those of a system, each before those that it calls.
+        services: Vec<Named<ServiceRow>>;
+        /// Those of a system: from outside, and then by their caller and their stage.
+        system_calls: Vec<Named<CallRow>>;
+    }
+}
+
+declare_row! {
+    /// One service of a system.
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    pub struct ServiceRow(rows) {
+        /// In a plan, if it has none given.
+        workers_needed: Option<u32> = Heading::hidden("workers");
+        /// The same in replicas.
+        replicas_needed: Option<u32> = Heading::main("replicas")
+            .only_if(rows.iter().any(|row| row.replicas_needed != row.workers_needed))
+            .detail();
+        /// The calls that reach it, for each request from outside.
+        mean_calls: f64 = Heading::main("calls").detail();
+        /// The most calls in one whole second, as a mean over the runs.
+        peak_rps: f64 = Heading::main("peak calls/s").detail();
+        /// The part of its workers' time that first attempts need, with the time that their
+        /// dependencies take. `None` if workers are unlimited.
+        utilisation: Option<f64> = Heading::main("utilisation").unit(Unit::Share).detail();
+        /// The workers that are busy, as a mean over the run's duration.
+        mean_busy_workers: f64 = Heading::extra("busy").detail();
+        /// The calls in its queue, likewise.
+        mean_queue: f64 = Heading::extra("queue")
+            .only_if(rows.iter().any(|row| row.mean_queue > 0.0))
+            .detail();
+        /// The share of its calls that are shed, or are over its rate limit.
+        turned_away_share: Share = Heading::extra("turned away")
+            .observed()
+            .only_if(rows.iter().any(|row| row.turned_away_share.is_some()))
+            .detail();
+        /// The share of the runs in which it is the first to give way: for two seconds and twenty
+        /// calls, nine in ten find no worker, or one in ten is turned away.
+        gives_way_first_rate: Share = Heading::hidden("first to give way").observed();
+        /// The median time at which that begins, in those runs.
+        gives_way: Option<Seconds> = Heading::hidden("gives way at");
+    }
+}
+
+declare_row! {
+    /// One `[[call]]` of a system.
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    pub struct CallRow(_rows) {
+        /// Its attempts for each request from outside, with any that a breaker stops.
+        mean_calls: f64 = Heading::main("calls").detail();
+        /// The attempts that one of its own requests makes; 0 if it has none.
+        mean_attempts: f64 = Heading::main("attempts made").detail();
+        /// The share of those requests that fail.
+        failed_share: Option<Share> = Heading::main("fail").observed().detail();
     }
 }
 
 declare_row! {
     /// The planner's answer.
     #[derive(Debug, Clone, Copy, PartialEq)]
-    pub struct WorkerPlan(_rows) {
-        /// The fewest workers that meet the target; `None` if no number was found.
+    pub struct WorkerPlan(rows) {
+        /// The fewest workers that meet the target, also with `spare_rate` more traffic; `None` if no
+        /// number was found. In a system, the sum over the services that are planned.
         workers_needed: Option<u32> = Heading::main("workers");
+        /// The same in replicas.
+        replicas_needed: Option<u32> = Heading::main("replicas")
+            .only_if(rows.iter().any(|row| row.replicas_needed != row.workers_needed));
         /// What the same traffic needs with single attempts and no incident.
         workers_no_retry: Option<u32> = Heading::main("no-retry need");
         /// What the answer adds to that, as a part of it: 1 is twice as many.
@@ -148,6 +209,9 @@ declare_row! {
     pub struct HeldTo(_rows) {
         /// The requests that the target is held to.
         target_scope: TargetScope = Heading::hidden("target scope");
+        /// By what share `rate` can grow before the fleet misses its target, to 1% of the rate and up
+        /// to ten times it. `None` if it misses already.
+        rate_margin: Option<f64> = Heading::main("rate margin").unit(Unit::Share);
     }
 }
 
@@ -238,16 +302,27 @@ impl CapacityRow {
     /// Whether requests with unlimited attempts reached the simulation's limit on calls. With
     /// several tiers, a row does not tell which of them ran out of attempts.
     pub(super) fn met_call_limit(&self, fleet: &Fleet) -> bool {
-        let is_unlimited = fleet.tiers.len() == 1 && fleet.innermost().attempts.is_none();
+        let is_unlimited = fleet.callers().count() == 1 && fleet.innermost().attempts.is_none();
         is_unlimited && self.exhausted_rate > Some(Share::NONE)
     }
 
     pub(super) fn has_limited_workers(&self) -> bool {
-        self.utilisation.is_some()
+        self.utilisation.is_some() || self.services.iter().any(|own| own.utilisation.is_some())
     }
 
     pub(super) fn has_collapses(&self) -> bool {
         self.collapse_rate > Share::NONE
+    }
+
+    /// As a share of the runs that were made.
+    pub(super) fn collapsed_share(&self) -> Share {
+        self.collapsed_runs.map_or(self.collapse_rate, |collapsed| {
+            Share::of(collapsed, self.runs)
+        })
+    }
+
+    pub(super) fn rate_margin(&self) -> Option<f64> {
+        self.held_to?.rate_margin
     }
 
     pub(super) fn has_backlogs(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::question::CapacityQuestion;
 use super::recovery;
 use crate::error::Result;
-use crate::model::fleet::{Fleet, Tier};
+use crate::model::fleet::{Fleet, Station, Tier};
 use crate::model::policy::{Failure, Policy};
 use crate::model::request::Request;
 use crate::model::service::Outages;
@@ -11,9 +11,10 @@ use crate::model::units::{Seconds, Share};
 use crate::progress::Progress;
 use crate::scenario::grid::{Grid, Row};
 use crate::scenario::keys::{fleet, goal, run};
+use crate::sim::events::strata::Strata;
 use crate::study::runs;
 
-/// A search for the fewest workers costs about so many times the runs.
+/// A search for the fewest workers or the margin costs about so many times the runs.
 const SEARCH_COST: u64 = 4;
 /// Policies that allow more calls a request than this can keep a collapse going without end.
 const BOUNDED_CALLS: f64 = 1000.0;
@@ -22,10 +23,37 @@ pub const SPARE_ATTEMPTS: f64 = 100.0;
 /// By this attempt the waits have levelled off, or are too long to matter.
 const STEADY_ATTEMPT: u32 = 100;
 
+/// With a target and `runs` left out, a large fleet gets fewer: two, or about so many events.
+pub fn with_affordable_runs(grid: &Grid) -> Result<Grid> {
+    const EVENTS_IN_A_SET: f64 = 6e7;
+
+    if grid.is_given(&run::RUNS) || CapacityQuestion::of(grid) == CapacityQuestion::Measure {
+        return Ok(grid.clone());
+    }
+    let fleets = (0..grid.whole_len()).filter_map(|index| grid.row(index).fleet().ok());
+    let largest = fleets.map(|fleet| events(&fleet)).fold(1.0, f64::max);
+    // An even number keeps two cores busy.
+    let runs = (2 * (EVENTS_IN_A_SET / largest / 2.0) as u64).max(2);
+    if runs >= grid.first().get(&run::RUNS) {
+        return Ok(grid.clone());
+    }
+
+    let mut grid = grid.with(&run::RUNS, &runs.to_string())?;
+    grid.notes.push(format!(
+        "The fleet is large, so it gets {runs} runs. More runs narrow the intervals, and may raise a plan."
+    ));
+    Ok(grid)
+}
+
 /// Refuses bad rows and work that is too large, and announces the rest.
 pub fn check(grid: &Grid, question: CapacityQuestion, progress: &Progress) -> Result<()> {
     let is_search = matches!(question, CapacityQuestion::Plan(_));
-    let runs = grid.first().get(&run::RUNS) * if is_search { SEARCH_COST } else { 1 };
+    let sets = if question == CapacityQuestion::Measure {
+        1
+    } else {
+        SEARCH_COST
+    };
+    let runs = grid.first().get(&run::RUNS) * sets;
 
     let calls_in_row = |row: Row| {
         let fleet = row.fleet()?;
@@ -41,7 +69,7 @@ pub fn check(grid: &Grid, question: CapacityQuestion, progress: &Progress) -> Re
 }
 
 fn check_search(row: Row, fleet: &Fleet) -> Result<()> {
-    if fleet.service.latency.median + fleet.server.slowdown == Seconds::ZERO {
+    if fleet.is_instant() {
         let problem = "calls take no time, so one worker serves them all; set latency, such as \
                        100ms";
         return Err(row.error(&goal::TARGET, problem));
@@ -63,97 +91,184 @@ fn check_search(row: Row, fleet: &Fleet) -> Result<()> {
 pub fn most_events(fleet: &Fleet) -> u64 {
     let most_attempts =
         |tier: &Tier| attempts_within(&tier.policy, Seconds::ZERO, Seconds::INFINITE);
-    let most_calls: f64 = fleet.tiers.iter().map(most_attempts).product();
+    let mut multiples = vec![0.0; fleet.stations.len()];
+    multiples[0] = fleet.tiers.iter().map(most_attempts).product();
+    for own in &fleet.dependencies {
+        multiples[own.to] = f64::max(
+            multiples[own.to],
+            multiples[own.from] * most_attempts(&own.tier),
+        );
+    }
+    let most_calls = multiples.into_iter().fold(0.0, f64::max);
     if most_calls <= BOUNDED_CALLS {
         return u64::MAX;
     }
 
     // The last term lets a handful of requests use every attempt that they have.
-    (10.0 * events(fleet) + SPARE_ATTEMPTS * fleet.requests() + 3e6) as u64
+    (10.0 * events(fleet)
+        + SPARE_ATTEMPTS * fleet.requests() * fleet.first_calls().iter().sum::<f64>()
+        + 3e6) as u64
 }
 
 /// The calls and changes of state in a run that does not collapse.
 pub fn events(fleet: &Fleet) -> f64 {
-    let service = &fleet.service;
-    let usual_failure_rate = match service.busy {
-        Some(busy) if busy.failure_rate > service.failure_rate => busy.failure_rate,
-        Some(_) | None => service.failure_rate,
+    let usual_failure_rate = |station: &Station| match station.service.busy {
+        Some(busy) if busy.failure_rate > station.service.failure_rate => busy.failure_rate,
+        Some(_) | None => station.service.failure_rate,
     };
-    let usual_calls = calls_a_request(fleet, usual_failure_rate, Seconds::INFINITE);
+    let usual: Vec<_> = fleet.stations.iter().map(usual_failure_rate).collect();
     let calls_between_tiers = (fleet.tiers.len() - 1) as f64;
-    let usual = fleet.requests() * (usual_calls + calls_between_tiers);
+    let usual_calls = calls_a_request(fleet, &usual, Seconds::INFINITE);
 
-    // Setting up a run costs about as much as 100 calls, and one more for every ten clients.
-    usual
-        + events_of_incident(fleet)
-        + events_of_outages(fleet)
-        + 100.0
-        + f64::from(fleet.clients) / 10.0
+    // Only what trouble adds counts in a system, as each service may have some.
+    let counted_already = if fleet.is_system() { usual_calls } else { 0.0 };
+    let of_trouble = |index: usize| {
+        let calls_while = |failure_rate, horizon| {
+            let mut rates = usual.clone();
+            rates[index] = failure_rate;
+            (calls_a_request(fleet, &rates, horizon) - counted_already).max(0.0)
+        };
+        let station = &fleet.stations[index];
+        events_of_incident(fleet, station, calls_while)
+            + events_of_outages(fleet, station, calls_while)
+    };
+
+    // Setting up a station costs about as much as 100 calls, and ten clients as one.
+    let clients = fleet.callers().map(|tier| tier.clients).max().unwrap_or(0);
+    fleet.requests() * (usual_calls + calls_between_tiers)
+        + (0..usual.len()).map(of_trouble).sum::<f64>()
+        + 100.0 * usual.len() as f64
+        + f64::from(clients) / 10.0
 }
 
-fn events_of_incident(fleet: &Fleet) -> f64 {
-    let Some(incident) = fleet.incident else {
+fn events_of_incident(
+    fleet: &Fleet,
+    station: &Station,
+    calls_while: impl Fn(Share, Seconds) -> f64,
+) -> f64 {
+    let Some(incident) = station.incident else {
         return 0.0;
     };
 
     let requests = fleet.rate * incident.span.length_before(fleet.duration).0;
     let mean_time_left = (incident.span.until - incident.span.from) / 2.0;
-    requests * calls_a_request(fleet, incident.failure_rate, mean_time_left)
+    requests * calls_while(incident.failure_rate, mean_time_left)
 }
 
-fn events_of_outages(fleet: &Fleet) -> f64 {
-    let service = &fleet.service;
+fn events_of_outages(
+    fleet: &Fleet,
+    station: &Station,
+    calls_while: impl Fn(Share, Seconds) -> f64,
+) -> f64 {
+    let service = &station.service;
     let length = match &service.outages {
         None => return 0.0,
         Some(Outages::Random(random)) => random.mean_length,
         Some(Outages::Recorded(history)) => Seconds(history.span() * history.outage_share()),
     };
 
+    // However rare they are, some runs are made to meet one.
     let Share(share) = service.outage_share();
-    let calls = share * calls_a_request(fleet, service.outage_failure_rate, length);
+    let of_forced_runs = (length / fleet.duration).min(1.0) / Strata::of(fleet).count() as f64;
+    let in_outages = if share > 0.0 {
+        share.max(of_forced_runs)
+    } else {
+        0.0
+    };
+
+    let calls = in_outages * calls_while(service.outage_failure_rate, length);
     let starts_and_ends = fleet.duration * 2.0 * share / length.max(Seconds(1e-9));
     fleet.requests() * calls + starts_and_ends
 }
 
-/// While calls fail at `failure_rate`, which they do until `horizon`.
-fn calls_a_request(fleet: &Fleet, failure_rate: Share, horizon: Seconds) -> f64 {
-    let latency = &fleet.service.latency;
-    let timeout = fleet.innermost().timeout;
-    let timed_out = if fleet.server.exponential_latency {
+/// At all stations together, while each one's calls fail at its rate, which they do until `horizon`.
+fn calls_a_request(fleet: &Fleet, failure_rates: &[Share], horizon: Seconds) -> f64 {
+    // For one call at each station: the calls that it comes to, and its chance of failing.
+    let mut costs = vec![(1.0, Share::NONE); failure_rates.len()];
+    for index in (0..costs.len()).rev() {
+        let mut calls = 1.0;
+        let mut passing = failure_rates[index].rest().0;
+        for own in &fleet.dependencies[fleet.dependencies_of(index)] {
+            let (each, failing) = costs[own.to];
+            let (attempts, failing) = attempts_at(
+                fleet,
+                own.to,
+                std::slice::from_ref(&own.tier),
+                failing,
+                horizon,
+            );
+            let fan_out = f64::from(own.tier.fan_out);
+            calls += failure_rates[index].rest().0 * fan_out * attempts * each;
+            passing *= if own.is_optional {
+                1.0
+            } else {
+                libm::pow(failing.rest().0, fan_out)
+            };
+        }
+        costs[index] = (calls, Share(passing).rest());
+    }
+
+    let (each, failing) = costs[0];
+    f64::from(fleet.tiers[0].fan_out)
+        * each
+        * attempts_at(fleet, 0, &fleet.tiers, failing, horizon).0
+}
+
+/// The calls that reach a station for one request of these tiers, and its chance of failing.
+fn attempts_at(
+    fleet: &Fleet,
+    index: usize,
+    tiers: &[Tier],
+    failure_rate: Share,
+    horizon: Seconds,
+) -> (f64, Share) {
+    let station = &fleet.stations[index];
+    let latency = &station.service.latency;
+    let timeout = tiers[tiers.len() - 1].policy.timeout;
+    let timed_out = if station.server.exponential_latency {
         Share(libm::exp(-(timeout / latency.median)))
     } else {
         latency.above(timeout)
     };
 
     // Past its limit, retries crowd each other out.
-    let admitted = fleet
-        .load()
-        .and_then(|load| load.ceiling())
-        .map_or(Share::ALL, |share| share * Share(0.1));
+    let ceiling = fleet.load_on(index).and_then(|load| load.ceiling());
+    let admitted = ceiling.map_or(Share::ALL, |share| share * Share(0.1));
     let failing = (failure_rate.rest() * timed_out.rest() * admitted).rest();
-    let if_taken = calls_through_tiers(fleet, Failure::RETRYABLE, failing, horizon);
-    let if_refused = calls_through_tiers(fleet, Failure::REFUSAL, Share::ALL, Seconds::INFINITE);
 
-    let refused = fleet.service.permanent_rate;
-    refused.rest().0 * if_taken + refused.0 * if_refused
+    let call_time = station
+        .service
+        .latency_of_failures(false)
+        .median
+        .min(timeout);
+    let through = |failure, failing, horizon| {
+        calls_through_tiers(fleet, tiers, call_time, failure, failing, horizon)
+    };
+    let (if_taken, failing) = through(Failure::RETRYABLE, failing, horizon);
+    let (if_refused, _) = through(Failure::REFUSAL, Share::ALL, Seconds::INFINITE);
+
+    let refused = station.service.permanent_rate;
+    (
+        refused.rest().0 * if_taken + refused.0 * if_refused,
+        failing,
+    )
 }
 
 /// Each tier that retries the failure multiplies the calls of those inside it.
 fn calls_through_tiers(
     fleet: &Fleet,
+    tiers: &[Tier],
+    call_time: Seconds,
     failure: Failure,
     Share(mut failing): Share,
     horizon: Seconds,
-) -> f64 {
-    let failed_call = fleet.service.latency_of_failures(false).median;
-    let call_time = failed_call.min(fleet.innermost().timeout);
-    let retrying = fleet
-        .tiers
-        .iter()
-        .filter(|tier| tier.policy.retries(failure));
-
+) -> (f64, Share) {
     let mut calls = 1.0;
-    for tier in retrying.rev() {
+    for tier in tiers
+        .iter()
+        .rev()
+        .filter(|tier| tier.policy.retries(failure))
+    {
         let most = attempts_within(&tier.policy, call_time * calls, horizon);
         let all_fail = libm::pow(failing, most);
         let mean = if failing < 1.0 {
@@ -165,7 +280,7 @@ fn calls_through_tiers(
         calls *= mean.min(attempts_past_defences(fleet, tier));
         failing = all_fail;
     }
-    calls
+    (calls, Share(failing))
 }
 
 /// The attempts a request, roughly, that a tier's defences let through while most calls fail.
@@ -182,7 +297,7 @@ fn attempts_past_defences(fleet: &Fleet, tier: &Tier) -> f64 {
         .into_iter()
         .flatten()
         .fold(f64::INFINITY, f64::min);
-    2.0 + fewest * f64::from(fleet.clients) / fleet.requests()
+    2.0 + fewest * f64::from(tier.clients) / fleet.requests()
 }
 
 /// The attempts of a request whose calls all fail after `call_time`, with middling waits, up to the

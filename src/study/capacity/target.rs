@@ -3,6 +3,7 @@
 use super::fleet_runs::{FleetRuns, JudgedRun};
 use super::recovery::RunHealth;
 use super::runner::FleetRunner;
+use super::scale;
 use crate::findings::typed::named_cells;
 use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, Share};
@@ -44,6 +45,9 @@ pub enum FleetFault {
     LowSuccess,
     /// More work comes than the workers can do.
     Overload,
+    /// It meets the target, but not with `spare_rate` more traffic.
+    #[strum(serialize = "no spare rate")]
+    NoSpareRate,
 }
 
 named_cells!(TargetScope, FleetFault);
@@ -55,8 +59,8 @@ pub struct TargetRule {
     pub scope: TargetScope,
     /// Whether unlimited workers meet it.
     pub is_in_reach: bool,
-    /// The runs of a full set, over which the success rate is taken.
-    runs: u64,
+    /// By so much the traffic must be able to grow.
+    pub spare_rate: f64,
 }
 
 impl TargetScope {
@@ -105,49 +109,71 @@ impl FleetFault {
 impl TargetRule {
     /// Over the whole run if unlimited workers meet the target there, and else after the incident,
     /// if there is one.
-    pub fn new(runner: &FleetRunner, target: Share) -> Self {
-        let fleet = runner.fleet;
-        let whole_run = Self::in_scope(runner, target, TargetScope::WholeRun);
+    pub fn new(runner: &FleetRunner, target: Share, spare_rate: Share) -> Self {
+        let fleet = &runner.fleet;
+        let fraction = scale::fraction(fleet);
+        let in_scope = |scope| {
+            let rule = Self {
+                target,
+                scope,
+                is_in_reach: false,
+                spare_rate: spare_rate.0,
+            };
+            rule.for_another(runner, fraction)
+        };
+
+        let whole_run = in_scope(TargetScope::WholeRun);
         let has_aftermath = fleet
             .trouble()
             .is_some_and(|trouble| trouble.until < fleet.duration);
-
         if !whole_run.is_in_reach && has_aftermath {
-            Self::in_scope(runner, target, TargetScope::AfterIncident)
+            in_scope(TargetScope::AfterIncident)
         } else {
             whole_run
         }
     }
 
-    fn in_scope(runner: &FleetRunner, target: Share, scope: TargetScope) -> Self {
-        let fleet = runner.fleet;
-        let unlimited = Fleet {
-            server: fleet.healthy().server,
-            ..fleet.clone()
-        };
+    /// The same rule for another fleet, whose model of this size may stand for it.
+    pub fn for_another(self, runner: &FleetRunner, fraction: Option<f64>) -> Self {
+        let model = fraction.map(|fraction| runner.of(scale::model(&runner.fleet, fraction)));
+        let runner = model.as_ref().unwrap_or(runner);
+        let fleet = runner.fleet.unlimited();
 
         // A few runs can all miss the outages, or the rare failures that decide.
-        let few_will_do = fleet.service.is_steady() && target.rest().0 * fleet.requests() >= 10.0;
-        let least_runs = if few_will_do { FEW_RUNS } else { runner.runs };
-
-        let rule = Self {
-            target,
-            scope,
-            is_in_reach: false,
-            runs: runner.runs,
+        let few_will_do = fleet.is_steady() && self.target.rest().0 * fleet.requests() >= 10.0;
+        let first = runner.run_first(
+            &fleet,
+            if few_will_do {
+                FEW_RUNS / 2
+            } else {
+                runner.runs
+            },
+        );
+        let is_open = |runs: &FleetRuns| {
+            self.decisive_failure(runs).is_none()
+                && (runs.count() < FEW_RUNS || self.is_too_close(runs))
         };
-        let runs = rule.run_until_sure(runner, &unlimited, least_runs);
+
+        let runs = runner.double_while(&fleet, first, is_open);
         Self {
-            is_in_reach: rule.has_enough_successes(&runs),
-            ..rule
+            is_in_reach: self.has_enough_successes(&runs),
+            ..self
         }
+    }
+
+    /// Collapsed runs cost the most, and need not be seen to their end once they have lost too much.
+    pub fn impatient<'a>(&self, runner: &FleetRunner<'a>) -> FleetRunner<'a> {
+        let most = self.failures_allowed(self.scope.mean_requests(&runner.fleet));
+        runner.giving_up_after(match self.scope {
+            TargetScope::WholeRun => [most, f64::INFINITY],
+            TargetScope::AfterIncident => [f64::INFINITY, most],
+        })
     }
 
     /// The rule itself, for a full set of runs: none has a fault, and enough requests succeed.
     pub fn fault(&self, runs: &FleetRuns) -> Option<FleetFault> {
         let of_runs = runs
-            .each
-            .iter()
+            .each()
             .filter_map(|run| FleetFault::of_run(&run.health));
         let of_success = (!self.has_enough_successes(runs)).then_some(FleetFault::LowSuccess);
         of_runs.chain(of_success).min()
@@ -158,42 +184,32 @@ impl TargetRule {
         success.is_some_and(|success| success.value >= self.target.0)
     }
 
-    /// The place of the worst of the runs that break the rule whatever the others do.
+    /// The number of the worst of the runs that break the rule whatever the others do.
     pub fn decisive_failure(&self, runs: &FleetRuns) -> Option<u64> {
-        let failing = (0..)
-            .zip(&runs.each)
-            .filter(|(_, run)| self.fails_alone(run));
-        let (place, _) = failing.min_by_key(|(_, run)| run.counts.ended(Outcome::Success))?;
-        Some(place)
+        let failing = runs.each().filter(|run| self.fails_alone(run));
+        Some(
+            failing
+                .min_by_key(|run| run.counts.ended(Outcome::Success))?
+                .number,
+        )
     }
 
-    /// At most, in all the runs together, if one of them has about so many requests.
-    pub fn failures_allowed(&self, requests: f64) -> f64 {
+    /// At most, in a mean run, if one has about so many requests.
+    fn failures_allowed(&self, requests: f64) -> f64 {
         // Five standard deviations more, and a margin for small counts.
-        let most_requests = requests + 5.0 * requests.sqrt() + 25.0;
-        self.target.rest().0 * self.runs as f64 * most_requests
-    }
-
-    /// Doubles the runs until the success rate is clearly on one side of the target, or a run fails
-    /// alone.
-    pub fn run_until_sure(
-        &self,
-        runner: &FleetRunner,
-        fleet: &Fleet,
-        least_runs: u64,
-    ) -> FleetRuns {
-        let is_open = |runs: &_| self.decisive_failure(runs).is_none() && self.is_too_close(runs);
-        runner.double_while(fleet, runner.run_first(fleet, least_runs), is_open)
+        self.target.rest().0 * (requests + 5.0 * requests.sqrt() + 25.0)
     }
 
     /// It has a fault, or it loses more requests than the target allows all the runs together.
     fn fails_alone(&self, run: &JudgedRun) -> bool {
         let requests = self.scope.requests(&run.counts) as f64;
         let failures = requests - self.scope.successes(&run.counts) as f64;
-        FleetFault::of_run(&run.health).is_some() || failures > self.failures_allowed(requests)
+        FleetFault::of_run(&run.health).is_some()
+            || failures * run.weight > self.failures_allowed(requests)
     }
 
-    fn is_too_close(&self, runs: &FleetRuns) -> bool {
+    /// Whether the success rate is not clearly on one side of the target.
+    pub fn is_too_close(&self, runs: &FleetRuns) -> bool {
         let interval = self
             .scope
             .success_rate(runs)

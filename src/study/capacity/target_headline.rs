@@ -1,29 +1,37 @@
 //! The headline on a target: the workers that it takes, or whether those given meet it.
 
 use super::doubt::TargetDoubt;
+use super::margin::WIDEST_MARGIN;
 use super::phrases::{self, NO_REQUEST, multiple};
-use super::row::CapacityRow;
+use super::row::{CapacityRow, ServiceRow};
+use super::system;
+use super::target::FleetFault;
 use crate::findings::results::{Entry, Results, extremes};
+use crate::findings::typed::Named;
 use crate::model::fleet::MOST_WORKERS;
 use crate::model::units::Share;
-use crate::text::{count, counted};
+use crate::scenario::keys::fleet::SPARE_RATE;
+use crate::text::{self, count, counted, percent};
 
 /// For at least one row.
 pub fn of_plans(results: &Results<CapacityRow>, target: Share) -> String {
     let Some(row) = results.only() else {
-        return range_of_plans(results, target) + &rows_without_plan(results, target);
+        return range_of_plans(results, target)
+            + &least_margin(results)
+            + &rows_without_plan(results, target);
     };
 
     match row.workers_needed() {
         Some(workers) => {
             let rule = rule(&[row], target);
             format!(
-                "It takes {} {rule}{}.",
-                workers_in_words(workers),
-                beside_no_retries(&row, workers)
+                "It takes {} {rule}{}.{}",
+                plan_in_words(&row, workers),
+                beside_no_retries(&row, workers),
+                margin(&row)
             )
         }
-        None => why_no_plan(&row, target),
+        None => why_no_plan(row, target),
     }
 }
 
@@ -41,13 +49,69 @@ pub fn of_checks(results: &Results<CapacityRow>, target: Share) -> String {
             count(met),
             count(results.len() as u64)
         ),
+        Some(Some(FleetFault::NoSpareRate)) => format!(
+            "it is met at this rate, but missed with the {} more that spare_rate asks for",
+            results.get(0).keys().get(&SPARE_RATE)
+        ),
         Some(Some(fault)) => format!("it is missed ({fault})"),
         Some(None) if met == 1 => "it is met".into(),
         // No request came, as the headline has said.
         Some(None) => return String::new(),
     };
     let rule = rule(&Vec::from_iter(results.iter()), target);
-    format!(" The target is {rule}: {verdict}.")
+    let margin = results.only().map(|only| margin(&only)).unwrap_or_default();
+    format!(" The target is {rule}: {verdict}.{margin}")
+}
+
+/// A sentence with a space before it, if the row has a margin.
+fn margin(row: &CapacityRow) -> String {
+    match row.rate_margin() {
+        None => String::new(),
+        Some(0.0) => " There is no margin: 1% more traffic is not shown to meet it.".into(),
+        Some(WIDEST_MARGIN) => " That holds with ten times the traffic.".into(),
+        Some(margin) => format!(" That holds with up to {} more traffic.", percent(margin)),
+    }
+}
+
+fn least_margin(results: &Results<CapacityRow>) -> String {
+    match results
+        .iter()
+        .filter_map(|row| row.rate_margin())
+        .reduce(f64::min)
+    {
+        None => String::new(),
+        Some(0.0) => " Not every plan has a margin for more traffic.".into(),
+        Some(least) => format!(" Each plan holds with {} more traffic.", percent(least)),
+    }
+}
+
+/// `48 workers (6 replicas)`; for a system, `48 workers (32 for checkout and 16 for payment)`.
+fn plan_in_words(row: &CapacityRow, workers: u32) -> String {
+    /// The table has the rest.
+    const MOST_NAMED: usize = 6;
+
+    let in_replicas = |workers, replicas: Option<u32>| {
+        replicas
+            .filter(|&replicas| replicas != workers)
+            .map(|own| counted(own.into(), "replica"))
+    };
+    let of_service = |own: &Named<ServiceRow>| {
+        let workers = own.workers_needed?;
+        let replicas = in_replicas(workers, own.replicas_needed).map(|own| format!(" in {own}"));
+        Some(format!(
+            "{}{} for {}",
+            count(workers.into()),
+            replicas.unwrap_or_default(),
+            own.name
+        ))
+    };
+
+    let services: Vec<_> = row.services.iter().filter_map(of_service).collect();
+    let parts = match services.len() {
+        1..=MOST_NAMED => Some(text::list(services, "and")),
+        _ => in_replicas(workers, row.plan.and_then(|plan| plan.replicas_needed)),
+    };
+    workers_in_words(workers) + &parts.map(|parts| format!(" ({parts})")).unwrap_or_default()
 }
 
 /// What these rows are held to: `to reach 99% success`.
@@ -94,13 +158,13 @@ fn beside_no_retries(row: &CapacityRow, workers: u32) -> String {
 }
 
 /// The row then describes unlimited workers.
-fn why_no_plan(row: &CapacityRow, target: Share) -> String {
+fn why_no_plan(row: Entry<CapacityRow>, target: Share) -> String {
     if row.requests == 0 {
         return NO_REQUEST.into();
     }
 
     let goal = format!("{target} success{}", phrases::scope(row.scope()));
-    if let Some(doubt) = TargetDoubt::of(row, target) {
+    if let Some(doubt) = TargetDoubt::of(&row, target) {
         return format!(
             "Cannot tell whether any number of workers reaches {goal}. With unlimited workers, \
              success is {doubt}."
@@ -108,11 +172,21 @@ fn why_no_plan(row: &CapacityRow, target: Share) -> String {
     }
 
     let success = row.success_in(row.scope());
-    let reason = if !row.always_recovers() {
+    let fullest = system::words::first_to_give_way(&row).map(|index| &row.services[index].name);
+    let spare_rate = row.keys().get(&SPARE_RATE);
+    let reason = if let Some(name) = fullest {
+        format!(
+            "Even with the others unlimited, {name} gives way: raise its workers or its limit, or leave its workers out"
+        )
+    } else if !row.always_recovers() {
         "Even unlimited workers do not always recover: add a retry_budget, or shed load".into()
     } else if success.rate.unwrap_or_default() >= target {
+        let or_spare = match spare_rate.is_some() {
+            true => format!(", or no number does with the {spare_rate} more traffic of spare_rate"),
+            false => String::new(),
+        };
         format!(
-            "It takes more than the {} that can be simulated",
+            "It takes more than the {} that can be simulated{or_spare}",
             workers_in_words(MOST_WORKERS)
         )
     } else if row.is_mostly_blocked() {

@@ -1,11 +1,11 @@
 //! Judging a policy on every service that a log leaves open.
 
-use super::bisect::first_where;
 use super::judge::Judge;
 use super::space::Candidate;
 use super::verdict::Verdict;
 use crate::model::service::Service;
 use crate::model::units::Share;
+use crate::study::bisect::first_where;
 use crate::study::evidence::{Evidence, LogRange, Outlook};
 use crate::study::success::{HasSuccess, Success};
 use crate::study::task::case::TaskCase;

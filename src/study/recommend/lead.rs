@@ -3,10 +3,10 @@
 //! Within a shape, success and every cost rise with the attempts, so no other of its policies can
 //! be the answer.
 
-use super::bisect::first_where;
 use super::judge::Judge;
 use super::space::Candidate;
 use super::verdict::Verdict;
+use crate::study::bisect::first_where;
 use crate::study::success::Standing;
 use std::ops::Range;
 

@@ -1,6 +1,5 @@
 //! What a rate limit adds to a search: its checks, its ceiling and its margin.
 
-use super::bisect::last_to_hold;
 use super::goal::Goal;
 use super::judge::Judge;
 use super::round_values;
@@ -11,6 +10,7 @@ use crate::model::units::Share;
 use crate::scenario::keys::fleet::RATE;
 use crate::scenario::keys::limit::RATE_LIMIT;
 use crate::sim::events::steady::LONGEST_WARM_UP;
+use crate::study::bisect::last_to_hold;
 use crate::study::task::case::TaskCase;
 use crate::text;
 

@@ -1,13 +1,13 @@
 //! What the chosen policy costs in load, and how far the service may change before it stops meeting
 //! the goal.
 
-use super::bisect::last_to_hold;
 use super::judge::Judge;
 use super::load;
 use super::verdict::Verdict;
 use crate::findings::Findings;
 use crate::model::service::Outages;
 use crate::model::units::{Seconds, Share};
+use crate::study::bisect::last_to_hold;
 use crate::study::task::case::TaskCase;
 use crate::text;
 

@@ -4,7 +4,6 @@
 //! [`search`](search::search) picks among them. The rest puts the result into words.
 
 mod answer;
-mod bisect;
 mod chart;
 mod exported;
 mod given_log;

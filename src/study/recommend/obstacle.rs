@@ -1,7 +1,6 @@
 //! What keeps every policy from the goal. Each remedy that can be computed is tried before it is
 //! offered.
 
-use super::bisect::first_where;
 use super::goal::Costs;
 use super::judge::Judge;
 use super::margin::{highest_failure_rate, highest_traffic};
@@ -15,6 +14,7 @@ use crate::scenario::keys::policy::*;
 use crate::scenario::keys::service::{FAILURE_RATE, FALSE_SUCCESS_RATE, PERMANENT_RATE};
 use crate::scenario::keys::task::REASKS;
 use crate::stats::normal;
+use crate::study::bisect::first_where;
 use crate::study::runs::over_limit;
 use crate::study::sweep::case::{Blocker, MANY_ATTEMPTS};
 use crate::study::task::case::TaskCase;

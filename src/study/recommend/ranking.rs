@@ -1,6 +1,5 @@
 //! Which of two policies is the better answer.
 
-use super::bisect::first_where;
 use super::judge::Judge;
 use super::space::Candidate;
 use super::verdict::Verdict;
@@ -8,6 +7,7 @@ use crate::model::units::Seconds;
 use crate::scenario::key::AnyKey;
 use crate::scenario::keys::policy::{BASE_DELAY, MAX_DELAY, TIMEOUT};
 use crate::scenario::keys::{default_of, task::KICKS};
+use crate::study::bisect::first_where;
 use std::cmp::Ordering;
 use strum::{Display, EnumString};
 

@@ -1,6 +1,5 @@
 //! The policies to search, and the services that each must hold for.
 
-use super::bisect::first_where;
 use super::exported::{as_exported, first_difference};
 use super::goal::Goal;
 use super::round_values;
@@ -14,6 +13,7 @@ use crate::scenario::grid::{Grid, Row};
 use crate::scenario::key::{AnyKey, Scope, Section, any_keys};
 use crate::scenario::keys::policy::{self, *};
 use crate::scenario::keys::{default_value, limit, service, task};
+use crate::study::bisect::first_where;
 use crate::study::task::case::TaskCase;
 use rustc_hash::FxHashMap;
 

@@ -37,20 +37,23 @@ fn a_collapse_without_end_stops_at_a_bound() {
     );
     assert!(figure(&findings, "unfinished_rate") > 0.9);
     assert!(
-        findings.notes.iter().any(|note| note.contains("2,000,000")),
+        findings.notes.iter().any(|note| note.contains("4,000,000")),
         "{:?}",
         findings.notes
     );
 }
 
 #[test]
-fn requests_under_way_are_bounded() {
+fn reaching_the_bound_on_requests_under_way_is_no_collapse() {
+    assert_refused(
+        "capacity --rate 500k --duration 10s --failure-rate 1 --attempts 2 --base-delay 1h --runs 1",
+        &["too large", "4,000,000 requests under way"],
+    );
     let findings =
-        capacity("rate=250000 duration=10s failure_rate=1 attempts=2 base_delay=1h runs=1");
-    assert!((2e6..2.001e6).contains(&figure(&findings, "calls")));
+        capacity("rate=40000 latency=0.1 incident_at=1m incident_length=1m attempts=8 runs=1");
     assert_eq!(
-        ["collapse_rate", "unfinished_rate"].map(|name| figure(&findings, name)),
-        [1.0, 1.0]
+        ["collapse_rate", "success_rate"].map(|name| figure(&findings, name)),
+        [0.0, 1.0]
     );
 }
 
@@ -70,9 +73,13 @@ fn a_run_without_requests_has_no_rates() {
     assert!(figure(&capacity("rate=1e-6 duration=1s"), "success_rate").is_nan());
 }
 
-const FEATURES: [&str; 24] = [
+const FEATURES: [&str; 28] = [
     "workers=2",
     "queue=0",
+    "queue_order=lifo",
+    "concurrent_retry_budget=20% min_concurrent_retries=1",
+    "incident_at=1 incident_length=4 incident_workers_lost=50%",
+    "incident_at=1 incident_length=4 incident_latency_factor=3",
     "queue=3",
     "tiers=3",
     "clients=4",

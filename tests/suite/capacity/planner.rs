@@ -1,9 +1,14 @@
 //! A target without workers.
 
 use super::theory::erlang_b;
-use super::{FRAGILE, capacity, figure};
-use crate::support::column;
+use super::{FRAGILE, figure};
+use crate::support::{assert_near, column};
 use retrylab::Findings;
+
+/// At the very edge, unless the keys say otherwise.
+fn capacity(keys: &str) -> Findings {
+    super::capacity(&format!("spare_rate=0 {keys}"))
+}
 
 fn meets(findings: &Findings) -> Vec<String> {
     (0..findings.table.len())
@@ -168,9 +173,111 @@ fn a_grids_headline_says_where_the_target_is_met() {
         ))
         .headline
     };
-    assert!(headline("retry_budget=none,10%").ends_with("99% success after the incident."));
+    assert!(headline("retry_budget=none,10%").contains("99% success after the incident."));
     assert!(
         headline("incident_length=0,20s")
-            .ends_with("99% success (in 1 row, only after the incident).")
+            .contains("99% success (in 1 row, only after the incident).")
+    );
+}
+
+#[test]
+fn a_plan_never_sits_at_full_utilisation() {
+    for more in ["", "queue=1M", "drop_abandoned=true timeout=1m"] {
+        let findings = capacity(&format!(
+            "rate=2000 latency=0.1 target=99.9% duration=30s runs=2 {more}"
+        ));
+        assert_eq!(figure(&findings, "workers_needed"), 201.0, "{more}");
+    }
+}
+
+#[test]
+fn by_default_a_plan_holds_with_a_tenth_more_traffic_and_says_how_much_more() {
+    let keys = format!("{FRAGILE} target=99%");
+    let plan = super::capacity(&format!("{keys} workers=unlimited"));
+    let [workers, margin] = ["workers_needed", "rate_margin"].map(|name| figure(&plan, name));
+    assert!(margin >= 0.1 && plan.headline.contains("more traffic"));
+
+    let rates = [44.0, 40.0 * (1.0 + margin), 40.0 * (1.1 + margin)].map(|rate| rate.to_string());
+    let tried = |rate: &String| {
+        meets(&capacity(&format!("{keys} workers={workers} rate={rate}"))).remove(0)
+    };
+    assert_eq!(rates.each_ref().map(tried), ["true", "true", "false"]);
+
+    let checked = super::capacity(&format!("{keys} workers={},{workers}", workers - 1.0));
+    assert_eq!(
+        checked.table.column("missed_for").unwrap().show(0),
+        "no spare rate"
+    );
+    let margins = column(&checked, "rate_margin");
+    assert!(margins[0] < 0.1 && margins[1] >= 0.1, "{margins:?}");
+}
+
+#[test]
+fn the_margin_of_a_loss_system_is_erlangs() {
+    let findings =
+        capacity("rate=8 latency=1 queue=0 attempts=1 target=99% workers=20 duration=1h runs=10");
+    let most = (800..)
+        .map(|load| f64::from(load) / 100.0)
+        .find(|&load| erlang_b(load, 20) > 0.01);
+    // A step is 1% of the rate, and the runs place the edge to about half of that.
+    assert_near(
+        8.0 * (1.0 + figure(&findings, "rate_margin")),
+        most.unwrap(),
+        0.3,
+    );
+}
+
+#[test]
+fn plans_come_in_whole_replicas_and_carry_a_lost_zone() {
+    let zone = "incident_at=20s incident_length=40s incident_workers_lost=50% duration=2m";
+    let keys = format!("rate=80 latency=0.1 queue=0 attempts=1 target=99.5% runs=10 {zone}");
+    let findings = capacity(&format!("{keys} workers_per_replica=1,12"));
+
+    // A third of the requests meet half of the workers, and nearly none of the others is lost.
+    let half = (1..)
+        .find(|&workers| erlang_b(8.0, workers) <= 0.015)
+        .unwrap();
+    assert_eq!(
+        column(&findings, "workers_needed"),
+        [f64::from(2 * half), 36.0]
+    );
+    assert_eq!(column(&findings, "replicas_needed")[1], 3.0);
+}
+
+#[test]
+fn each_defence_is_planned_as_its_own_flag_would_plan_it() {
+    let keys = format!("{FRAGILE} workers=unlimited target=99.9%");
+    let plan = capacity(&keys);
+    let table = &plan.extra_tables[0];
+    let needs = |name: &str| {
+        let names = table.column("defence").unwrap();
+        let row = (0..table.len()).find(|&row| names.show(row) == name);
+        table.number("workers_needed", row.unwrap())
+    };
+
+    let listed = capacity(&format!("{keys} retry_budget=none,10%"));
+    let own = column(&listed, "workers_needed");
+    assert_eq!(
+        [needs("no defence"), needs("retry budget 10%")],
+        [Some(own[0]), Some(own[1])]
+    );
+    assert_eq!(needs("breaker at 50%"), None);
+    assert!(plan.remarks[0].starts_with("The fewest workers are"));
+    assert!(listed.remarks[0].starts_with("The best plan is with retry budget 10%"));
+}
+
+#[test]
+fn a_large_plan_comes_from_models_and_is_near_erlangs() {
+    let findings = capacity("rate=12000 latency=0.1 queue=0 attempts=1 target=99.9% runs=2");
+    let fewest = (1200..)
+        .find(|&workers| erlang_b(1200.0, workers) <= 0.001)
+        .unwrap();
+    let excess = figure(&findings, "workers_needed") / f64::from(fewest) - 1.0;
+    assert!((0.0..0.05).contains(&excess), "{excess}");
+    assert!(
+        findings
+            .notes
+            .iter()
+            .any(|note| note.contains("smaller models"))
     );
 }

@@ -1,18 +1,18 @@
 //! One run of a batch: a request comes whenever another has ended.
 
 mod pool;
+mod queued;
 mod tabled;
 
 pub use pool::{MILESTONES, MOST_CALLS_EACH};
 
 use super::client::{Clients, Step};
-use super::fleet::World;
-use super::ledger::{Ledger, Outcome, TurnedAway};
+use super::conditions::Opening;
+use super::fleet::{self, World};
+use super::ledger::{Ledger, Outcome, StationLedger, TurnedAway};
 use super::open_requests::{OpenRequest, Shared, Stage};
 use super::sample_buffer::Streams;
-use super::server;
 use crate::model::fleet::{BatchJob, Fleet};
-use crate::model::request::Request;
 use crate::model::units::Seconds;
 use crate::sim::rng::{Seed, Uniform};
 use pool::Turn;
@@ -29,7 +29,7 @@ pub struct BatchTally {
     pub milestones: Vec<Seconds>,
 }
 
-impl Ledger for BatchTally {
+impl StationLedger for BatchTally {
     #[inline(always)]
     fn count_call(&mut self, _: Seconds) {
         self.calls += 1;
@@ -40,9 +40,16 @@ impl Ledger for BatchTally {
         self.turned_away += 1;
         self.over_limit += u64::from(why == TurnedAway::OverLimit);
     }
+}
+
+impl Ledger for BatchTally {
+    #[inline(always)]
+    fn of_station(&mut self, _: usize) -> &mut impl StationLedger {
+        self
+    }
 
     #[inline(always)]
-    fn count_ending(&mut self, _: Seconds, _: &Request, outcome: Outcome) {
+    fn count_ending(&mut self, _: &OpenRequest, outcome: Outcome) {
         self.outcomes[outcome as usize] += 1;
     }
 }
@@ -55,10 +62,12 @@ impl BatchTally {
 
 /// For a fleet of one tier and no network. `None` if it makes too many calls.
 pub fn run(fleet: &Fleet, job: &BatchJob, seed: Seed, number: u64) -> Option<BatchTally> {
-    let streams = Streams { seed, run: number };
-    if let Some(table) = tabled::table(fleet) {
+    let streams = Streams::new(seed, number);
+    if !fleet::is_direct(fleet) {
+        queued::play(fleet, job, streams)
+    } else if let Some(table) = tabled::table(fleet) {
         tabled::play(fleet, job, &table, streams)
-    } else if server::is_plain(fleet) && !fleet.has_defences() {
+    } else if fleet::is_plain(fleet) {
         play::<true>(fleet, job, streams)
     } else {
         play::<false>(fleet, job, streams)
@@ -67,10 +76,10 @@ pub fn run(fleet: &Fleet, job: &BatchJob, seed: Seed, number: u64) -> Option<Bat
 
 #[inline(never)]
 fn play<const PLAIN: bool>(fleet: &Fleet, job: &BatchJob, streams: Streams) -> Option<BatchTally> {
-    let mut clients = Clients::<PLAIN>::new(&fleet.tiers[0], fleet.clients);
-    let mut world = World::new(fleet, streams, BatchTally::default());
+    let mut clients = Clients::<PLAIN>::new(&fleet.tiers[0]);
+    let mut world = World::new(fleet, Opening::default(), streams, BatchTally::default());
 
-    let fresh = |born| OpenRequest::new(born, 0, Seconds::INFINITE, Shared::default());
+    let fresh = |born| OpenRequest::new(born, 0, Shared::default());
     let mut places = vec![fresh(Seconds::ZERO); pool::size(job)];
 
     let milestones = pool::work_through(
@@ -79,8 +88,9 @@ fn play<const PLAIN: bool>(fleet: &Fleet, job: &BatchJob, streams: Streams) -> O
         |worker, _| {
             let open = &mut places[worker];
             if !PLAIN && open.request.attempts == 0 {
-                open.shared.client = worker as u32 % fleet.clients;
-                open.shared.caller.is_refused = world.rng.chance(fleet.service.permanent_rate);
+                open.shared.client = worker as u32 % fleet.tiers[0].clients;
+                open.shared.caller.is_refused =
+                    world.rng.chance(fleet.front().service.permanent_rate);
             }
 
             let step = match open.stage {
@@ -88,7 +98,7 @@ fn play<const PLAIN: bool>(fleet: &Fleet, job: &BatchJob, streams: Streams) -> O
                 _ => world.attempt_directly(&mut clients, open),
             };
             if let Step::End(outcome, _) = step {
-                world.tally.count_ending(open.born, &open.request, outcome);
+                world.tally.count_ending(open, outcome);
                 *open = fresh(open.now());
             }
             Turn {

@@ -20,6 +20,10 @@ pub fn size(job: &BatchJob) -> usize {
     u64::from(job.concurrency).min(job.requests) as usize
 }
 
+pub fn most_turns(job: &BatchJob) -> u64 {
+    job.requests * MOST_CALLS_EACH + 1_000_000
+}
+
 /// Gives each worker its turns, in the order of time, and says when each hundredth of the requests
 /// had ended. `None` if they take too many.
 #[inline(always)]
@@ -29,7 +33,7 @@ pub fn work_through(
 ) -> Option<Vec<Seconds>> {
     let mut turns = vec![Turn::default(); size(job)];
     let mut events = EventQueue::of(&vec![0.0; turns.len()]);
-    let mut turns_left = job.requests * MOST_CALLS_EACH + 1_000_000;
+    let mut turns_left = most_turns(job);
 
     // A worker asks for a request at the start, and after each ending. Counting that takes no
     // branch until there is something to look at.
@@ -60,7 +64,12 @@ pub fn work_through(
 /// Notes those that have been reached. Says after how many askings the next is, or the requests
 /// run out.
 #[cold]
-fn pass_milestones(milestones: &mut Vec<Seconds>, job: &BatchJob, asked: u64, now: Seconds) -> u64 {
+pub fn pass_milestones(
+    milestones: &mut Vec<Seconds>,
+    job: &BatchJob,
+    asked: u64,
+    now: Seconds,
+) -> u64 {
     let workers = size(job) as u64;
     let reached = (asked - workers) * MILESTONES / job.requests;
     milestones.resize(reached as usize, now);

@@ -10,7 +10,7 @@ use crate::model::rate_limit::Limiter;
 use crate::model::request::{Decision, Reply, Request};
 use crate::model::status::Status;
 use crate::model::units::Seconds;
-use crate::sim::events::conditions::Conditions;
+use crate::sim::events::conditions::{Conditions, Opening};
 use crate::sim::events::ledger::Outcome;
 use crate::sim::events::sample_buffer::{Distribution, Purpose, Streams};
 use crate::sim::events::server;
@@ -50,14 +50,19 @@ pub struct Sequels {
 /// For each attempt; `None` if this path cannot take the fleet.
 pub fn table(fleet: &Fleet) -> Option<Vec<Sequels>> {
     let policy = fleet.innermost();
-    let mut but_for_failures = fleet.clone();
+    let station = fleet.front();
+    let mut but_for_failures = station.clone();
     but_for_failures.service.failure_latency = None;
 
     let is_taken = server::is_plain(&but_for_failures)
-        && fleet.server.workers.is_none()
+        && station.server.workers.is_none()
         && !fleet.has_defences()
         && is_memoryless(policy);
-    let status = fleet.service.failure_statuses.sole().filter(|_| is_taken)?;
+    let status = station
+        .service
+        .failure_statuses
+        .sole()
+        .filter(|_| is_taken)?;
 
     let failed = |status| Reply::Failed(Failure::plain(status));
     let of_attempt = |attempts| Sequels {
@@ -113,11 +118,13 @@ pub fn play(
     table: &[Sequels],
     streams: Streams,
 ) -> Option<BatchTally> {
+    let station = fleet.front();
     let timeout = fleet.innermost().timeout;
-    let mut limiter = fleet.rate_limit.map(Limiter::new);
-    let mut conditions = Conditions::new(fleet, streams.rng(Purpose::Outages));
-    let mut latencies = server::latencies(fleet, streams, Purpose::Latency, &fleet.service.latency);
-    let mut failure_latencies = server::failure_latencies(fleet, streams);
+    let mut limiter = station.rate_limit.map(Limiter::new);
+    let mut conditions = Conditions::new(station, fleet.duration, Opening::default(), streams);
+    let mut latencies =
+        server::latencies(station, streams, Purpose::Latency, &station.service.latency);
+    let mut failure_latencies = server::failure_latencies(station, streams);
     let mut luck = streams.buffer(Purpose::Failures, Distribution::Uniform);
     let mut jitter = streams.buffer(Purpose::Jitter, Distribution::Uniform);
     let mut tally = BatchTally::default();

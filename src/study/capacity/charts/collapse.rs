@@ -9,19 +9,20 @@ use crate::scenario::key::Slot;
 use crate::scenario::keys::fleet::{RATE, WORKERS};
 use crate::scenario::keys::run::CONFIDENCE;
 use crate::scenario::keys::service::LATENCY;
-use crate::stats::binomial;
 use crate::study::capacity::row::CapacityRow;
 use crate::study::capacity::runner::FleetRunner;
+use crate::study::capacity::{demand, scale};
 use crate::study::runs::{series, shown_of};
 use crate::text::{counted, percent};
 
 /// Shares of the planned workers. They are closest where the edge is likeliest to be.
-const SMALLER_FLEETS: [f64; 6] = [0.99, 0.97, 0.93, 0.85, 0.7, 0.5];
+const SMALLER_FLEETS: [f64; 5] = [0.95, 0.9, 0.85, 0.7, 0.5];
 
 /// For workers that were given, if the rows differ in their utilisation.
 pub fn of_rows(results: &Results<CapacityRow>) -> Option<Chart> {
     let first = results.iter().next()?;
     if first.plan.is_some()
+        || !first.services.is_empty()
         || results
             .iter()
             .all(|row| row.utilisation == first.utilisation)
@@ -51,7 +52,7 @@ pub fn of_rows(results: &Results<CapacityRow>) -> Option<Chart> {
 /// What becomes of the planned fleet with fewer workers, from a few runs of each size.
 pub fn near_the_plan(runner: &FleetRunner, row: Entry<CapacityRow>) -> Option<Chart> {
     let planned = row.workers_needed()?;
-    let load = runner.fleet.first_attempt_load();
+    let load = demand::of_first_attempts(&runner.fleet)[0];
     let utilisation = |workers: u32| load / f64::from(workers);
 
     let mut sizes = SMALLER_FLEETS
@@ -59,22 +60,28 @@ pub fn near_the_plan(runner: &FleetRunner, row: Entry<CapacityRow>) -> Option<Ch
         .to_vec();
     sizes.retain(|&workers| f64::from(workers) > load);
     sizes.dedup();
-    if sizes.is_empty() || runner.fleet.trouble().is_none() {
+    if sizes.is_empty() || runner.fleet.trouble().is_none() || runner.fleet.is_system() {
         return None;
     }
 
-    let runs = runner.runs.div_ceil(10).max(runner.runs.min(6));
+    // A large fleet would take longer to draw than to plan.
+    if scale::fraction(&runner.fleet).is_some() {
+        return None;
+    }
+
+    let runs = runner.runs.div_ceil(10).max(runner.runs.min(4));
     let confidence = row.keys().get(&CONFIDENCE);
     let mut points = vec![point_of_row(utilisation(planned), &row)];
     for workers in sizes {
-        let fleet = runner.fleet.with_workers(Some(workers));
-        let collapses = runner.run_first(&fleet, runs).collapses();
-        let (low, high) = binomial::interval(collapses, runs, confidence.0);
+        let fleet = runner
+            .fleet
+            .with_stations(|own| own.server.workers = Some(workers));
+        let (chance, (low, high)) = runner
+            .run_first(&fleet, runs)
+            .chance_of_collapse(confidence.0);
 
-        points.push(
-            Point::new(utilisation(workers), collapses as f64 / runs as f64).within(low, high),
-        );
-        if collapses == runs {
+        points.push(Point::new(utilisation(workers), chance).within(low, high));
+        if chance == 1.0 {
             break;
         }
     }

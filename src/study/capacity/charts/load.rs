@@ -5,7 +5,7 @@ use crate::findings::chart::{
 };
 use crate::findings::results::{Entry, Results};
 use crate::findings::table::Unit;
-use crate::model::fleet::{Breaker, BucketRule, Budget, Defences, Fleet};
+use crate::model::fleet::{Defences, Fleet};
 use crate::model::units::{Seconds, Share};
 use crate::scenario::key::Slot;
 use crate::scenario::keys::service::FAILURE_RATE;
@@ -13,6 +13,7 @@ use crate::sim::events::fleet::{self, Limits};
 use crate::sim::events::ledger::Outcome;
 use crate::sim::events::tally::RunCounts;
 use crate::sim::rng::Seed;
+use crate::study::capacity::defences::{self, UsualDefence};
 use crate::study::capacity::phrases::multiple;
 use crate::study::capacity::row::CapacityRow;
 use crate::study::capacity::size;
@@ -52,15 +53,18 @@ pub fn of_rows(results: &Results<CapacityRow>) -> Option<Chart> {
 
 /// What each defence would do for this policy at steady failure rates, if it retries.
 pub fn of_defences(fleet: &Fleet, seed: Seed) -> Option<Chart> {
-    if fleet
-        .tiers
-        .iter()
-        .all(|tier| tier.policy.last_attempt() == 1)
-    {
+    if !fleet.has_retries() {
         return None;
     }
 
-    let both_series = |(colour, (label, defences)): (usize, (&str, Defences))| {
+    let both_series = |(
+        colour,
+        UsualDefence {
+            name: label,
+            defences,
+            ..
+        },
+    ): (usize, UsualDefence)| {
         let mut calls = Vec::new();
         let mut successes = Vec::new();
         for failure_rate in FAILURE_RATES {
@@ -68,14 +72,14 @@ pub fn of_defences(fleet: &Fleet, seed: Seed) -> Option<Chart> {
                 continue;
             };
             let point = |count: u64| Point::new(failure_rate, count as f64 / run.requests as f64);
-            calls.push(point(run.calls));
+            calls.push(point(run.front().calls));
             successes.push(point(run.ended(Outcome::Success)));
         }
 
         let line = |points| Series::new(label, colour, Style::LineAndPoints, points);
         (line(calls), line(successes))
     };
-    let (calls, successes) = usual_defences()
+    let (calls, successes) = defences::usual()
         .into_par_iter()
         .enumerate()
         .map(both_series)
@@ -87,27 +91,6 @@ pub fn of_defences(fleet: &Fleet, seed: Seed) -> Option<Chart> {
     )
 }
 
-fn usual_defences() -> [(&'static str, Defences); 5] {
-    let none = Defences::default();
-    let budget = Some(Budget {
-        share: Share(0.1),
-        size: 10.0,
-    });
-    let breaker = Some(Breaker::new(Share(0.5), 20, Some(Seconds(5.0))));
-    let with_bucket = |rule: BucketRule| Defences {
-        bucket: Some(rule.usual_bucket()),
-        ..none
-    };
-
-    [
-        ("no defence", none),
-        ("retry budget 10%", Defences { budget, ..none }),
-        ("AWS bucket", with_bucket(BucketRule::Aws)),
-        ("gRPC bucket", with_bucket(BucketRule::Grpc)),
-        ("breaker at 50%", Defences { breaker, ..none }),
-    ]
-}
-
 fn short_run(
     fleet: &Fleet,
     defences: Defences,
@@ -117,21 +100,19 @@ fn short_run(
     let mut fleet = Fleet {
         rate: SHORT_RUN_RATE,
         duration: SHORT_RUN_DURATION,
-        clients: 1,
-        ..fleet.healthy()
+        ..fleet.healthy().with_defences(defences)
     };
-    fleet.service.failure_rate = failure_rate;
-    fleet.service.outages = None;
-    fleet.service.busy = None;
-    for tier in &mut fleet.tiers {
-        tier.defences = defences;
-    }
+    let service = &mut fleet.stations[0].service;
+    service.failure_rate = failure_rate;
+    service.outages = None;
+    service.busy = None;
+    fleet.callers_mut().for_each(|tier| tier.clients = 1);
 
     if size::events(&fleet) >= MOST_CALLS_A_REQUEST * fleet.requests() {
         return None;
     }
     let counts = fleet::run(&fleet, seed, 0, Limits::events(MOST_EVENTS)).counts;
-    (!counts.was_cut_short).then_some(counts)
+    counts.cut_at.is_none().then_some(counts)
 }
 
 fn chart(calls: Vec<Series>, successes: Vec<Series>, aside: &str) -> Option<Chart> {

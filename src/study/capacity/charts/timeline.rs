@@ -1,12 +1,12 @@
 //! Load, successes and the queue over time.
 
-use crate::findings::chart::{Axis, Chart, Mark, Panel, Point, Scale, Series, Style};
+use crate::findings::chart::{Axis, Chart, MOST_COLOURS, Mark, Panel, Point, Scale, Series, Style};
 use crate::findings::results::{Entry, Results, extremes};
 use crate::findings::table::Unit;
 use crate::model::units::Seconds;
-use crate::sim::events::timeline::{Bin, Timeline};
+use crate::study::capacity::fleet_runs::MeanTimeline;
 use crate::study::capacity::phrases::{multiple, peak_over_rate, share_of_runs};
-use crate::study::capacity::row::CapacityRow;
+use crate::study::capacity::row::{CapacityRow, ServiceRow};
 use crate::study::runs::shown_of;
 use crate::text::counted;
 use std::ops::Range;
@@ -15,10 +15,10 @@ const MOST_POINTS: usize = 300;
 /// More would shade the whole chart.
 const MOST_SPANS: usize = 2;
 
-/// A row, with the sum of its runs' timelines.
+/// One line of each panel: a row, or a service of the only row.
 struct RowOverTime<'r> {
-    row: Entry<'r, CapacityRow>,
-    timeline: &'r Timeline,
+    label: String,
+    timeline: &'r MeanTimeline,
 }
 
 /// The bins that make one point.
@@ -29,39 +29,45 @@ struct BinGroup {
 }
 
 /// For the rows whose timelines were kept.
-pub fn chart(results: &Results<CapacityRow>, timelines: &[Option<Timeline>]) -> Option<Chart> {
-    let with_timeline = |(row, timeline)| {
-        Some(RowOverTime {
-            row,
-            timeline: Option::as_ref(timeline)?,
-        })
-    };
-    let shown: Vec<_> = results
+pub fn chart(results: &Results<CapacityRow>, timelines: &[Vec<MeanTimeline>]) -> Option<Chart> {
+    let kept = results
         .iter()
         .zip(timelines)
-        .filter_map(with_timeline)
+        .filter(|(_, own)| !own.is_empty());
+    let rows: Vec<_> = kept.clone().map(|(row, _)| row).collect();
+    let of_rows: Vec<_> = kept
+        .map(|(row, own)| RowOverTime {
+            label: row.name(),
+            timeline: &own[0],
+        })
         .collect();
-    let rows: Vec<_> = shown.iter().map(|shown| shown.row).collect();
+    let of_services = results
+        .only()
+        .map(|only| busiest_services(&only, &timelines[0]));
+    let of_load = of_services
+        .as_ref()
+        .filter(|own| !own.is_empty())
+        .unwrap_or(&of_rows);
     let spans = troubled_spans(&rows);
 
-    let panel = |label, points: fn(&RowOverTime) -> Vec<Point>| {
+    let panel = |label, lines: &[RowOverTime], points: fn(&RowOverTime) -> Vec<Point>| {
         let line = |(colour, shown): (usize, &RowOverTime)| {
-            Series::new(shown.row.name(), colour, Style::Line, points(shown))
+            Series::new(&shown.label, colour, Style::Line, points(shown))
         };
         let time = Axis::new("Time", Unit::Seconds, Scale::FromZero);
         let values = Axis::new(label, Unit::Plain, Scale::FromZero);
-        Panel::new(time, values, shown.iter().enumerate().map(line)).marked(spans.clone())
+        Panel::new(time, values, lines.iter().enumerate().map(line)).marked(spans.clone())
     };
     let mut panels = vec![
-        panel("Calls a second (offered load)", |shown| {
-            shown.per_second(|bin| bin.calls)
+        panel("Calls a second (offered load)", of_load, |own| {
+            own.per_second(&own.timeline.calls)
         }),
-        panel("Successes a second", |shown| {
-            shown.per_second(|bin| bin.successes)
+        panel("Successes a second", &of_rows, |own| {
+            own.per_second(&own.timeline.successes)
         }),
     ];
     if rows.iter().any(|row| row.has_limited_workers()) {
-        panels.push(panel("Calls in the queue", |shown| shown.queue()));
+        panels.push(panel("Calls in the queue", of_load, |own| own.queue()));
     }
 
     let subtitle = format!(
@@ -77,9 +83,27 @@ pub fn chart(results: &Results<CapacityRow>, timelines: &[Option<Timeline>]) -> 
     ))
 }
 
+/// As many as have a colour: those with a queue first, then those with the highest peak.
+fn busiest_services<'r>(row: &CapacityRow, timelines: &'r [MeanTimeline]) -> Vec<RowOverTime<'r>> {
+    let mut services: Vec<_> = row.services.iter().zip(timelines).collect();
+    if services.len() > MOST_COLOURS {
+        let strain = |own: &ServiceRow| (own.mean_queue, own.peak_rps);
+        services
+            .sort_by(|(a, _), (b, _)| strain(b).partial_cmp(&strain(a)).expect("they are numbers"));
+    }
+    let shown = services.into_iter().take(MOST_COLOURS);
+    shown
+        .map(|(own, timeline)| RowOverTime {
+            label: own.name.clone(),
+            timeline,
+        })
+        .collect()
+}
+
 /// The highest peak and the worst fate, which may be those of different rows.
 fn title(rows: &[Entry<CapacityRow>], all_rows: usize) -> String {
     let subject = match rows.len() {
+        1 if all_rows == 1 && !rows[0].services.is_empty() => "Load from outside",
         shown if shown < all_rows => "In the rows shown, load",
         1 => "Load",
         _ => "At worst, load",
@@ -100,7 +124,7 @@ fn worst_fate(rows: &[Entry<CapacityRow>]) -> String {
     if let Some((_, worst)) = extremes(collapsing, |row| Some(row.collapse_rate)) {
         return format!(
             ", with a collapse in {}",
-            share_of_runs(worst, worst.collapse_rate)
+            share_of_runs(worst, worst.collapsed_share())
         );
     }
 
@@ -127,10 +151,12 @@ fn worst_fate(rows: &[Entry<CapacityRow>]) -> String {
 fn troubled_spans(rows: &[Entry<CapacityRow>]) -> Vec<Mark> {
     let mut marks = Vec::new();
     for fleet in rows.iter().flat_map(|row| row.keys().fleet()) {
-        let incident = fleet.incident.map(|incident| ("incident", incident.span));
+        let incident = fleet
+            .incidents()
+            .map(|incident| ("incident", incident.span));
         let spike = fleet.spike.map(|spike| ("spike", spike.span));
 
-        for (label, span) in incident.into_iter().chain(spike) {
+        for (label, span) in incident.chain(spike) {
             let mark = Mark::Span(label.into(), span.from.0, span.until.min(fleet.duration).0);
             if !marks.contains(&mark) {
                 marks.push(mark);
@@ -144,35 +170,28 @@ fn troubled_spans(rows: &[Entry<CapacityRow>]) -> Vec<Mark> {
 
 impl RowOverTime<'_> {
     /// The mean rate in each group of bins, at its middle.
-    fn per_second(&self, count: fn(&Bin) -> u64) -> Vec<Point> {
+    fn per_second(&self, counts: &[f64]) -> Vec<Point> {
         let point = |group: BinGroup| {
-            let total: u64 = self.timeline.bins()[group.bins].iter().map(count).sum();
+            let total: f64 = counts[group.bins].iter().sum();
             let middle = group.start + group.length / 2.0;
-            Point::new(
-                middle.0,
-                total as f64 / group.length.0 / self.row.runs as f64,
-            )
+            Point::new(middle.0, total / group.length.0)
         };
         self.groups().map(point).collect()
     }
 
     /// The mean length of the queue at the end of each group of bins.
     fn queue(&self) -> Vec<Point> {
-        let lengths: Vec<u64> = self.timeline.queue_lengths().collect();
         let point = |group: BinGroup| {
             let end = group.start + group.length;
-            Point::new(
-                end.0,
-                lengths[group.bins.end - 1] as f64 / self.row.runs as f64,
-            )
+            Point::new(end.0, self.timeline.queue[group.bins.end - 1])
         };
         self.groups().map(point).collect()
     }
 
     fn groups(&self) -> impl Iterator<Item = BinGroup> {
-        let all = self.timeline.bins().len();
+        let all = self.timeline.calls.len();
         let size = all.div_ceil(MOST_POINTS);
-        let bin_length = self.timeline.bin_length();
+        let bin_length = self.timeline.bin_length;
 
         (0..all).step_by(size).map(move |first| {
             let bins = first..all.min(first + size);

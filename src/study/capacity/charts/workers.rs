@@ -20,7 +20,7 @@ pub fn chart(results: &Results<CapacityRow>) -> Option<Chart> {
     let without_retries = bars(&shown, |plan| plan.workers_no_retry);
     let panel = Panel::new(
         Axis::new("Workers", Unit::Plain, Scale::FromZero),
-        Axis::categories(shown.iter().map(|row| row.name())),
+        Axis::categories(shown.iter().map(name)),
         [
             Series::new("needed", 0, Style::Bars, needed),
             Series::new(
@@ -40,6 +40,13 @@ pub fn chart(results: &Results<CapacityRow>) -> Option<Chart> {
     let left_out = shown_of(shown.len(), results.len(), "rows");
     let subtitle = format!("The fewest that meet the target{scope}.{left_out}");
     Some(Chart::new("workers", title, subtitle, vec![panel]))
+}
+
+fn name(row: &Entry<CapacityRow>) -> String {
+    match row.workers_needed() {
+        Some(_) => row.name(),
+        None => format!("{}: no plan", row.name()),
+    }
 }
 
 /// `None` if no row has a plan.

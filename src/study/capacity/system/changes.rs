@@ -1,0 +1,348 @@
+//! The one change to a system that helps most.
+//!
+//! The likely ones are tried on a few runs each. The best of them is then set beside the system as
+//! it is on fresh runs, as the best of many is partly lucky.
+
+use super::words;
+use crate::findings::Findings;
+use crate::findings::table::Table;
+use crate::findings::typed::{Detail, Heading, declare_row};
+use crate::model::fleet::{Fleet, MOST_WORKERS, Station, Tier};
+use crate::model::units::Share;
+use crate::sim::events::ledger::Outcome;
+use crate::sim::rng::Seed;
+use crate::study::capacity::fleet_runs::{FleetRuns, JudgedRun};
+use crate::study::capacity::row::CapacityRow;
+use crate::study::capacity::runner::FleetRunner;
+use crate::study::capacity::{defences, demand, scale, size};
+use crate::text::{self, count, counted};
+use rayon::prelude::*;
+
+const MOST_CHANGES: usize = 16;
+const MOST_SHOWN: usize = 6;
+const FEWEST_CHANGES: usize = 4;
+/// The events that trying them all should take, and again the fresh runs.
+const BUDGET: f64 = 1.5e6;
+const FEWEST_FRESH_RUNS: f64 = 4.0;
+/// A model keeps so many workers of each service.
+const FEWEST_WORKERS: f64 = 4.0;
+/// A system that loses fewer requests needs no change.
+const FEW_FAILURES: f64 = 1e-4;
+/// For a service without a limit: so many times the workers that first attempts keep busy.
+const ROOM_UNDER_A_CAP: f64 = 10.0;
+
+struct SystemChange {
+    words: String,
+    /// As `--set` takes it.
+    setting: String,
+    fleet: Fleet,
+    /// How much trouble there is where it is made.
+    promise: f64,
+}
+
+declare_row! {
+    /// One change, on a few runs.
+    #[derive(Debug, Clone)]
+    pub struct ChangeRow(rows) {
+        /// As `--set` takes it.
+        change: String = Heading::main("change");
+        /// The share of the requests that succeed.
+        success_rate: Share = Heading::main("success").observed();
+        /// The runs that collapse.
+        collapsed_runs: u64 = Heading::main("runs that collapse").only_if(rows.iter().any(|row| row.collapsed_runs > 0));
+    }
+}
+
+/// So many runs, of a model with this share of the traffic.
+#[derive(Debug, Clone, Copy)]
+struct Tryout {
+    fraction: f64,
+    runs: u64,
+}
+
+impl Tryout {
+    /// For so many fleets like this one, each with so many runs at least.
+    fn affordable(runner: &FleetRunner, fleets: usize, least_runs: f64) -> Self {
+        let runs = BUDGET / fleets as f64 / size::events(&runner.fleet);
+        let stations = runner.fleet.stations.iter();
+        let workers = stations
+            .clone()
+            .filter_map(|own| Some(own.server.workers?.into()));
+        let bursts = stations.filter_map(|own| Some(own.rate_limit?.burst));
+        let smallest = FEWEST_WORKERS / workers.chain(bursts).fold(f64::INFINITY, f64::min);
+
+        // A model of over half the size would save little.
+        let fraction = (runs / least_runs).max(smallest);
+        Self {
+            fraction: if fraction < 0.5 { fraction } else { 1.0 },
+            runs: runs.min(runner.runs as f64).max(least_runs) as u64,
+        }
+    }
+
+    fn play(self, runner: &FleetRunner, fleet: &Fleet, seed: Seed) -> FleetRuns {
+        let model = scale::model(fleet, self.fraction);
+        FleetRunner::new(model.clone(), seed, self.runs, runner.progress).run_all(&model)
+    }
+
+    fn in_words(self, runs: &FleetRuns, noun: &str) -> String {
+        counted(runs.count(), noun)
+            + if self.fraction < 1.0 {
+                " of a smaller model"
+            } else {
+                ""
+            }
+    }
+}
+
+pub fn advise(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow, confidence: Share) {
+    let is_fine = row
+        .success_rate
+        .is_none_or(|rate| rate.rest().0 < FEW_FAILURES);
+    let mut changes = if is_fine {
+        Vec::new()
+    } else {
+        likely(&runner.fleet, row)
+    };
+    if changes.is_empty() {
+        return;
+    }
+
+    let first = Tryout::affordable(runner, changes.len(), 1.0);
+    let affordable = 2.0 * BUDGET / first.fraction / size::events(&runner.fleet);
+    changes.truncate(FEWEST_CHANGES.max(affordable as usize));
+
+    let tried = changes
+        .par_iter()
+        .map(|change| (change, first.play(runner, &change.fleet, runner.seed)));
+    let mut tried: Vec<_> = tried.collect();
+    tried.sort_by(|(_, a), (_, b)| success(b).0.total_cmp(&success(a).0));
+    let best = tried[0].0;
+
+    let second = Tryout::affordable(runner, 2, FEWEST_FRESH_RUNS);
+    let fresh = |fleet| second.play(runner, fleet, runner.seed.fresh(1));
+    let (before, after) = rayon::join(|| fresh(&runner.fleet), || fresh(&best.fleet));
+    let evidence = second.in_words(&after, "fresh run");
+    let is_shown = helps(&before, &after, confidence);
+    let remark = match is_shown {
+        true => in_words(best, changes.len(), [&before, &after], &evidence),
+        false => format!(
+            "Of {} tried, none is shown to help, in {evidence}.",
+            counted(changes.len() as u64, "change")
+        ),
+    };
+    let equals = tried[1..]
+        .iter()
+        .filter(|(_, runs)| is_shown && success(runs) == success(&tried[0].1));
+    let as_good = match text::list(equals.map(|(change, _)| &change.words), "and") {
+        others if others.is_empty() => others,
+        others => format!(" In the first runs, {others} did as well."),
+    };
+    findings.remarks.insert(0, remark + &as_good);
+    findings.summarise("best_change", is_shown.then_some(best.setting.as_str()));
+
+    let unchanged = row_of("none", &first.play(runner, &runner.fleet, runner.seed));
+    let shown = tried
+        .iter()
+        .take(MOST_SHOWN)
+        .map(|(change, runs)| row_of(&change.setting, runs));
+    let rows: Vec<_> = shown.chain([unchanged]).collect();
+    let title = format!(
+        "The best changes, each on {}",
+        first.in_words(&tried[0].1, "run")
+    );
+    let mut table = Table::new(title, rows.len());
+    table.add_rows(&rows, Detail::Full);
+    findings.extra_tables.push(table);
+}
+
+fn success(runs: &FleetRuns) -> Share {
+    Share(runs.share_ending(Outcome::Success).unwrap_or(0.0))
+}
+
+fn row_of(change: &str, runs: &FleetRuns) -> ChangeRow {
+    ChangeRow {
+        change: change.into(),
+        success_rate: success(runs),
+        collapsed_runs: runs.collapses(),
+    }
+}
+
+/// Run by run, as both meet the same arrivals.
+fn helps(before: &FleetRuns, after: &FleetRuns, confidence: Share) -> bool {
+    let successes = |run: &JudgedRun| run.counts.ended(Outcome::Success) as f64;
+    let gain = after.estimate(|run| {
+        let twin = before.each().find(|twin| twin.number == run.number);
+        (
+            successes(run) - twin.map_or(0.0, successes),
+            run.counts.requests as f64,
+        )
+    });
+    gain.and_then(|gain| gain.interval(confidence.0))
+        .is_some_and(|(low, _)| low > 0.0)
+}
+
+fn in_words(
+    best: &SystemChange,
+    tried: usize,
+    [before, after]: [&FleetRuns; 2],
+    evidence: &str,
+) -> String {
+    let collapses = match [before, after].map(FleetRuns::collapses) {
+        [0, 0] => String::new(),
+        [from, to] => format!(", and collapses from {} to {}", count(from), count(to)),
+    };
+    format!(
+        "Of {} tried, the one that helps most is {} (`--set {}`). In {evidence} it takes success from {} to {}{collapses}.",
+        counted(tried as u64, "change"),
+        best.words,
+        best.setting,
+        success(before),
+        success(after),
+    )
+}
+
+/// Those where the trouble is.
+fn likely(fleet: &Fleet, row: &CapacityRow) -> Vec<SystemChange> {
+    let loads = demand::of_first_attempts(fleet);
+    let of_services =
+        (0..loads.len()).flat_map(|index| to_a_service(fleet, row, index, loads[index]));
+    let of_calls = (0..row.system_calls.len()).flat_map(|index| to_a_call(fleet, row, index));
+
+    let mut all: Vec<_> = of_services
+        .chain(of_calls)
+        .filter(|change| change.promise > 0.0)
+        .collect();
+    all.sort_by(|a, b| b.promise.total_cmp(&a.promise));
+    all.truncate(MOST_CHANGES);
+    all
+}
+
+fn to_a_service(fleet: &Fleet, row: &CapacityRow, index: usize, load: f64) -> Vec<SystemChange> {
+    let Station { name, server, .. } = fleet.stations[index];
+    let own = &row.services[index];
+    let change = |words: String, key: &str, value: u32, promise: f64| {
+        let mut fleet = fleet.clone();
+        let server = &mut fleet.stations[index].server;
+        *(if key == "queue" {
+            &mut server.queue
+        } else {
+            &mut server.workers
+        }) = Some(value);
+        SystemChange {
+            words,
+            setting: format!("{name}.{key}={value}"),
+            fleet,
+            promise,
+        }
+    };
+
+    let Some(workers) = server.workers else {
+        // Its workers are all that would hold back the calls that it makes.
+        let cap = ((load * ROOM_UNDER_A_CAP).ceil() as u32).clamp(1, MOST_WORKERS);
+        let promise = if fleet.dependencies_of(index).is_empty() {
+            0.0
+        } else {
+            row.collapse_rate.0
+        };
+        return vec![change(
+            format!("limiting {name} to {}", counted(cap.into(), "worker")),
+            "workers",
+            cap,
+            promise,
+        )];
+    };
+
+    let waiting = (own.mean_queue / f64::from(workers)).min(1.0);
+    let promise = own.gives_way_first_rate.0 + own.turned_away_share.0 + waiting;
+    let twice = MOST_WORKERS.min(2 * workers);
+    let mut changes = vec![change(
+        format!("doubling the workers of {name}"),
+        "workers",
+        twice,
+        promise,
+    )];
+    if server.queue.is_none_or(|queue| queue > workers) {
+        changes.push(change(
+            format!("a short queue at {name}"),
+            "queue",
+            workers,
+            waiting,
+        ));
+    }
+    changes
+}
+
+fn to_a_call(fleet: &Fleet, row: &CapacityRow, index: usize) -> Vec<SystemChange> {
+    let own = &row.system_calls[index];
+    let tier = fleet.callers().nth(index).expect("it has a row");
+    let route = words::route(fleet, index);
+    let change = |words: &str, setting: String, promise: f64, make: &dyn Fn(&mut Tier)| {
+        let mut fleet = fleet.clone();
+        fleet.callers_mut().nth(index).map(make);
+        SystemChange {
+            words: format!("{words} {route}"),
+            setting: format!("{}.{setting}", own.name),
+            fleet,
+            promise,
+        }
+    };
+
+    let failing = own.failed_share.unwrap_or_default().0;
+    // Holding retries back can help only where something is overloaded.
+    let is_strained = words::first_to_give_way(row).is_some() || row.has_collapses();
+    let crowding = if is_strained {
+        1.0 - 1.0 / own.mean_attempts.max(1.0)
+    } else {
+        0.0
+    };
+
+    let mut changes = vec![change(
+        "no retries",
+        "attempts=1".into(),
+        crowding,
+        &|own| own.policy.attempts = Some(1),
+    )];
+    if !tier.defences.any() {
+        let budget = defences::usual()[1].defences;
+        changes.push(change(
+            "a retry budget",
+            "retry_budget=10%".into(),
+            crowding,
+            &|own| own.defences = budget,
+        ));
+    }
+    if let Some(more) = tier
+        .policy
+        .attempts
+        .filter(|&attempts| attempts < 5)
+        .map(|attempts| attempts + 1)
+    {
+        let make = |own: &mut Tier| own.policy.attempts = Some(more);
+        changes.push(change(
+            "one more attempt",
+            format!("attempts={more}"),
+            failing,
+            &make,
+        ));
+    }
+    if tier.policy.timeout.is_finite() {
+        let longer = tier.policy.timeout * 2.0;
+        let make = |own: &mut Tier| own.policy.timeout = longer;
+        changes.push(change(
+            "twice the timeout",
+            format!("timeout={}s", longer.0),
+            failing,
+            &make,
+        ));
+    }
+    if tier.policy.timeout.is_finite() && !tier.propagates_deadline && is_strained {
+        let make = |own: &mut Tier| own.propagates_deadline = true;
+        changes.push(change(
+            "passing the deadline on",
+            "propagate_deadline=true".into(),
+            failing,
+            &make,
+        ));
+    }
+    changes
+}
