@@ -105,9 +105,11 @@ def compare(binary: str, case: Case, folder: Path) -> bool:
         keys["scenario"] = str(file)
     theirs = json.loads(subprocess.check_output([sys.executable, "-B", script, case.workload, *case.changes.split()]))
     size, unit = ("runs", "calls") if command in ("capacity", "batch") else ("trials", "trials")
-    # Grow the job to about a second, so that starting up is a small part of it.
-    while (seconds := run_once(binary, command, keys, 1).cpu) < 0.8:
-        keys[size] = 2 * math.ceil(float(keys[size]) * min(20, 0.6 / seconds))
+    # Grow the job to about a second, so that starting up is a small part of it. A system also has changes to it
+    # tried, whose calls are not counted.
+    length = 5 if case.workload in system_baselines.WORKLOADS else 1
+    while (seconds := run_once(binary, command, keys, 1).cpu) < 0.8 * length:
+        keys[size] = 2 * math.ceil(float(keys[size]) * min(20, 0.6 * length / seconds))
     runs = [[run_once(binary, command, keys, threads) for threads in (1, 2)] for _ in range(7)]
     row, work = runs[0][0].row, float(keys[size])
     if case.workload in system_baselines.WORKLOADS:

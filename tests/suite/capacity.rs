@@ -130,6 +130,30 @@ fn presets_bring_their_buckets() {
 }
 
 #[test]
+fn the_tabled_path_gives_the_general_ones_very_figures() {
+    let fleet = "rate=30 latency=0.1 latency_p99=0.5 failure_rate=20% timeout=0.6 workers=4 runs=2";
+    for more in [
+        "queue=100",
+        "queue=2 failure_statuses=500 retry_on=500",
+        "rate_limit=25/s retry_on=429 retry_on_timeout=false max_queue_wait=0.2",
+    ] {
+        // A deadline that is never reached still rules the table out.
+        let findings = capacity(&format!("{fleet} {more} deadline=none,1d"));
+        for name in [
+            "success_rate",
+            "blocked_rate",
+            "calls",
+            "mean_queue",
+            "time_p99_s",
+            "wasted_work_share",
+        ] {
+            let both = column(&findings, name);
+            assert_near(both[0], both[1], 1e-6);
+        }
+    }
+}
+
+#[test]
 fn a_breaker_opens_after_its_minimum_of_calls() {
     let breaker =
         "breaker_threshold=50% breaker_window=10 breaker_cooldown=1h breaker_min_calls=none,6,50";

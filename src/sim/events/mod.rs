@@ -15,6 +15,7 @@ pub mod ledger;
 mod open_requests;
 mod places;
 mod sample_buffer;
+mod sequels;
 mod server;
 pub mod station_tally;
 pub mod steady;

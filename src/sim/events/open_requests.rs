@@ -40,8 +40,9 @@ pub struct OpenRequest {
     /// The request that holds what the service knows of its calls: the outermost of the tiers, or
     /// else itself.
     pub origin: Id,
+    /// That of its event, or nobody.
+    pub slot: Id,
     pub link: u16,
-    pub has_event: bool,
     /// Its last failure was a timeout, which a bucket may price differently.
     pub timed_out: bool,
     pub shared: Shared,
@@ -68,7 +69,7 @@ impl OpenRequest {
             parent: NOBODY,
             origin: NOBODY,
             link,
-            has_event: false,
+            slot: NOBODY,
             timed_out: false,
             shared,
         }
@@ -142,13 +143,13 @@ impl OpenRequests {
 
     /// Brings requests into the cache together, which takes little longer than one alone.
     #[inline(never)]
-    pub fn warm(&self, places: impl Iterator<Item = usize>) {
+    pub fn warm(&self, places: impl Iterator<Item = Id>) {
         // Reading the first field, one in the middle and one near the end touches every cache line.
         let read = |open: &OpenRequest| {
             let own =
                 open.born.0.to_bits() ^ open.wanted_for.0.to_bits() ^ u64::from(open.shared.client);
             own ^ u64::from(self[open.origin].shared.caller.writes)
         };
-        std::hint::black_box(places.fold(0, |sum, place| sum ^ read(&self[place as Id])));
+        std::hint::black_box(places.fold(0, |sum, place| sum ^ read(&self[place])));
     }
 }

@@ -60,6 +60,18 @@ impl Call {
         }
     }
 
+    /// Of a client with no caller above it, and no network.
+    #[inline(always)]
+    pub fn direct(sent: Seconds, patience: Seconds) -> Self {
+        Self {
+            sent,
+            delay: Seconds::ZERO,
+            patience,
+            wanted_for: patience,
+            limit: Seconds::INFINITE,
+        }
+    }
+
     #[inline(always)]
     pub fn arrival(&self) -> Seconds {
         self.sent + self.delay

@@ -69,7 +69,7 @@ impl StationTally {
     #[cold]
     fn file_calls(&mut self, now: f64) {
         let calls = self.counts.calls;
-        let whole_seconds = now as u64 as f64;
+        let whole_seconds = now as i64 as f64;
         let from_now = Stretch {
             holds: now,
             calls_before: calls,

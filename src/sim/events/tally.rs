@@ -118,8 +118,9 @@ impl FleetTally {
         }
     }
 
-    /// For times in order.
-    pub(super) fn count_requests(&mut self, times: &[f64]) {
+    /// For times in order, of which the first so many were `made`.
+    pub(super) fn count_requests(&mut self, times: &[f64], made: usize) {
+        self.counts.never_made += (times.len() - made) as u64;
         let from =
             |start: Seconds| (times.len() - times.partition_point(|&time| time < start.0)) as u64;
         self.counts.requests += times.len() as u64;
@@ -127,8 +128,23 @@ impl FleetTally {
         self.counts.late_requests += from(self.duration / 2.0);
     }
 
-    pub(super) fn count_never_made(&mut self, requests: usize) {
-        self.counts.never_made += requests as u64;
+    #[inline(always)]
+    pub(super) fn count_end(&mut self, born: Seconds, elapsed: Seconds, outcome: Outcome) {
+        let is_success = outcome == Outcome::Success;
+        if !is_success {
+            self.counts.outcomes[outcome as usize] += 1;
+            self.counts.failures_after += u64::from(born >= self.trouble_ends);
+        }
+
+        // The remainder spares a check of the bounds.
+        let unfiled = &mut self.unfiled;
+        let place = unfiled.len % AT_ONCE;
+        unfiled.born_if_success[place] = if is_success { born.0 } else { f64::NAN };
+        unfiled.elapsed[place] = elapsed.0;
+        unfiled.len += 1;
+        if unfiled.len == AT_ONCE {
+            self.file_endings();
+        }
     }
 
     /// So far: in all, and after the last scripted event.
@@ -217,21 +233,7 @@ impl Ledger for FleetTally {
     }
 
     #[inline(always)]
-    fn count_ending(&mut self, &OpenRequest { born, request, .. }: &OpenRequest, outcome: Outcome) {
-        let is_success = outcome == Outcome::Success;
-        if !is_success {
-            self.counts.outcomes[outcome as usize] += 1;
-            self.counts.failures_after += u64::from(born >= self.trouble_ends);
-        }
-
-        // The remainder spares a check of the bounds.
-        let unfiled = &mut self.unfiled;
-        let place = unfiled.len % AT_ONCE;
-        unfiled.born_if_success[place] = if is_success { born.0 } else { f64::NAN };
-        unfiled.elapsed[place] = request.elapsed.0;
-        unfiled.len += 1;
-        if unfiled.len == AT_ONCE {
-            self.file_endings();
-        }
+    fn count_ending(&mut self, open: &OpenRequest, outcome: Outcome) {
+        self.count_end(open.born, open.request.elapsed, outcome);
     }
 }

@@ -7,7 +7,6 @@
 use super::event_queue::EventQueue;
 use crate::model::units::Seconds;
 use crate::simd::keep;
-use std::collections::VecDeque;
 
 pub struct Workers {
     /// While workers are to spare: when each of those that may still be busy comes free, in no
@@ -78,16 +77,20 @@ impl Workers {
     }
 }
 
-/// A bounded queue, as the times at which its calls leave it.
+/// A bounded queue, as the times at which its latest calls leave it. It is full while the oldest of
+/// as many as it has places has not left.
 pub struct Queue {
-    leaving: VecDeque<f64>,
+    /// A ring. It grows to the places only as far as calls fill it.
+    leaving: Vec<f64>,
+    oldest: usize,
     places: usize,
 }
 
 impl Queue {
     pub fn new(places: u32) -> Self {
         Self {
-            leaving: VecDeque::new(),
+            leaving: Vec::new(),
+            oldest: 0,
             places: places as usize,
         }
     }
@@ -95,25 +98,33 @@ impl Queue {
     /// Takes a place from `now` until `leaving`, if one is free.
     #[inline(always)]
     pub fn join(&mut self, Seconds(now): Seconds, Seconds(leaving): Seconds) -> bool {
-        // Calls that have left are only cleared away when their places are wanted.
-        if self.leaving.len() == self.places {
-            if self.leaving.front().is_none_or(|&first| first > now) {
+        if self
+            .leaving
+            .get(self.oldest)
+            .is_none_or(|&oldest| oldest > now)
+        {
+            if self.leaving.len() == self.places {
                 return false;
             }
-            self.leaving.pop_front();
-        } else if self.leaving.len() == self.leaving.capacity() {
-            self.make_room(now);
+            self.grow();
         }
-        self.leaving.push_back(leaving);
+
+        self.leaving[self.oldest] = leaving;
+        self.oldest = if self.oldest + 1 < self.leaving.len() {
+            self.oldest + 1
+        } else {
+            0
+        };
         true
     }
 
+    /// The new places count as the oldest.
     #[cold]
-    fn make_room(&mut self, now: f64) {
+    fn grow(&mut self) {
+        self.leaving.rotate_left(self.oldest);
+        self.oldest = self.leaving.len();
         self.leaving
-            .drain(..self.leaving.partition_point(|&left| left <= now));
-        self.leaving
-            .reserve((self.leaving.len() + 64).min(self.places - self.leaving.len()));
+            .resize(self.places.min(2 * self.oldest + 64), 0.0);
     }
 }
 

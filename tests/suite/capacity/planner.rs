@@ -112,7 +112,7 @@ fn with_workers_the_target_is_only_checked() {
 fn noise_does_not_make_a_target_impossible() {
     // The exact success rate is 98.11%.
     let keys =
-        "failure_rate=1% outage_share=2% outage_length=60s latency=0.2 rate=10 target=98% seed=9";
+        "failure_rate=1% outage_share=2% outage_length=60s latency=0.2 rate=10 target=98% seed=4";
     let findings = capacity(keys);
     assert!(figure(&findings, "success_rate") < 0.98);
     assert!(

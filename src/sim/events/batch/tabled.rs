@@ -1,114 +1,24 @@
-//! The fast path of a batch. Where a request's next step depends on nothing but its attempts and
-//! its last reply, [`Request`] is asked about each of them once, and the run looks the answers up.
+//! The fast path of a batch, whose requests look up their [`Sequels`].
 
 use super::BatchTally;
 use super::pool::{self, Turn};
-use crate::model::backoff::Wait;
 use crate::model::fleet::{BatchJob, Fleet};
-use crate::model::policy::{Failure, Policy};
 use crate::model::rate_limit::Limiter;
-use crate::model::request::{Decision, Reply, Request};
-use crate::model::status::Status;
 use crate::model::units::Seconds;
 use crate::sim::events::conditions::{Conditions, Opening};
 use crate::sim::events::ledger::Outcome;
 use crate::sim::events::sample_buffer::{Distribution, Purpose, Streams};
+use crate::sim::events::sequels::{self, SUCCESS, Sequels};
 use crate::sim::events::server;
 use crate::sim::rng::Uniform;
 
-const MOST_ATTEMPTS: u32 = 1000;
-
-/// What follows a call, in a form that takes no branch to apply.
-#[derive(Debug, Clone, Copy)]
-struct Sequel {
-    /// Nothing, if the request ends.
-    wait: Wait,
-    /// As in the worker's next [`Turn`].
-    attempts: u32,
-    /// Unfinished, if it goes on.
-    outcome: Outcome,
-}
-
-const SUCCESS: Sequel = Sequel {
-    wait: Wait {
-        low: Seconds::ZERO,
-        span: Seconds::ZERO,
-        cap: Seconds::ZERO,
-    },
-    attempts: 0,
-    outcome: Outcome::Success,
-};
-
-/// What follows each way in which one attempt can fail.
-#[derive(Debug, Clone, Copy)]
-pub struct Sequels {
-    over_limit: Sequel,
-    failed: Sequel,
-    timed_out: Sequel,
-}
-
 /// For each attempt; `None` if this path cannot take the fleet.
 pub fn table(fleet: &Fleet) -> Option<Vec<Sequels>> {
-    let policy = fleet.innermost();
-    let station = fleet.front();
-    let mut but_for_failures = station.clone();
+    let mut but_for_failures = fleet.front().clone();
     but_for_failures.service.failure_latency = None;
 
-    let is_taken = server::is_plain(&but_for_failures)
-        && station.server.workers.is_none()
-        && !fleet.has_defences()
-        && is_memoryless(policy);
-    let status = station
-        .service
-        .failure_statuses
-        .sole()
-        .filter(|_| is_taken)?;
-
-    let failed = |status| Reply::Failed(Failure::plain(status));
-    let of_attempt = |attempts| Sequels {
-        over_limit: sequel(policy, attempts, failed(Status::TOO_MANY_REQUESTS)),
-        failed: sequel(policy, attempts, failed(status)),
-        timed_out: sequel(policy, attempts, Reply::TimedOut),
-    };
-    Some((1..=policy.last_attempt()).map(of_attempt).collect())
-}
-
-fn is_memoryless(policy: &Policy) -> bool {
-    // Every field is named, so that a new one does not compile until it is handled or declined.
-    let Policy {
-        backoff,
-        deadline,
-        attempts: _,
-        timeout: _,
-        // The table holds what these decide.
-        retry_on_timeout: _,
-        retry_on: _,
-        // No reply has a hint, and a batch does not count duplicates.
-        retry_on_hint: _,
-        hints: _,
-        idempotent: _,
-    } = policy;
-
-    let last = policy.last_attempt();
-    last <= MOST_ATTEMPTS && !deadline.is_set() && !backoff.follows_previous(last)
-}
-
-fn sequel(policy: &Policy, attempts: u32, reply: Reply) -> Sequel {
-    let mut request = Request {
-        attempts,
-        ..Request::default()
-    };
-    match request.on_reply(policy, reply, |_| Seconds::ZERO) {
-        Decision::Retry { .. } => Sequel {
-            wait: request.next_wait(policy),
-            attempts,
-            outcome: Outcome::Unfinished,
-        },
-        Decision::Stop(stop) => Sequel {
-            outcome: stop.ending().into(),
-            ..SUCCESS
-        },
-    }
+    let is_taken = server::is_plain(&but_for_failures) && but_for_failures.server.workers.is_none();
+    sequels::table(fleet).filter(|_| is_taken)
 }
 
 #[inline(never)]

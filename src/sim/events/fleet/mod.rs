@@ -5,19 +5,21 @@
 //! [`requests`] has the clients' side, and [`visits`] that of a service whose answer is not known
 //! when a call arrives.
 
+mod events;
 mod pool;
 mod requests;
 mod routes;
+mod tabled;
 mod visits;
 
 use super::arrivals::Arrivals;
 use super::client::{Clients, Step};
 use super::conditions::Opening;
-use super::event_queue::EventQueue;
-use super::ledger::{Ledger, Outcome};
+use super::ledger::{Ledger, Outcome, StationLedger};
 use super::open_requests::{OpenRequest, OpenRequests, Shared};
-use super::places::{Id, Places};
+use super::places::Places;
 use super::sample_buffer::{Purpose, Streams};
+use super::sequels;
 use super::server::{self, Call, RunningServer};
 use super::strata::Strata;
 use super::tally::{FleetTally, PlayedRun};
@@ -27,8 +29,10 @@ use crate::model::request::Reply;
 use crate::model::status::Status;
 use crate::model::units::Seconds;
 use crate::sim::rng::{Rng, Seed, Uniform};
+use events::{Awaited, Events};
 use pool::Pool;
 use routes::Link;
+use tabled::TabledRun;
 use visits::Visit;
 
 /// A run is cut short when so many requests, visits and slowed calls are under way at once.
@@ -75,12 +79,62 @@ pub fn run(fleet: &Fleet, seed: Seed, number: u64, limits: Limits) -> PlayedRun 
 /// The common kinds of fleet get their own copies of the code, without the checks that they do not
 /// need.
 fn play(fleet: &Fleet, openings: &[Opening], streams: Streams, limits: Limits) -> PlayedRun {
-    match (is_direct(fleet), is_plain(fleet)) {
-        (true, true) => Run::<_, true, true>::play(fleet, openings, streams, limits),
-        (true, false) => Run::<_, true, false>::play(fleet, openings, streams, limits),
-        (false, true) => Run::<_, false, true>::play(fleet, openings, streams, limits),
-        (false, false) => Run::<_, false, false>::play(fleet, openings, streams, limits),
+    macro_rules! general {
+        ($direct:literal, $plain:literal) => {{
+            let tally = FleetTally::new(fleet);
+            let run =
+                Run::<_, $direct, $plain>::new(fleet, openings, streams, tally, limits.events);
+            feed(run, fleet, streams, limits)
+        }};
     }
+
+    match (is_direct(fleet), is_plain(fleet)) {
+        (true, true) => match sequels::table(fleet) {
+            Some(table) => feed(
+                TabledRun::new(fleet, &table, openings[0], streams),
+                fleet,
+                streams,
+                limits,
+            ),
+            None => general!(true, true),
+        },
+        (true, false) => general!(true, false),
+        (false, true) => general!(false, true),
+        (false, false) => general!(false, false),
+    }
+}
+
+trait Engine {
+    /// Says how many came before the run was cut short.
+    fn admit_all(&mut self, times: &[f64]) -> usize;
+
+    /// Sees the requests under way to their ends, unless the run is cut short first.
+    fn finish(&mut self) -> bool;
+
+    fn tally(&mut self) -> &mut FleetTally;
+
+    fn into_tally(self) -> FleetTally;
+}
+
+/// Gives an engine the fleet's requests.
+#[inline(always)]
+fn feed(mut engine: impl Engine, fleet: &Fleet, streams: Streams, limits: Limits) -> PlayedRun {
+    let mut cut_at = None;
+    let mut arrivals = Arrivals::new(fleet, streams);
+    while let Some(times) = arrivals.next_block() {
+        let [failures, after] = engine.tally().failures();
+        let goes_on =
+            cut_at.is_none() && failures <= limits.failures && after <= limits.failures_after;
+        let made = if goes_on { engine.admit_all(times) } else { 0 };
+
+        engine.tally().count_requests(times, made);
+        cut_at = cut_at.or(times.get(made).copied().map(Seconds));
+    }
+
+    if cut_at.is_none() && !engine.finish() {
+        cut_at = Some(fleet.duration);
+    }
+    engine.into_tally().close(cut_at)
 }
 
 /// Whether each call's fate is known as soon as it is made.
@@ -109,17 +163,8 @@ pub(super) struct Run<'f, L, const DIRECT: bool, const PLAIN: bool> {
     pools: Vec<Option<Pool>>,
     requests: OpenRequests,
     visits: Places<Visit>,
-    events: EventQueue,
-    /// If there are visits, they and the requests take turns among the event queue's slots.
-    slot_bits: u32,
+    events: Events<DIRECT>,
     events_left: u64,
-}
-
-/// Something under way that a caller may be waiting for.
-#[derive(Debug, Clone, Copy)]
-enum Awaited {
-    Request(Id),
-    Visit(Id),
 }
 
 /// What a direct attempt needs beside its own request and tier, which can so be borrowed with it.
@@ -144,40 +189,26 @@ impl<'f, L: Ledger, const PLAIN: bool> World<'f, L, PLAIN> {
         clients: &mut Clients<PLAIN>,
         open: &mut OpenRequest,
     ) -> Step {
-        let Some(patience) = clients.attempt(open) else {
-            return STOPPED_BY_BREAKER;
-        };
-        let call = Call::new(open, Seconds::ZERO, patience);
-        let answer = self
-            .server
-            .take(call, &mut open.shared.caller, self.tally.of_station(0));
-        clients.hear(open, answer, &mut self.rng)
+        let tally = self.tally.of_station(0);
+        attempt_at_once(clients, open, &mut self.server, tally, &mut self.rng)
     }
 }
 
-impl<const DIRECT: bool, const PLAIN: bool> Run<'_, FleetTally, DIRECT, PLAIN> {
-    #[inline(never)]
-    fn play(fleet: &Fleet, openings: &[Opening], streams: Streams, limits: Limits) -> PlayedRun {
-        let tally = FleetTally::new(fleet);
-        let mut run = Run::<_, DIRECT, PLAIN>::new(fleet, openings, streams, tally, limits.events);
-        let mut cut_at = None;
+impl<const DIRECT: bool, const PLAIN: bool> Engine for Run<'_, FleetTally, DIRECT, PLAIN> {
+    fn admit_all(&mut self, times: &[f64]) -> usize {
+        Run::admit_all(self, times)
+    }
 
-        let mut arrivals = Arrivals::new(fleet, streams);
-        while let Some(times) = arrivals.next_block() {
-            let [failures, after] = run.world.tally.failures();
-            if failures > limits.failures || after > limits.failures_after {
-                run.events_left = 0;
-            }
-            run.world.tally.count_requests(times);
-            let made = run.admit_all(times);
-            run.world.tally.count_never_made(times.len() - made);
-            cut_at = cut_at.or(times.get(made).copied().map(Seconds));
-        }
+    fn finish(&mut self) -> bool {
+        self.catch_up(Seconds::INFINITE)
+    }
 
-        if !run.catch_up(Seconds::INFINITE) {
-            cut_at = cut_at.or(Some(fleet.duration));
-        }
-        run.world.tally.close(cut_at)
+    fn tally(&mut self) -> &mut FleetTally {
+        &mut self.world.tally
+    }
+
+    fn into_tally(self) -> FleetTally {
+        self.world.tally
     }
 }
 
@@ -209,11 +240,10 @@ impl<'f, L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'f, L, DIRECT, PL
             links: routes::links(fleet),
             world: World::new(fleet, openings[0], streams, tally),
             servers: stations.skip(1).map(server).collect(),
-            slot_bits: pools.iter().any(Option::is_some).into(),
+            events: Events::new(pools.iter().any(Option::is_some)),
             pools,
             requests: Places::new(),
             visits: Places::new(),
-            events: EventQueue::new(),
             events_left: most_events,
         };
         run.await_lost_workers();
@@ -243,19 +273,19 @@ impl<'f, L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'f, L, DIRECT, PL
     /// Does all that is due by `now`, unless the run is cut short first.
     #[inline(always)]
     fn catch_up(&mut self, now: Seconds) -> bool {
-        while let Some(slot) = self.events.first_by(now.0) {
+        while let Some(owner) = self.events.first_by(now) {
             if self.is_spent() {
                 return false;
             }
-            self.resume(slot);
+            self.resume(owner);
         }
         true
     }
 
     /// Says whether anything was due by then.
     pub fn do_next_by(&mut self, now: Seconds) -> bool {
-        let slot = self.events.first_by(now.0);
-        slot.map(|slot| self.resume(slot)).is_some()
+        let owner = self.events.first_by(now);
+        owner.map(|owner| self.resume(owner)).is_some()
     }
 
     /// Once true, it stays so.
@@ -296,20 +326,37 @@ impl<'f, L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'f, L, DIRECT, PL
     }
 
     #[inline(always)]
-    fn resume(&mut self, slot: usize) {
-        let bits = if DIRECT { 0 } else { self.slot_bits };
+    fn resume(&mut self, owner: Awaited) {
         self.events_left -= 1;
-        if self.events_left.is_multiple_of(16) && bits == 0 {
-            self.requests.warm(self.events.front_runners());
+        if self.events_left.is_multiple_of(16)
+            && let Some(next) = self.events.front_runners()
+        {
+            self.requests.warm(next);
         }
 
-        let id = (slot >> bits) as Id;
-        if slot & bits as usize == 0 {
-            self.resume_request(id);
-        } else {
-            self.resume_visit(id);
+        match owner {
+            Awaited::Request(id) => self.resume_request(id),
+            Awaited::Visit(id) => self.resume_visit(id),
         }
     }
+}
+
+/// An attempt of a request that is its own origin and passes no deadline on, at a station that takes
+/// the shortcut and has no network.
+#[inline(always)]
+fn attempt_at_once<const PLAIN: bool>(
+    clients: &mut Clients<PLAIN>,
+    open: &mut OpenRequest,
+    server: &mut RunningServer<PLAIN>,
+    tally: &mut impl StationLedger,
+    rng: &mut Rng,
+) -> Step {
+    let Some(patience) = clients.attempt(open) else {
+        return STOPPED_BY_BREAKER;
+    };
+    let call = Call::new(open, Seconds::ZERO, patience);
+    let answer = server.take(call, &mut open.shared.caller, tally);
+    clients.hear(open, answer, rng)
 }
 
 /// Apart from the run, so that its other fields can be borrowed with it.

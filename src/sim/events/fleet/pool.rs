@@ -4,6 +4,7 @@
 use crate::model::fleet::{Fleet, QueueOrder, Span};
 use crate::model::units::{Seconds, Share};
 use crate::sim::events::places::Id;
+use crate::simd::keep;
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -15,7 +16,14 @@ pub struct Pool {
     workers: u32,
     /// While some are lost, and how many are then left.
     pub loss: Option<(Span, u32)>,
+    /// With those in `free_at`.
     busy: u32,
+    /// While workers are to spare it matters little when one comes free, so that is no event. The
+    /// times are only listed, and swept out now and then.
+    free_at: Vec<f64>,
+    sweep_at: usize,
+    /// The calls that must yet find a worker at once before workers count as to spare.
+    calls_until_calm: u32,
     waiting: VecDeque<Id>,
     places: usize,
     order: QueueOrder,
@@ -41,23 +49,65 @@ impl Pool {
             workers,
             loss: loss.map(|incident| (incident.span, incident.workers_left(workers))),
             busy: 0,
+            free_at: Vec::new(),
+            sweep_at: 0,
+            calls_until_calm: 0,
             waiting: VecDeque::new(),
             places: server.queue.map_or(usize::MAX, |places| places as usize),
             order: server.queue_order,
         })
     }
 
-    /// Whether it matters when a worker comes free.
+    /// Says whether it has taken note. If not, [`Self::release`] must be called at that time.
     #[inline(always)]
-    pub fn is_limited(&self) -> bool {
-        self.workers < UNLIMITED || self.loss.is_some()
+    pub fn release_later(&mut self, time: Seconds) -> bool {
+        let is_calm = self.calls_until_calm == 0;
+        if is_calm {
+            self.free_at.push(time.0);
+        }
+        is_calm
+    }
+
+    /// Readies it for a call. If workers have become scarce, gives the times noted, at each of which
+    /// [`Self::release`] must now be called.
+    #[inline(always)]
+    pub fn prepare(&mut self, now: Seconds) -> Option<Vec<f64>> {
+        let has_room = self.has_a_free_worker(now);
+        if self.calls_until_calm > 0 {
+            self.calls_until_calm -= u32::from(has_room);
+            None
+        } else if has_room && self.free_at.len() < self.sweep_at {
+            None
+        } else {
+            self.sweep(now)
+        }
+    }
+
+    #[inline(never)]
+    fn sweep(&mut self, now: Seconds) -> Option<Vec<f64>> {
+        let kept = keep(&mut self.free_at, |time| time > now.0);
+        self.busy -= (self.free_at.len() - kept) as u32;
+        self.free_at.truncate(kept);
+        self.sweep_at = 4 * kept + 64;
+
+        let workers = self.workers_at(now);
+        if workers.saturating_sub(self.busy) >= 3 + workers / 16 {
+            return None;
+        }
+        self.calls_until_calm = 2 * workers + 256;
+        Some(std::mem::take(&mut self.free_at))
     }
 
     #[inline(always)]
     pub fn has_a_free_worker(&self, now: Seconds) -> bool {
+        self.busy < self.workers_at(now)
+    }
+
+    #[inline(always)]
+    fn workers_at(&self, now: Seconds) -> u32 {
         match self.loss {
-            Some((span, left)) if span.holds(now) => self.busy < left,
-            Some(_) | None => self.busy < self.workers,
+            Some((span, left)) if span.holds(now) => left,
+            Some(_) | None => self.workers,
         }
     }
 

@@ -3,9 +3,11 @@
 //! No timeout is an event. When something is put off until after a caller above it will have given
 //! up, that caller is sure to time out, and hears so at once.
 
-use super::{Awaited, Run, STOPPED_BY_BREAKER, UNAVAILABLE, server_at};
+use super::events::Awaited;
+use super::routes::Need;
+use super::{Run, STOPPED_BY_BREAKER, UNAVAILABLE, attempt_at_once, server_at};
 use crate::model::policy::Failure;
-use crate::model::request::{Answer, Reply};
+use crate::model::request::{Answer, Reply, Request};
 use crate::model::status::Status;
 use crate::model::units::Seconds;
 use crate::sim::events::client::Step;
@@ -65,6 +67,54 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
             }
         };
         self.follow(id, step);
+    }
+
+    /// Starts a request that a visit needs. Most end at their first attempt, and are never stored:
+    /// those give their answer here.
+    #[inline(always)]
+    pub(super) fn start_needed(&mut self, mut open: OpenRequest, need: Need) -> Option<Answer> {
+        let Some(station) = need.direct else {
+            let id = self.requests.open(open, None);
+            self.attempt(id);
+            return None;
+        };
+
+        let link = usize::from(open.link);
+        let server = server_at(station, &mut self.world.server, &mut self.servers);
+        let tally = self.world.tally.of_station(station);
+        let clients = &mut self.links[link].clients;
+        match attempt_at_once(clients, &mut open, server, tally, &mut self.world.rng) {
+            Step::End(outcome, last_reply) => {
+                Some(self.count_and_pass_up(link, open.request, outcome, last_reply))
+            }
+            Step::Wait => {
+                let id = self.requests.open(open, None);
+                self.put_off(id);
+                None
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn put_off(&mut self, id: Id) {
+        self.follow(id, Step::Wait);
+    }
+
+    #[inline(always)]
+    fn count_and_pass_up(
+        &mut self,
+        link: usize,
+        request: Request,
+        outcome: Outcome,
+        last_reply: Reply,
+    ) -> Answer {
+        self.world
+            .tally
+            .count_request(link, request.attempts, outcome);
+        Answer {
+            after: request.elapsed,
+            result: passed_up(outcome, last_reply),
+        }
     }
 
     #[inline(always)]
@@ -192,13 +242,7 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
         }
 
         let link = usize::from(link);
-        self.world
-            .tally
-            .count_request(link, request.attempts, outcome);
-        let answer = Answer {
-            after: request.elapsed,
-            result: passed_up(outcome, last_reply),
-        };
+        let answer = self.count_and_pass_up(link, request, outcome, last_reply);
         match self.links[link].need {
             Some(need) => self.settle_need(parent, answer, need.is_optional),
             None => (parent != NOBODY).then_some((parent, answer)),
@@ -257,20 +301,13 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
 
     #[inline(always)]
     pub(super) fn schedule(&mut self, id: Id, time: Seconds) {
-        self.requests[id].has_event = true;
-        self.events.set(self.slot_of(id), time.0);
+        self.events
+            .set(Awaited::Request(id), &mut self.requests[id].slot, time);
     }
 
     #[inline(always)]
     fn unschedule(&mut self, id: Id) {
-        if std::mem::take(&mut self.requests[id].has_event) {
-            self.events.clear(self.slot_of(id));
-        }
-    }
-
-    #[inline(always)]
-    fn slot_of(&self, id: Id) -> usize {
-        (id as usize) << if DIRECT { 0 } else { self.slot_bits }
+        self.events.clear(&mut self.requests[id].slot);
     }
 }
 

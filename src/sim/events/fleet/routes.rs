@@ -1,8 +1,9 @@
 //! Who calls whom, in the form that a run looks up.
 
+use super::pool::Pool;
 use crate::model::fleet::{Dependency, Fleet, Station, Tier};
 use crate::model::service::Service;
-use crate::model::units::Share;
+use crate::model::units::{Seconds, Share};
 use crate::sim::events::client::Clients;
 
 /// The clients of a tier or of a dependency, and where their calls go.
@@ -23,6 +24,8 @@ pub struct Need {
     pub stage: u32,
     pub fan_out: u32,
     pub is_optional: bool,
+    /// The station, if an attempt there is answered at once.
+    pub direct: Option<usize>,
 }
 
 pub fn links<const PLAIN: bool>(fleet: &Fleet) -> Vec<Link<PLAIN>> {
@@ -41,7 +44,11 @@ pub fn links<const PLAIN: bool>(fleet: &Fleet) -> Vec<Link<PLAIN>> {
     let outside = tiers.map(|(number, tier)| link(tier, entry, number == fleet.tiers.len(), None));
 
     let inside = fleet.dependencies.iter().map(|own| {
+        let is_direct = Pool::of(fleet, own.to).is_none()
+            && fleet.stations[own.to].network_delay == Seconds::ZERO
+            && !own.tier.propagates_deadline;
         let need = Need {
+            direct: is_direct.then_some(own.to),
             stage: own.stage,
             fan_out: own.tier.fan_out,
             is_optional: own.is_optional,

@@ -1,10 +1,12 @@
 //! The side of a station that has a pool: a call waits for a worker, and holds it through the
 //! station's own work and each stage of its dependencies.
 
+use super::events::Awaited;
 use super::pool::Pool;
-use super::{Awaited, Run, UNAVAILABLE, server_at};
+use super::{Run, UNAVAILABLE, server_at};
 use crate::model::policy::Failure;
 use crate::model::request::Answer;
+use crate::model::status::Status;
 use crate::model::units::Seconds;
 use crate::sim::events::ledger::{Ledger, StationLedger};
 use crate::sim::events::open_requests::OpenRequest;
@@ -24,18 +26,19 @@ pub struct Visit {
     /// How long the present stage takes, for all that is known.
     stage_takes: Seconds,
     /// The first failure among the requests that it needs.
-    failure: Option<Failure>,
+    failure: Option<Status>,
     /// The request whose call it is, while that one waits for it.
     pub listener: Id,
     /// As its request's, until it takes a worker.
     origin: Id,
     /// The requests of its stage whose end is not yet known.
     pending: u32,
+    /// That of its event, or nobody.
+    slot: Id,
     station: u16,
     /// The first of its dependencies that it has not begun.
     next_link: u16,
     awaits: VisitEvent,
-    has_event: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -44,7 +47,7 @@ enum VisitEvent {
     CallerGivesUp,
     NextStage,
     WorkerIsFree,
-    /// No call at all, but the end of an incident.
+    /// At the end of an incident.
     WorkersReturn,
 }
 
@@ -64,13 +67,24 @@ impl Visit {
             station: station as u16,
             next_link: 0,
             awaits,
-            has_event: false,
+            slot: NOBODY,
         }
     }
 
     #[inline(always)]
     fn now(&self) -> Seconds {
         self.call.sent + self.elapsed
+    }
+
+    #[inline(always)]
+    fn note_ending(&mut self, answer: Answer, is_optional: bool) {
+        self.pending -= 1;
+        self.stage_takes = self.stage_takes.max(answer.after);
+        if let Err(failure) = answer.result
+            && !is_optional
+        {
+            self.failure.get_or_insert(failure.status);
+        }
     }
 
     /// Whether the deadline that its call passed on has come.
@@ -84,18 +98,21 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
     pub(super) fn await_lost_workers(&mut self) {
         for station in 0..self.pools.len() {
             if let Some((span, _)) = self.pools[station].as_ref().and_then(|pool| pool.loss) {
-                let nobody = OpenRequest::new(span.until, 0, Default::default());
-                let call = Call::new(&nobody, Seconds::ZERO, Seconds::INFINITE);
-                let id = self
-                    .visits
-                    .add(Visit::new(station, call, VisitEvent::WorkersReturn));
-                self.schedule_visit(id, span.until);
+                self.remind(station, VisitEvent::WorkersReturn, span.until);
             }
         }
     }
 
+    /// An event of the station's own, as a visit that nobody makes.
+    #[cold]
+    fn remind(&mut self, station: usize, event: VisitEvent, time: Seconds) {
+        let call = Call::direct(time, Seconds::INFINITE);
+        let id = self.visits.add(Visit::new(station, call, event));
+        self.schedule_visit(id, time);
+    }
+
     /// The answer, if the call is turned away at once. If not, `listener` will hear it.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn start_visit(
         &mut self,
         station: usize,
@@ -104,6 +121,12 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
         origin: Id,
     ) -> Option<Answer> {
         let now = call.arrival();
+        if let Some(times) = self.pool_at(station).prepare(now) {
+            for time in times {
+                self.remind(station, VisitEvent::WorkerIsFree, Seconds(time));
+            }
+        }
+
         let server = server_at(station, &mut self.world.server, &mut self.servers);
         let tally = self.world.tally.of_station(station);
         let travel = match server.receive(call, now, tally) {
@@ -142,7 +165,7 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
         None
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn resume_visit(&mut self, id: Id) {
         let visit = &self.visits[id];
         let station = usize::from(visit.station);
@@ -282,8 +305,9 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
                     ..OpenRequest::new(call.sent + elapsed, link, shared)
                 };
                 self.visits[id].pending += 1;
-                let request = self.requests.open(open, None);
-                self.attempt(request);
+                if let Some(answer) = self.start_needed(open, need) {
+                    self.visits[id].note_ending(answer, need.is_optional);
+                }
             }
             link += 1;
         }
@@ -307,14 +331,7 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
         is_optional: bool,
     ) -> Option<(Id, Answer)> {
         let visit = &mut self.visits[id];
-        visit.stage_takes = visit.stage_takes.max(answer.after);
-        if let Err(failure) = answer.result
-            && !is_optional
-        {
-            visit.failure.get_or_insert(failure);
-        }
-
-        visit.pending -= 1;
+        visit.note_ending(answer, is_optional);
         if visit.pending > 0 {
             None
         } else {
@@ -322,6 +339,7 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
         }
     }
 
+    #[inline(always)]
     fn end_stage(&mut self, id: Id) -> Option<(Id, Answer)> {
         let end = self.pool_at(self.visits[id].station.into()).links.end;
         let visit = &mut self.visits[id];
@@ -339,6 +357,7 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
             after: if is_cut { Seconds::INFINITE } else { after },
             result: visit
                 .failure
+                .map(Failure::plain)
                 .or(is_cut.then_some(UNAVAILABLE))
                 .map_or(Ok(()), Err),
         };
@@ -364,11 +383,10 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
 
         let tally = self.world.tally.of_station(station);
         tally.count_work(call.sent + started, elapsed - started, is_wasted);
-        if self.pool_at(station).is_limited() {
-            self.schedule_visit(id, call.sent + elapsed);
-        } else {
-            self.pool_at(station).release();
+        if self.pool_at(station).release_later(call.sent + elapsed) {
             self.remove_visit(id);
+        } else {
+            self.schedule_visit(id, call.sent + elapsed);
         }
         listener
     }
@@ -386,14 +404,12 @@ impl<L: Ledger, const DIRECT: bool, const PLAIN: bool> Run<'_, L, DIRECT, PLAIN>
 
     #[inline(always)]
     fn schedule_visit(&mut self, id: Id, time: Seconds) {
-        self.visits[id].has_event = true;
-        self.events.set((id as usize) << 1 | 1, time.0);
+        self.events
+            .set(Awaited::Visit(id), &mut self.visits[id].slot, time);
     }
 
     #[inline(always)]
     fn unschedule_visit(&mut self, id: Id) {
-        if std::mem::take(&mut self.visits[id].has_event) {
-            self.events.clear((id as usize) << 1 | 1);
-        }
+        self.events.clear(&mut self.visits[id].slot);
     }
 }

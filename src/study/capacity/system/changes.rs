@@ -118,34 +118,45 @@ pub fn advise(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow, 
     tried.sort_by(|(_, a), (_, b)| success(b).0.total_cmp(&success(a).0));
     let best = tried[0].0;
 
+    let unchanged = first.play(runner, &runner.fleet, runner.seed);
+    let none_helps = |evidence: &str| {
+        format!(
+            "Of {} tried, none is shown to help, in {evidence}.",
+            counted(changes.len() as u64, "change")
+        )
+    };
+    findings.summarise("best_change", None::<&str>);
+    // With no failure to lose, the first runs say nothing.
+    if success(&tried[0].1) <= success(&unchanged) && success(&unchanged) < Share::ALL {
+        return findings
+            .remarks
+            .insert(0, none_helps(&first.in_words(&unchanged, "run")));
+    }
+
     let second = Tryout::affordable(runner, 2, FEWEST_FRESH_RUNS);
     let fresh = |fleet| second.play(runner, fleet, runner.seed.fresh(1));
     let (before, after) = rayon::join(|| fresh(&runner.fleet), || fresh(&best.fleet));
     let evidence = second.in_words(&after, "fresh run");
-    let is_shown = helps(&before, &after, confidence);
-    let remark = match is_shown {
-        true => in_words(best, changes.len(), [&before, &after], &evidence),
-        false => format!(
-            "Of {} tried, none is shown to help, in {evidence}.",
-            counted(changes.len() as u64, "change")
-        ),
-    };
+    if !helps(&before, &after, confidence) {
+        return findings.remarks.insert(0, none_helps(&evidence));
+    }
+
+    let remark = in_words(best, changes.len(), [&before, &after], &evidence);
     let equals = tried[1..]
         .iter()
-        .filter(|(_, runs)| is_shown && success(runs) == success(&tried[0].1));
+        .filter(|(_, runs)| success(runs) == success(&tried[0].1));
     let as_good = match text::list(equals.map(|(change, _)| &change.words), "and") {
         others if others.is_empty() => others,
         others => format!(" In the first runs, {others} did as well."),
     };
     findings.remarks.insert(0, remark + &as_good);
-    findings.summarise("best_change", is_shown.then_some(best.setting.as_str()));
+    findings.summarise("best_change", best.setting.as_str());
 
-    let unchanged = row_of("none", &first.play(runner, &runner.fleet, runner.seed));
     let shown = tried
         .iter()
         .take(MOST_SHOWN)
         .map(|(change, runs)| row_of(&change.setting, runs));
-    let rows: Vec<_> = shown.chain([unchanged]).collect();
+    let rows: Vec<_> = shown.chain([row_of("none", &unchanged)]).collect();
     let title = format!(
         "The best changes, each on {}",
         first.in_words(&tried[0].1, "run")
