@@ -81,7 +81,7 @@ pub fn judge(run: &PlayedRun, healthy: &[f64], fleet: &Fleet) -> RunHealth {
             .is_some_and(|cut| !was_diverging(run, healthy, fleet, cut)),
         first_to_give_way: fleet
             .is_system()
-            .then(|| strain::first_to_give_way(&run.timelines))
+            .then(|| strain::first_to_give_way(run))
             .flatten(),
         recovery,
         healthy_rate: expected / (duration * LAST_PART).0,

@@ -153,7 +153,7 @@ declare_row! {
             .only_if(rows.iter().any(|row| row.turned_away_share.is_some()))
             .detail();
         /// The share of the runs in which it is the first to give way: for two seconds and twenty
-        /// calls, nine in ten find no worker, or one in ten is turned away.
+        /// calls, nine in ten find no worker or one in ten is turned away, and some are lost by it.
         gives_way_first_rate: Share = Heading::hidden("first to give way").observed();
         /// The median time at which that begins, in those runs.
         gives_way: Option<Seconds> = Heading::hidden("gives way at");

@@ -1,6 +1,8 @@
 //! Which station gives way first in a run?
 
 use crate::model::units::Seconds;
+use crate::sim::events::station_tally::StationCounts;
+use crate::sim::events::tally::PlayedRun;
 use crate::sim::events::timeline::{Bin, Timeline};
 
 /// A station has given way once it is swamped for so long, and for so many calls.
@@ -8,10 +10,26 @@ const LEAST_TIME: Seconds = Seconds(2.0);
 const LEAST_CALLS: u64 = 20;
 
 /// Its place and the time. Of two at once it is the later, since that holds up its callers.
-pub fn first_to_give_way(timelines: &[Timeline]) -> Option<(usize, Seconds)> {
-    let stations = timelines.iter().enumerate().rev();
-    let onsets = stations.filter_map(|(station, timeline)| Some((station, onset(timeline)?)));
+pub fn first_to_give_way(run: &PlayedRun) -> Option<(usize, Seconds)> {
+    let stations = run
+        .timelines
+        .iter()
+        .zip(&run.counts.stations)
+        .enumerate()
+        .rev();
+    let onsets = stations
+        .filter(|(_, (timeline, counts))| does_harm(timeline, counts))
+        .filter_map(|(station, (timeline, _))| Some((station, onset(timeline)?)));
     onsets.min_by(|a, b| a.1.0.total_cmp(&b.1.0))
+}
+
+/// A station that is merely full has not given way: it must turn calls away, answer them too late,
+/// or be left with over a second's calls.
+fn does_harm(timeline: &Timeline, counts: &StationCounts) -> bool {
+    let left = timeline.queue_lengths().last().unwrap_or(0);
+    counts.shed_calls + counts.limited_calls > 0
+        || counts.wasted_work > Seconds::ZERO
+        || left > counts.peak_calls
 }
 
 fn onset(timeline: &Timeline) -> Option<Seconds> {
