@@ -151,7 +151,7 @@ impl Input {
             kind if kind.is_duration() => Unit::Seconds,
             _ => Unit::Plain,
         };
-        let role = if is_worth_a_mention(dimension) {
+        let role = if is_worth_a_mention(grid, dimension) {
             Role::Input
         } else {
             Role::QuietInput
@@ -198,7 +198,7 @@ impl Deref for Input {
     }
 }
 
-fn is_worth_a_mention(dimension: &Dimension) -> bool {
+fn is_worth_a_mention(grid: &Grid, dimension: &Dimension) -> bool {
     let Slot { scope, key } = dimension.slot;
     match &dimension.values[..] {
         // A system has tables of its own.
@@ -206,7 +206,9 @@ fn is_worth_a_mention(dimension: &Dimension) -> bool {
         // A fitted shape would fill the heading.
         [Value::Text(pairs)] if key.kind == Kind::Percentiles && pairs.len() > 30 => false,
         [value] => {
-            (scope == Scope::Main && BASIC.contains(&key)) || value != keys::default_value(key)
+            (scope == Scope::Main && BASIC.contains(&key) && grid.system.is_empty())
+                || value != keys::default_value(key)
+                    && (dimension.source != Source::Default || grid.system.is_empty())
         }
         _ => dimension.source != Source::Preset,
     }

@@ -1,5 +1,6 @@
 //! A fleet of clients, and the services that they call.
 
+use super::defences::Defences;
 use super::policy::Policy;
 use super::rate_limit::{Load, RateLimit};
 use super::service::Service;
@@ -15,8 +16,6 @@ pub const MOST_SERVICES: usize = 200;
 pub const MOST_DEPENDENCIES: usize = 1000;
 pub const WIDEST_FAN_OUT: u32 = 10_000;
 pub const MOST_CLIENTS: u32 = 100_000;
-/// A breaker keeps its window as the bits of one number.
-pub const LONGEST_WINDOW: u32 = u128::BITS;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fleet {
@@ -113,70 +112,6 @@ pub struct Spike {
     pub factor: f64,
 }
 
-/// What holds a client's retries back. A retry must pass all that are set.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Defences {
-    pub budget: Option<Budget>,
-    pub concurrent_budget: Option<ConcurrentBudget>,
-    pub bucket: Option<Bucket>,
-    pub breaker: Option<Breaker>,
-}
-
-/// Each first attempt earns `share` of a token, and a retry costs one.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Budget {
-    pub share: Share,
-    pub size: f64,
-}
-
-/// The retries under way may be `share` of the requests under way, or `least` if that is more.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct ConcurrentBudget {
-    pub share: Share,
-    pub least: u32,
-}
-
-/// A bucket that successes refill.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Bucket {
-    pub rule: BucketRule,
-    pub size: f64,
-    pub refill: f64,
-    pub cost: f64,
-    pub timeout_cost: f64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
-#[strum(serialize_all = "kebab-case")]
-pub enum BucketRule {
-    /// A retry pays. A first attempt that succeeds earns the refill, and a retry that does gets its
-    /// cost back.
-    Aws,
-    /// Every retryable failure pays and every success earns the refill. Retries need more than half
-    /// of the bucket.
-    Grpc,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Breaker {
-    /// The calls remembered.
-    pub window: u32,
-    /// With fewer it does not open; at most the window.
-    pub least_calls: u32,
-    /// The share of them that opens it, by failing.
-    pub threshold: Share,
-    /// The pause before each trial call; `None` if it stops only retries.
-    pub cooldown: Option<Seconds>,
-}
-
-/// What an open breaker stops.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
-#[strum(serialize_all = "kebab-case")]
-pub enum BreakerStops {
-    Calls,
-    Retries,
-}
-
 /// Requests that a pool of workers in the client makes, each as soon as it is free.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct BatchJob {
@@ -245,6 +180,16 @@ impl Fleet {
             limit: self.stations[station].rate_limit?,
             rate: self.rate * self.first_calls()[station],
         })
+    }
+
+    /// The stations whose failure fails a request.
+    pub fn needed_stations(&self) -> impl Iterator<Item = usize> {
+        let mut is_needed = vec![false; self.stations.len()];
+        is_needed[0] = true;
+        for own in &self.dependencies {
+            is_needed[own.to] |= is_needed[own.from] && !own.is_optional;
+        }
+        (0..is_needed.len()).filter(move |&station| is_needed[station])
     }
 
     /// Whether no call takes any time.
@@ -416,40 +361,5 @@ impl Span {
 
     pub fn length_before(&self, end: Seconds) -> Seconds {
         (self.until.min(end) - self.from).max(Seconds::ZERO)
-    }
-}
-
-impl Defences {
-    pub fn any(&self) -> bool {
-        *self != Self::default()
-    }
-}
-
-impl BucketRule {
-    /// The bucket that the library itself has.
-    pub fn usual_bucket(self) -> Bucket {
-        let (size, refill, cost) = match self {
-            // botocore's, from 1.44, for transient errors.
-            Self::Aws => (500.0, 1.0, 14.0),
-            // The example in gRFC A6.
-            Self::Grpc => (10.0, 0.1, 1.0),
-        };
-        Bucket {
-            rule: self,
-            size,
-            refill,
-            cost,
-            timeout_cost: cost,
-        }
-    }
-}
-
-impl Breaker {
-    /// Whether so many failures among the last calls open it. It takes one at least.
-    #[inline(always)]
-    pub fn opens_at(&self, failures: u32, calls: u32) -> bool {
-        calls >= self.least_calls
-            && failures > 0
-            && ties::reaches(failures.into(), self.threshold.0 * f64::from(calls))
     }
 }

@@ -7,6 +7,7 @@
 pub mod backoff;
 pub mod builder;
 pub mod deadline;
+pub mod defences;
 pub mod fleet;
 pub mod hints;
 pub mod history;

@@ -102,7 +102,9 @@ impl<'a> TomlReader<'a> {
             (Some((DeValue::Table(services), place)), Some((DeValue::Array(calls), _))) => {
                 reader.system(services, calls, &place)?
             }
-            (Some((_, place)), _) | (_, Some((_, place))) => {
+            (Some((DeValue::Table(_), _)), Some((_, place)))
+            | (Some((_, place)), _)
+            | (_, Some((_, place))) => {
                 bail!(InvalidFile, "{place}: {SYSTEM_FORM}")
             }
         };

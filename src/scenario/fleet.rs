@@ -1,15 +1,12 @@
 //! From a row's values to a fleet, with the checks that involve more than one key.
 
 use super::grid::Row;
-use super::key::{AnyKey, Key, Scope, any_keys};
+use super::key::{Key, Scope, Slot, any_keys};
 use super::keys::fleet::*;
-use super::keys::{batch, call, policy, service};
-use super::value::Value;
+use super::keys::{batch, call, service};
 use crate::error::{ErrorKind, Result};
-use crate::model::builder::lacks;
 use crate::model::fleet::{
-    BatchJob, Breaker, BreakerStops, Bucket, BucketRule, Budget, ConcurrentBudget, Contention,
-    Defences, Dependency, Fleet, Incident, Server, Span, Spike, Station, Tier,
+    BatchJob, Contention, Dependency, Fleet, Incident, Server, Span, Spike, Station, Tier,
 };
 use crate::model::policy::Policy;
 use crate::model::units::{Seconds, Share};
@@ -17,32 +14,6 @@ use crate::text;
 
 /// The calls that one request may become, before any retry.
 const MOST_FIRST_CALLS: f64 = 1e6;
-
-/// Keys that do nothing unless another is set, with an example of that other.
-static DEPENDENT: [(&AnyKey, &AnyKey, &str); 18] = [
-    (&BUCKET_SIZE.any, &RETRY_BUDGET.any, "10%"),
-    (
-        &MIN_CONCURRENT_RETRIES.any,
-        &CONCURRENT_RETRY_BUDGET.any,
-        "20%",
-    ),
-    (&MAX_TOKENS.any, &TOKEN_BUCKET.any, "aws"),
-    (&TOKEN_REFILL.any, &TOKEN_BUCKET.any, "aws"),
-    (&TOKEN_COST.any, &TOKEN_BUCKET.any, "aws"),
-    (&TIMEOUT_TOKEN_COST.any, &TOKEN_BUCKET.any, "aws"),
-    (&BREAKER_WINDOW.any, &BREAKER_THRESHOLD.any, "50%"),
-    (&BREAKER_MIN_CALLS.any, &BREAKER_THRESHOLD.any, "50%"),
-    (&BREAKER_STOPS.any, &BREAKER_THRESHOLD.any, "50%"),
-    (&BREAKER_COOLDOWN.any, &BREAKER_THRESHOLD.any, "50%"),
-    (&INCIDENT_AT.any, &INCIDENT_LENGTH.any, "1m"),
-    (&INCIDENT_LENGTH.any, &INCIDENT_AT.any, "1m"),
-    (&INCIDENT_FAILURE_RATE.any, &INCIDENT_AT.any, "1m"),
-    (&INCIDENT_WORKERS_LOST.any, &INCIDENT_AT.any, "1m"),
-    (&INCIDENT_LATENCY_FACTOR.any, &INCIDENT_AT.any, "1m"),
-    (&SPIKE_AT.any, &SPIKE_LENGTH.any, "10s"),
-    (&SPIKE_LENGTH.any, &SPIKE_AT.any, "1m"),
-    (&SPIKE_FACTOR.any, &SPIKE_AT.any, "1m"),
-];
 
 impl Row<'_> {
     pub fn fleet(&self) -> Result<Fleet> {
@@ -117,7 +88,13 @@ impl Row<'_> {
         if self.get(&TIERS) > 1 || self.grid.tier_tables() > 0 {
             let problem =
                 "a system has no tiers; make each layer a service, with a [[call]] to the next";
-            return Err(self.error(&TIERS, problem));
+            let of_a_tier = self
+                .grid
+                .dimensions
+                .iter()
+                .find(|own| matches!(own.slot.scope, Scope::Tier(_)) && own.is_given());
+            let slot = of_a_tier.map_or(Slot::main(&TIERS), |own| own.slot);
+            return Err(self.within(slot.scope).error(slot.key, problem));
         }
 
         for (index, (scope, route)) in system.call_scopes().zip(&system.calls).enumerate() {
@@ -230,63 +207,6 @@ impl Row<'_> {
         })
     }
 
-    fn defences(&self) -> Defences {
-        let budget = self.get(&RETRY_BUDGET).map(|share| Budget {
-            share,
-            size: self.get(&BUCKET_SIZE),
-        });
-        let concurrent_budget = self
-            .get(&CONCURRENT_RETRY_BUDGET)
-            .map(|share| ConcurrentBudget {
-                share,
-                least: self.get(&MIN_CONCURRENT_RETRIES),
-            });
-
-        let window = self.get(&BREAKER_WINDOW);
-        let breaker = self.get(&BREAKER_THRESHOLD).map(|threshold| Breaker {
-            window,
-            least_calls: self
-                .get(&BREAKER_MIN_CALLS)
-                .map_or(window, |calls| calls.min(window)),
-            threshold,
-            cooldown: match self.get(&BREAKER_STOPS) {
-                BreakerStops::Calls => Some(self.get(&BREAKER_COOLDOWN)),
-                BreakerStops::Retries => None,
-            },
-        });
-
-        Defences {
-            budget,
-            concurrent_budget,
-            bucket: self.bucket(),
-            breaker,
-        }
-    }
-
-    fn bucket(&self) -> Option<Bucket> {
-        let usual = self.bucket_rule()?.usual_bucket();
-        let cost = self.get(&TOKEN_COST).unwrap_or(usual.cost);
-        Some(Bucket {
-            rule: usual.rule,
-            size: self.get(&MAX_TOKENS).unwrap_or(usual.size),
-            refill: self.get(&TOKEN_REFILL).unwrap_or(usual.refill),
-            cost,
-            timeout_cost: self.get(&TIMEOUT_TOKEN_COST).unwrap_or(cost),
-        })
-    }
-
-    /// gRPC throttles only when it is configured to, which any of a bucket's figures does.
-    fn bucket_rule(&self) -> Option<BucketRule> {
-        let is_grpc = self
-            .get(&policy::PRESET)
-            .is_some_and(|preset| preset.name == "grpc");
-        let is_given = |key: &AnyKey| self.dimension(key).is_some_and(|own| own.is_given());
-        let is_configured =
-            is_grpc && !is_given(&TOKEN_BUCKET) && BUCKET.iter().any(|key| is_given(key));
-        self.get(&TOKEN_BUCKET)
-            .or(is_configured.then_some(BucketRule::Grpc))
-    }
-
     fn server(&self) -> Result<Server> {
         let exponential_latency = self.get(&EXPONENTIAL_LATENCY);
         let shapes = any_keys![
@@ -332,35 +252,5 @@ impl Row<'_> {
             from,
             until: from + length,
         }))
-    }
-
-    /// Refuses a key that means nothing without another, if no layer that follows it has that other.
-    fn check_dependent_keys(&self) -> Result<()> {
-        let tiers = (0..self.get(&TIERS) as usize).map(Scope::Tier);
-        let layers: Vec<_> = tiers.chain(self.grid.system.scopes()).collect();
-
-        for dimension in self.grid.dimensions.iter().filter(|own| own.is_given()) {
-            let slot = dimension.slot;
-            let Some(&(key, other, example)) = DEPENDENT.iter().find(|own| own.0 == slot.key)
-            else {
-                continue;
-            };
-            let own = self.within(slot.scope);
-            let rows = layers.iter().map(|&scope| self.within(scope)).chain([own]);
-            let mut followers =
-                rows.filter(|row| row.dimension(key).is_some_and(|seen| seen.slot == slot));
-
-            let is_set = !own.has_default(key) && *own.value(key) != Value::None;
-            if is_set && !followers.any(|row| row.has_or_lists(other)) {
-                return Err(own.blame(key, lacks(other.name, example)));
-            }
-        }
-        Ok(())
-    }
-
-    fn has_or_lists(&self, key: &AnyKey) -> bool {
-        let comes_with_a_preset =
-            key.is(&TOKEN_BUCKET) && (self.bucket_rule().is_some() || self.varies(&policy::PRESET));
-        *self.value(key) != Value::None || self.is_off(key) || comes_with_a_preset
     }
 }

@@ -7,6 +7,8 @@
 mod at_its_word;
 mod bind;
 mod build;
+mod defences;
+mod dependent;
 pub mod dimension;
 mod file;
 mod fleet;

@@ -138,6 +138,9 @@ fn find(services: &[Mention], Mention { name, place }: &Mention) -> Result<usize
         .ok_or_else(|| {
             let name = text::excerpt(name);
             let remedy = match guess {
+                _ if plain_name(&name) == OUTSIDE => {
+                    "for the clients outside, leave `from` out".into()
+                }
                 Some(near) => format!("did you mean {near}?"),
                 None => format!("add [services.{name}]"),
             };

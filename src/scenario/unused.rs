@@ -10,7 +10,7 @@ use super::keys::{
 };
 use super::uses::Unused;
 use crate::model::backoff::{GrowthKind, Jitter};
-use crate::model::fleet::BreakerStops;
+use crate::model::defences::BreakerStops;
 use crate::model::rate_limit::LimitRule;
 use crate::model::status::Status;
 use crate::model::units::Share;
@@ -95,6 +95,11 @@ static IDLE: &[Idle] = &[
         keys: any_keys![LONG_RETRY_AFTER],
         because: "there is no max_retry_after",
         when: |row| row.get(&MAX_RETRY_AFTER).is_none(),
+    },
+    Idle {
+        keys: any_keys![LOST_REPLY_SHARE, IDEMPOTENT],
+        because: "a system's results do not count writes that are applied twice",
+        when: |row| !row.grid.system.is_empty(),
     },
     Idle {
         keys: any_keys![RATE],
@@ -228,11 +233,10 @@ impl Grid {
         if let Some(unused) = of_command.find(|unused| unused.keys.contains(&slot.key)) {
             return Some(unused.because);
         }
-        if slot.key.section == Section::Policy {
-            if self.is_given(&export::LIBRARY) || self.is_given(&goal::EXPORT) {
-                // Any of them may reach the configuration.
-                return None;
-            }
+        // Any key of a policy may reach the configuration.
+        let is_exported = self.is_given(&export::LIBRARY) || self.is_given(&goal::EXPORT);
+        if slot.key.section == Section::Policy && is_exported {
+            return None;
         }
         if slot.scope == Scope::Main && self.every_layer_sets(slot.key) {
             return Some(match self.system.is_empty() {

@@ -210,10 +210,11 @@ fn inherit(whole: &mut Findings, shard: Findings, unnamed: &str) {
     }
 
     for mut table in shard.extra_tables {
+        let subject = table.title.split(" at ").next().unwrap_or_default();
         if whole
             .extra_tables
             .iter()
-            .all(|known| !known.title.starts_with(&table.title))
+            .all(|known| !known.title.starts_with(subject))
         {
             if !unnamed.is_empty() {
                 table.title += &format!(", at {unnamed}");

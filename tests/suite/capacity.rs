@@ -386,9 +386,14 @@ fn a_policy_flag_must_reach_a_tier() {
 
 #[test]
 fn a_scenario_with_tiers_reruns_from_its_record_and_merges_from_shards() {
+    assert_reruns_and_joins(
+        "capacity configs/three-tiers.toml --rate 2 --runs 2 --workers 2,20 --attempts 2",
+    );
+}
+
+fn assert_reruns_and_joins(command: &str) {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name).display().to_string();
-    let command = "capacity configs/three-tiers.toml --rate 2 --runs 2 --workers 2,20 --attempts 2";
     let whole = json(command);
     std::fs::write(
         path("scenario.toml"),
@@ -408,8 +413,16 @@ fn a_scenario_with_tiers_reruns_from_its_record_and_merges_from_shards() {
     }
     let merged = json(&format!("report '{}' '{}'", path("1"), path("2")));
     assert_eq!(
-        [&merged["rows"], &merged["headline"]],
-        [&whole["rows"], &whole["headline"]]
+        [
+            &merged["rows"],
+            &merged["summary"],
+            &merged["report"]["tables"]
+        ],
+        [
+            &whole["rows"],
+            &whole["summary"],
+            &whole["report"]["tables"]
+        ]
     );
 }
 

@@ -94,8 +94,8 @@ fn a_short_run_still_counts_the_backlog_after_an_outage() {
 fn the_backlog_after_busy_hours_counts_as_that_after_an_incident_does() {
     let limit = "rate=19.95 rate_limit=20/s rate_burst=6";
     let keys = format!("{limit} attempts=30 base_delay=1 max_delay=1 jitter=full deadline=30");
-    let busy = "busy_hours=09:00-09:10 busy_failure_rate=100% target=99%";
-    let incident = "incident_at=1h incident_length=10m duration=1d runs=2";
+    let busy = "busy_hours=09:00-09:10 busy_failure_rate=100% target=99.5%";
+    let incident = "incident_at=1h incident_length=10m duration=1d runs=1";
 
     let judged = run(Recommend, &format!("{keys} {busy}"));
     let played = run(Capacity, &format!("{keys} {incident}"));

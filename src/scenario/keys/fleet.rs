@@ -1,9 +1,7 @@
 //! `[fleet]`: many clients and the workers that serve them.
 
-use crate::model::fleet::{
-    BreakerStops, BucketRule, LONGEST_QUEUE, LONGEST_WINDOW, MOST_CLIENTS, MOST_TIERS,
-    MOST_WORKERS, QueueOrder,
-};
+use crate::model::defences::{BreakerStops, BucketRule, LONGEST_WINDOW};
+use crate::model::fleet::{LONGEST_QUEUE, MOST_CLIENTS, MOST_TIERS, MOST_WORKERS, QueueOrder};
 use crate::model::units::{Seconds, Share};
 use crate::scenario::key::{AnyKey, any_keys, declare_keys};
 use crate::scenario::kind::Kind;

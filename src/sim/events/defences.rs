@@ -1,6 +1,6 @@
 //! One client's retry budgets, token bucket and circuit breaker.
 
-use crate::model::fleet::{Breaker, Bucket, BucketRule, Defences};
+use crate::model::defences::{Breaker, Bucket, BucketRule, Defences};
 use crate::model::policy::Policy;
 use crate::model::request::Reply;
 use crate::model::ties::{exceeds, reaches};

@@ -18,11 +18,11 @@ pub struct StationCounts {
     pub peak_calls: u64,
     /// A call found every worker busy.
     pub was_full: bool,
-    /// The time for which calls held workers, and the part of it that nobody was waiting for.
-    pub work: Seconds,
+    /// The time for which calls held workers within the run's duration, and after it.
+    pub busy_time: Seconds,
+    overtime: Seconds,
+    /// The part of both that nobody was waiting for.
     pub wasted_work: Seconds,
-    /// The time of service after the run's duration.
-    pub overtime: Seconds,
     /// The time that calls spent in the queue within the run's duration.
     pub queue_time: Seconds,
 }
@@ -45,6 +45,12 @@ struct Stretch {
     /// A time within it.
     holds: f64,
     calls_before: u64,
+}
+
+impl StationCounts {
+    pub fn work(&self) -> Seconds {
+        self.busy_time + self.overtime
+    }
 }
 
 impl StationTally {
@@ -82,7 +88,10 @@ impl StationTally {
         bin.turned_away += std::mem::take(&mut self.turned_away);
         self.bin = from_now;
 
-        self.counts.peak_calls = self.counts.peak_calls.max(calls - self.second.calls_before);
+        // Later than that, after endless waits, a float cannot tell the seconds apart.
+        if self.second.holds < 1e15 {
+            self.counts.peak_calls = self.counts.peak_calls.max(calls - self.second.calls_before);
+        }
         if whole_seconds > self.second.holds {
             self.second = from_now;
         }
@@ -124,10 +133,13 @@ impl StationLedger for StationTally {
 
     #[inline(always)]
     fn count_work(&mut self, start: Seconds, length: Seconds, is_wasted: bool) {
-        self.counts.work += length;
         self.counts.wasted_work += if is_wasted { length } else { Seconds::ZERO };
         if start + length > self.duration {
-            self.counts.overtime += (start + length - self.duration).min(length);
+            let within = (self.duration - start).max(Seconds::ZERO);
+            self.counts.busy_time += within;
+            self.counts.overtime += length - within;
+        } else {
+            self.counts.busy_time += length;
         }
     }
 }

@@ -1,17 +1,18 @@
 //! Making runs meet trouble that is too rare to come by chance.
 //!
-//! A source is one station's outages, or all busy hours. Runs take turns among the strata: in the
+//! A source is one station's outages, or a part of the day that busy hours set apart. Runs take turns among the strata: in the
 //! first, no rare source touches the run; in each other, one is the first in their order that
 //! does. Each stratum's chance is known exactly, and is the weight of its runs.
 
 use super::conditions::Opening;
 use super::sample_buffer::{Purpose, Streams};
 use crate::model::fleet::Fleet;
-use crate::model::service::{Outages, RandomOutages};
+use crate::model::service::{DailyWindow, Outages, RandomOutages};
 use crate::model::units::Seconds;
 use crate::sim::outage::{self, Phase};
 use crate::sim::rng::{Rng, Seed, Uniform};
 use libm::{expm1, log1p};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A source that touches more of the runs is left to chance.
@@ -60,9 +61,10 @@ impl Strata {
                 }
             })
         });
-        let windows = services().filter_map(|service| Some(service.busy?.window));
-        let windows = windows.map(|window| window.from.0..(window.from + window.length).0);
-        let busy_hours = TroubleSource::BusyHours(RunStarts::of(windows, Seconds::DAY.0, duration));
+        let windows: Vec<_> = services()
+            .filter_map(|service| Some(service.busy?.window))
+            .collect();
+        let busy_hours = RunStarts::of_the_day(&windows, duration).map(TroubleSource::BusyHours);
 
         let with_chance = |source: TroubleSource| {
             let chance = source.chance(duration);
@@ -71,10 +73,7 @@ impl Strata {
         Self {
             duration,
             stations: fleet.stations.len(),
-            sources: outages
-                .chain([busy_hours])
-                .filter_map(with_chance)
-                .collect(),
+            sources: outages.chain(busy_hours).filter_map(with_chance).collect(),
         }
     }
 
@@ -178,17 +177,60 @@ impl TroubleSource {
                 outages.share.0 + outages.share.rest().0 * one_starts
             }
             Self::Recorded(_, starts) | Self::BusyHours(starts) => {
-                length(&starts.touched) / starts.span
+                length(&starts.touched) / (length(&starts.touched) + length(&starts.calm))
             }
         }
     }
 }
 
 impl RunStarts {
-    /// The spells start within the span. They may overlap, and run past its end.
+    /// The parts of the day in which runs meet the same windows, but for the longest. Each is one
+    /// source, whose calm is the parts after it.
+    fn of_the_day(
+        windows: &[DailyWindow],
+        duration: Seconds,
+    ) -> impl Iterator<Item = Self> + use<> {
+        let day = Seconds::DAY;
+        // What is rare about a long window is the time outside it.
+        let touching = |window: &DailyWindow| {
+            let (from, length) = match window.length > day / 2.0 {
+                true => (window.from + window.length, day - window.length),
+                false => (window.from, window.length),
+            };
+            DailyWindow {
+                from: from - duration,
+                length: length + duration,
+            }
+        };
+        let touching: Vec<_> = windows.iter().map(touching).collect();
+
+        let edges = touching
+            .iter()
+            .flat_map(|own| [own.from, own.from + own.length]);
+        let mut edges: Vec<_> = edges
+            .map(|edge| edge.0.rem_euclid(day.0))
+            .chain([0.0, day.0])
+            .collect();
+        edges.sort_by(f64::total_cmp);
+
+        let mut parts = BTreeMap::<Vec<bool>, Vec<Range<f64>>>::new();
+        for ends in edges.windows(2).filter(|ends| ends[1] > ends[0]) {
+            let middle = Seconds(ends[0].midpoint(ends[1]));
+            let met = touching.iter().map(|own| own.holds(middle)).collect();
+            parts.entry(met).or_default().push(ends[0]..ends[1]);
+        }
+        let mut parts: Vec<_> = parts.into_values().collect();
+        parts.sort_by(|a, b| length(a).total_cmp(&length(b)));
+
+        (1..parts.len()).map(move |later| Self {
+            touched: parts[later - 1].clone(),
+            calm: parts[later..].concat(),
+            span: day.0,
+        })
+    }
+
+    /// The spells lie within the span, and may overlap.
     fn of(spells: impl Iterator<Item = Range<f64>>, span: f64, Seconds(duration): Seconds) -> Self {
-        let in_two = |own: Range<f64>| [own.start..own.end.min(span), 0.0..own.end - span];
-        let spells = spells.flat_map(in_two).filter(|own| !own.is_empty());
         let mut reached: Vec<_> = spells.map(|own| own.start - duration..own.end).collect();
         reached.sort_by(|a, b| a.start.total_cmp(&b.start));
 
@@ -244,6 +286,6 @@ mod tests {
         assert_eq!(touched(&[]), 0.0);
         assert_eq!(touched(&[2.0..10.0, 50.0..51.0]), 13.0 + 6.0);
         assert_eq!(touched(&[10.0..30.0, 20.0..25.0, 33.0..40.0]), 35.0);
-        assert_eq!(touched(&[10.0..20.0, 90.0..115.0]), 35.0);
+        assert_eq!(touched(&[2.0..20.0, 90.0..100.0]), 35.0);
     }
 }

@@ -8,10 +8,13 @@ use crate::findings::Findings;
 use crate::findings::chart::{Axis, Chart, Panel, Point, Scale, Series, Style};
 use crate::findings::table::{Table, Unit};
 use crate::findings::typed::{Detail, Heading, declare_row};
-use crate::model::fleet::{Breaker, BucketRule, Budget, ConcurrentBudget, Defences};
+use crate::model::defences::{Breaker, BucketRule, Budget, ConcurrentBudget, Defences};
 use crate::model::units::{Seconds, Share};
 use crate::text::{self, count};
 use rayon::prelude::*;
+
+/// By this factor. An estimate that near to the confirmed plan does not beat it.
+const MODELS_MAY_BE_OFF: f64 = 1.05;
 
 pub struct UsualDefence {
     pub name: &'static str,
@@ -128,8 +131,20 @@ pub fn compare(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow,
     rows.par_extend(others.map(|own| row_of(own.name, own.flag, with(&own))));
     rows.sort_by_key(|own| own.workers_needed.unwrap_or(u32::MAX));
 
+    let is_near = |fewest: u32, own: u32| f64::from(fewest) * MODELS_MAY_BE_OFF >= own.into();
+    if fraction.is_some()
+        && rows[0]
+            .workers_needed
+            .zip(row.workers_needed())
+            .is_some_and(|(fewest, own)| is_near(fewest, own))
+    {
+        rows.sort_by_key(|own| own.defence != own_name);
+    }
+
     let evidence = match fraction {
-        Some(_) => " The figures for other defences are estimates, from smaller models.",
+        Some(_) => {
+            " The figures for other defences are estimates from smaller models: plan with its flag before you rely on one."
+        }
         None => "",
     };
     findings
@@ -160,7 +175,7 @@ fn in_words(rows: &[DefenceRow], own_name: &str) -> String {
     let mut words = format!("{}.", winner(rows, own_name));
     let others = text::list(others.filter_map(with_workers), "and");
     if !others.is_empty() {
-        words += &format!(" Otherwise it takes {others}.");
+        words += &format!(" It takes more with the others: {others}.");
     }
     if !missed.is_empty() {
         let names = text::list(missed.iter().map(|row| &row.defence), "or");
@@ -172,7 +187,7 @@ fn in_words(rows: &[DefenceRow], own_name: &str) -> String {
 /// Among equals the row as given stands first.
 fn winner(rows: &[DefenceRow], own_name: &str) -> String {
     if rows[0].defence == own_name {
-        return "No change of defence saves a worker".into();
+        return "No change of defence is shown to save workers".into();
     }
 
     let fewest = rows[0].workers_needed;

@@ -25,7 +25,7 @@ pub fn of_first_attempts(fleet: &Fleet) -> Vec<f64> {
     let holding_time = |station: usize| match &sample {
         Some(sample) if !fleet.dependencies_of(station).is_empty() => {
             let own = &sample.stations[station];
-            own.work / own.calls.max(1) as f64
+            own.work() / own.calls.max(1) as f64
         }
         Some(_) | None => fleet.stations[station].service.latency.mean(),
     };
@@ -52,17 +52,23 @@ fn without_failures(fleet: &Fleet, calls_a_request: f64) -> RunCounts {
 
 /// For each station: with fewer its queue grows for ever, which a run that ends could hide.
 pub fn least_stable(runner: &FleetRunner, target: Share) -> Vec<u32> {
-    let fleet = &runner.fleet;
-    let mut sample = fleet.healthy();
-    if !fleet.has_defences() && !fleet.has_rate_limits() {
-        let requests = (LOAD_CALLS / fleet.first_calls().iter().sum::<f64>()).max(100.0);
+    least_stable_in(&healthy_runs(runner), &runner.fleet, target)
+}
+
+fn healthy_runs(runner: &FleetRunner) -> FleetRuns {
+    let mut sample = runner.fleet.healthy();
+    // Only under a limit does the work of a request depend much on how many there are.
+    if !sample.has_rate_limits() {
+        let requests = (LOAD_CALLS / sample.first_calls().iter().sum::<f64>()).max(100.0);
         sample.rate = sample.rate.min(requests / sample.duration.0);
     }
-    let healthy = runner.of(sample.clone()).run_first(&sample, LOAD_RUNS);
+    runner.of(sample.clone()).run_first(&sample, LOAD_RUNS)
+}
 
+fn least_stable_in(healthy: &FleetRuns, fleet: &Fleet, target: Share) -> Vec<u32> {
     let least = |(index, (station, first_attempts)): (usize, (&Station, f64))| {
         let work = healthy
-            .per_request(|run| run.stations[index].work.0)
+            .per_request(|run| run.stations[index].work().0)
             .unwrap_or(0.0)
             * fleet.rate;
         let is_short = |places: u32| f64::from(places) <= first_attempts;
@@ -70,9 +76,9 @@ pub fn least_stable(runner: &FleetRunner, target: Share) -> Vec<u32> {
             // It can shed all but the requests that have to succeed, and no backlog can build up.
             target.0 * first_attempts.min(work)
         } else if !station.server.serves_everything() {
-            first_attempts.min(work * error_of(station, &healthy, index))
+            first_attempts.min(work * error_of(station, healthy, index))
         } else {
-            work * error_of(station, &healthy, index)
+            work * error_of(station, healthy, index)
         };
         // A sum of many equal times comes out a little low.
         ((busy * (1.0 + 1e-6)) as u32).saturating_add(1)
@@ -92,11 +98,25 @@ fn error_of(station: &Station, runs: &FleetRuns, index: usize) -> f64 {
     }
 }
 
-/// Whether any station that has its workers has too few of them for that.
+/// Whether the traffic cannot last, though a run may: a station that has its workers has too few,
+/// or one lives off the tokens that its rate limit starts with.
 pub fn is_overloaded(runner: &FleetRunner, fleet: &Fleet, target: Share) -> bool {
     let workers = fleet.stations.iter().map(|station| station.server.workers);
-    workers.clone().any(|workers| workers.is_some())
-        && workers
-            .zip(least_stable(runner, target))
-            .any(|(own, least)| own.is_some_and(|own| own < least))
+    if !fleet.has_rate_limits() && workers.clone().all(|own| own.is_none()) {
+        return false;
+    }
+
+    let healthy = healthy_runs(runner);
+    let is_over_its_limit = |index: usize| {
+        let admitted = healthy.per_request(|run| {
+            (run.stations[index].calls - run.stations[index].limited_calls) as f64
+        });
+        let needed = admitted.unwrap_or(0.0) * runner.fleet.rate * target.0;
+        fleet.stations[index]
+            .rate_limit
+            .is_some_and(|limit| needed > limit.rate.per_second())
+    };
+    let mut with_least = workers.zip(least_stable_in(&healthy, &runner.fleet, target));
+    with_least.any(|(own, least)| own.is_some_and(|own| own < least))
+        || fleet.needed_stations().any(is_over_its_limit)
 }

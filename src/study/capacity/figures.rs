@@ -52,11 +52,12 @@ pub fn row_of_runs(
     let in_all = |time: fn(&StationCounts) -> Seconds| {
         move |run: &RunCounts| run.stations.iter().map(|own| time(own).0).sum()
     };
-    let wasted_work = runs.ratio(in_all(|own| own.wasted_work), in_all(|own| own.work));
-    let busy_workers = runs.ratio(
-        |run| (run.front().work - run.front().overtime).0,
-        |_| fleet.duration.0,
-    );
+    let wasted_work = runs.ratio(in_all(|own| own.wasted_work), in_all(StationCounts::work));
+    // The two sums round differently, and both can be infinite.
+    let wasted_work_share = wasted_work
+        .filter(|own| !own.value.is_nan())
+        .map(|own| Share(tidy(own.value)));
+    let busy_workers = runs.ratio(|run| run.front().busy_time.0, |_| fleet.duration.0);
     let queue = runs.ratio(in_all(|own| own.queue_time), |_| fleet.duration.0);
     let loads = demand::of_first_attempts(fleet);
     let utilisation = |workers: u32| tidy(loads[0] / f64::from(workers));
@@ -99,7 +100,7 @@ pub fn row_of_runs(
         time_p99,
         time_p999,
         mean_time: runs.per_request(|run| run.time.0).map(Seconds),
-        wasted_work_share: wasted_work.map(|wasted| Share(wasted.value)),
+        wasted_work_share,
         limited_share: fleet
             .front()
             .rate_limit

@@ -7,7 +7,7 @@ use super::row::{CapacityRow, HeldTo, TargetCheck, TargetMet, WorkerPlan};
 use super::runner::FleetRunner;
 use super::screen::FleetScreen;
 use super::target::{FleetFault, TargetRule};
-use super::{demand, margin, plan, size, sizes};
+use super::{demand, margin, plan, scale, sizes, workload};
 use crate::error::{ErrorKind, Result};
 use crate::scenario::grid::Row;
 use crate::scenario::keys::fleet::{RATE, SPARE_RATE};
@@ -68,7 +68,7 @@ fn as_given(runner: &FleetRunner, keys: Row) -> Result<FleetRuns> {
     let fleet = &runner.fleet;
     let is_known = |runs: &FleetRuns| runs.each().all(|run| !run.health.is_unknown);
     // All at once would keep more cores busy, but only a large run can fail in this way.
-    let at_first = if size::events(fleet) < MOST_UNDER_WAY as f64 / 4.0 {
+    let at_first = if workload::events(fleet) < MOST_UNDER_WAY as f64 / 4.0 {
         runner.runs
     } else {
         2
@@ -123,6 +123,11 @@ fn worker_plan(runner: &FleetRunner, rule: TargetRule, replicas: Option<&[u32]>)
     let workers_needed = replicas.and_then(workers);
     let workers_no_retry =
         replicas.and_then(|_| workers(&plan::fewest_without_retries(runner, rule)?));
+
+    // Two estimates from models can come out in the wrong order.
+    let is_estimate = scale::fraction(&runner.fleet).is_some();
+    let workers_no_retry =
+        workers_no_retry.min(workers_needed.filter(|_| is_estimate).or(workers_no_retry));
 
     let both = workers_needed
         .zip(workers_no_retry)

@@ -12,6 +12,7 @@ mod doubt;
 mod figures;
 mod fleet_runs;
 mod headline;
+mod limits;
 mod margin;
 mod measure;
 mod notes;
@@ -24,12 +25,13 @@ mod row;
 mod runner;
 mod scale;
 mod screen;
-mod size;
 mod sizes;
 mod strain;
 mod system;
+mod system_row;
 mod target;
 mod target_headline;
+mod workload;
 
 pub use row::{CallRow, CapacityRow, HeldTo, ServiceRow, TargetCheck, TargetMet, WorkerPlan};
 pub use target::{FleetFault, TargetScope};
@@ -97,10 +99,10 @@ const OF_SYSTEMS: &str = "A service's workers share one queue. A call holds its 
     makes have ended. Services fail independently of one another.";
 
 fn run(grid: &Grid, progress: &Progress) -> Result<Findings> {
-    let grid = &size::with_affordable_runs(&grid.with_tiers_counted()?)?;
+    let grid = &limits::with_affordable_runs(&grid.with_tiers_counted()?)?;
     let question = CapacityQuestion::of(grid);
     grid.check_flags_reach_a_layer()?;
-    size::check(grid, question, progress)?;
+    limits::check(grid, question, progress)?;
 
     // A timeline is large, so only those that will be drawn are kept.
     let charted = thinned(grid.range().collect(), MOST_COLOURS);
@@ -193,12 +195,7 @@ fn explain(results: &Results<CapacityRow>) -> Result<Findings> {
     let fleets = fleets.collect::<Result<Vec<_>>>()?;
     // Short runs live off the limit's first tokens, so their figures must not lead.
     let over_limit = |(row, fleet): (Entry<CapacityRow>, &Fleet)| {
-        // What an optional call loses, no request does.
-        let is_needed = |&station: &usize| {
-            station == 0 || fleet.dependencies.iter().all(|own| !own.is_optional)
-        };
-        let mut stations = (0..fleet.stations.len()).filter(is_needed);
-        stations.find_map(|station| {
+        fleet.needed_stations().find_map(|station| {
             let words = super::runs::over_limit(fleet.load_on(station)?)?;
             Some((row.place() + &text::at(fleet.stations[station].name), words))
         })

@@ -4,7 +4,7 @@ use super::phrases::once_for_all_rows;
 use super::recovery::{self, LAST_PART};
 use super::row::CapacityRow;
 use super::scale;
-use super::size::SPARE_ATTEMPTS;
+use super::workload::SPARE_ATTEMPTS;
 use crate::findings::results::Results;
 use crate::model::fleet::{Fleet, Station};
 use crate::model::units::{Seconds, Share};
@@ -111,7 +111,7 @@ fn weighted(row: &CapacityRow, fleet: &Fleet) -> Option<String> {
     let troubled = row.runs - row.runs.div_ceil(strata.count());
 
     (troubled > 0).then(|| format!(
-        "{} of the {} were made to meet an outage or busy hours, which by chance {} would. The figures weight them by that chance.",
+        "{} of the {} were made to meet an outage or busy hours, which by chance {} would. Rates and means weight them by that chance; counts of runs do not.",
         count(troubled),
         counted(row.runs, "run"),
         Share(strata.weights()[0]).rest()

@@ -20,24 +20,15 @@ const BEYOND_THE_MODELS: f64 = 0.02;
 /// The answer, with its full set of runs at the rate given.
 pub fn fewest_workers(runner: &FleetRunner, screen: &mut FleetScreen) -> Option<EnoughWorkers> {
     let rule = screen.rule;
-    if !rule.is_in_reach {
+    let busier = runner.busier(rule.spare_rate);
+    if !rule.is_in_reach || demand::is_overloaded(&busier, &runner.fleet, rule.target) {
         return None;
     }
 
-    let busier = runner.busier(rule.spare_rate);
-    let mut least = sizes::replicas_for(&runner.fleet, demand::least_stable(&busier, rule.target));
-    let mut precision = 0.0;
-    if let Some(fraction) = scale::fraction(&runner.fleet) {
-        let guess = from_models(&busier, fraction, BEYOND_THE_MODELS, |model| {
-            search(model, rule, MODEL_PRECISION)
-        })?;
-        least = least
-            .into_iter()
-            .zip(guess)
-            .map(|(least, guess)| least.max(guess))
-            .collect();
-        precision = f64::INFINITY;
-    }
+    let (least, precision) = match scale::fraction(&runner.fleet) {
+        Some(fraction) => (fewest_roughly(runner, rule, Some(fraction))?, f64::INFINITY),
+        None => (least_replicas(&busier, rule.target), 0.0),
+    };
 
     confirmed(&busier, screen, least, precision, |screen, enough| {
         let fleet = sizes::sized(&runner.fleet, &enough.replicas).expect("it has been run");
@@ -62,15 +53,19 @@ pub fn fewest_roughly(
     let busier = runner.busier(rule.spare_rate);
     match fraction {
         _ if !rule.is_in_reach => None,
-        Some(fraction) => from_models(&busier, fraction, 0.0, |model| {
+        Some(fraction) => from_models(&busier, fraction, rule.target, |model| {
             search(model, rule, MODEL_PRECISION)
         }),
         None => search(&busier, rule, 0.0),
     }
 }
 
+fn least_replicas(runner: &FleetRunner, target: Share) -> Replicas {
+    sizes::replicas_for(&runner.fleet, demand::least_stable(runner, target))
+}
+
 fn search(runner: &FleetRunner, rule: TargetRule, precision: f64) -> Option<Replicas> {
-    let least = sizes::replicas_for(&runner.fleet, demand::least_stable(runner, rule.target));
+    let least = least_replicas(runner, rule.target);
     let enough = confirmed(
         runner,
         &mut FleetScreen::new(rule),
@@ -119,7 +114,7 @@ fn confirmed(
 fn from_models(
     runner: &FleetRunner,
     fraction: f64,
-    beyond: f64,
+    target: Share,
     solve: impl Fn(&FleetRunner) -> Option<Replicas> + Sync,
 ) -> Option<Replicas> {
     let of_model = |fraction| solve(&runner.of(scale::model(&runner.fleet, fraction)));
@@ -130,10 +125,10 @@ fn from_models(
 
     let both = larger?.into_iter().zip(smaller?);
     let workers = both.map(|(larger, smaller)| scale::extrapolated(fraction, larger, smaller));
-    Some(sizes::replicas_for(
-        &runner.fleet,
-        workers.map(|own| (own * (1.0 + beyond)).ceil() as u32),
-    ))
+    let workers = workers.map(|own| (own * (1.0 + BEYOND_THE_MODELS)).ceil() as u32);
+    let guess = sizes::replicas_for(&runner.fleet, workers);
+    let both = guess.into_iter().zip(least_replicas(runner, target));
+    Some(both.map(|(guess, least)| guess.max(least)).collect())
 }
 
 /// The fewest with which single attempts, in calm times, lose no more to overload than the target
@@ -147,18 +142,10 @@ pub fn fewest_without_retries(runner: &FleetRunner, rule: TargetRule) -> Option<
     let yardstick = runner.of(fleet).with_runs(runner.runs.min(YARDSTICK_RUNS));
     let solve = |runner: &FleetRunner| fewest_for_single_attempts(runner, rule.target);
 
-    let replicas = match scale::fraction(&runner.fleet) {
-        None => solve(&yardstick)?,
-        Some(fraction) => from_models(&yardstick, fraction, 0.0, solve)?,
-    };
-    let least = sizes::replicas_for(&runner.fleet, demand::least_stable(&yardstick, rule.target));
-    Some(
-        replicas
-            .into_iter()
-            .zip(least)
-            .map(|(own, least)| own.max(least))
-            .collect(),
-    )
+    match scale::fraction(&runner.fleet) {
+        None => solve(&yardstick),
+        Some(fraction) => from_models(&yardstick, fraction, rule.target, solve),
+    }
 }
 
 fn fewest_for_single_attempts(runner: &FleetRunner, target: Share) -> Option<Replicas> {
@@ -173,6 +160,6 @@ fn fewest_for_single_attempts(runner: &FleetRunner, target: Share) -> Option<Rep
         }
     };
 
-    let least = sizes::replicas_for(&runner.fleet, demand::least_stable(runner, target));
+    let least = least_replicas(runner, target);
     Some(fewest_passing(&runner.fleet, &least, 0.0, test)?.replicas)
 }

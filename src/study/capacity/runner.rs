@@ -1,7 +1,7 @@
 //! Many runs of a fleet, in parallel, each judged against a healthy one.
 
 use super::fleet_runs::{FleetRuns, JudgedRun, Stratum};
-use super::{recovery, size};
+use super::{recovery, workload};
 use crate::model::fleet::Fleet;
 use crate::progress::Progress;
 use crate::scenario::grid::Row;
@@ -42,7 +42,7 @@ impl<'a> FleetRunner<'a> {
             progress,
             healthy: fleet.healthy(),
             strata,
-            most_events: size::most_events(&fleet),
+            most_events: workload::most_events(&fleet),
             most_failures: [f64::INFINITY; 2],
             steady_share: Arc::default(),
             fleet,

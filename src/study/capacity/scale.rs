@@ -1,6 +1,6 @@
 //! A smaller model of a fleet that is too large to run many times.
 
-use super::{demand, size};
+use super::{demand, workload};
 use crate::model::fleet::{Fleet, Station};
 use crate::model::rate_limit::LimitRule;
 
@@ -13,7 +13,7 @@ const FEWEST_BUSY: f64 = 5.0;
 
 /// The model's share of the traffic; `None` if the fleet is small, or cannot be scaled.
 pub fn fraction(fleet: &Fleet) -> Option<f64> {
-    let fraction = LARGE_RUN / 3.0 / size::events(fleet);
+    let fraction = LARGE_RUN / 3.0 / workload::events(fleet);
     (fraction < 1.0 / 3.0 && can_be_scaled(fleet, fraction * SMALLER)).then_some(fraction)
 }
 

@@ -11,6 +11,7 @@ use crate::findings::typed::Named;
 use crate::model::fleet::MOST_WORKERS;
 use crate::model::units::Share;
 use crate::scenario::keys::fleet::SPARE_RATE;
+use crate::scenario::keys::goal::TARGET;
 use crate::text::{self, count, counted, percent};
 
 /// For at least one row.
@@ -164,6 +165,9 @@ fn why_no_plan(row: Entry<CapacityRow>, target: Share) -> String {
     }
 
     let goal = format!("{target} success{}", phrases::scope(row.scope()));
+    if let Some(reason) = fixed_limit(row) {
+        return format!("No number of workers reaches {goal}. {reason}.");
+    }
     if let Some(doubt) = TargetDoubt::of(&row, target) {
         return format!(
             "Cannot tell whether any number of workers reaches {goal}. With unlimited workers, \
@@ -175,20 +179,24 @@ fn why_no_plan(row: Entry<CapacityRow>, target: Share) -> String {
     let fullest = system::words::first_to_give_way(&row).map(|index| &row.services[index].name);
     let spare_rate = row.keys().get(&SPARE_RATE);
     let reason = if let Some(name) = fullest {
-        format!(
-            "Even with the others unlimited, {name} gives way: raise its workers or its limit, or leave its workers out"
-        )
+        format!("Even with the others unlimited, {name} gives way")
     } else if !row.always_recovers() {
         "Even unlimited workers do not always recover: add a retry_budget, or shed load".into()
     } else if success.rate.unwrap_or_default() >= target {
-        let or_spare = match spare_rate.is_some() {
-            true => format!(", or no number does with the {spare_rate} more traffic of spare_rate"),
-            false => String::new(),
-        };
-        format!(
-            "It takes more than the {} that can be simulated{or_spare}",
-            workers_in_words(MOST_WORKERS)
-        )
+        let is_huge = row.mean_busy_workers * 10.0 > MOST_WORKERS.into();
+        match spare_rate.is_some() && !is_huge {
+            true => format!(
+                "Unlimited workers do at this rate, but no number was found that does with the {spare_rate} more traffic of spare_rate"
+            ),
+            false if is_huge => format!(
+                "It takes more than the {} that can be simulated",
+                workers_in_words(MOST_WORKERS)
+            ),
+            false => {
+                "Unlimited workers do in these runs, but the load, with its retries, cannot last"
+                    .into()
+            }
+        }
     } else if row.is_mostly_blocked() {
         format!(
             "With unlimited workers, success is {}, as most failures are not retried",
@@ -201,6 +209,38 @@ fn why_no_plan(row: Entry<CapacityRow>, target: Share) -> String {
         )
     };
     format!("No number of workers reaches {goal}. {reason}.")
+}
+
+/// What no plan can raise, if first attempts with the spare traffic are too much for it: a rate
+/// limit, or workers that were given.
+fn fixed_limit(row: Entry<CapacityRow>) -> Option<String> {
+    let spare_rate = row.keys().get(&SPARE_RATE);
+    let busier = row.keys().fleet().ok()?.busier(spare_rate.0);
+    let with_spare = match spare_rate.is_some() {
+        true => format!("With the {spare_rate} more traffic of spare_rate, first attempts"),
+        false => "First attempts".into(),
+    };
+
+    let target = row.keys().get(&TARGET)?;
+    let over_limit = busier.needed_stations().find_map(|station| {
+        let load = busier
+            .load_on(station)
+            .filter(|load| load.ceiling().is_some_and(|share| share < target))?;
+        let place = text::at(busier.stations[station].name);
+        Some(format!(
+            "{with_spare} are over the rate limit of {}{place}",
+            load.limit.rate
+        ))
+    });
+    over_limit.or_else(|| {
+        let need = |own: &ServiceRow| Some(own.utilisation? * (1.0 + spare_rate.0));
+        let short = row.services.iter().find(|own| need(own) >= Some(1.0))?;
+        Some(format!(
+            "{with_spare} need {} of the workers' time at {}: raise its workers, or leave them out",
+            percent(need(short)?),
+            short.name
+        ))
+    })
 }
 
 fn range_of_plans(results: &Results<CapacityRow>, target: Share) -> String {

@@ -281,3 +281,20 @@ fn a_large_plan_comes_from_models_and_is_near_erlangs() {
             .any(|note| note.contains("smaller models"))
     );
 }
+
+#[test]
+fn a_plan_does_not_live_off_a_limits_first_tokens() {
+    let keys = "rate=50 latency=100ms rate_limit=3100/m target=99.9% runs=4";
+    // The limit is 51.67 a second.
+    assert_near(figure(&capacity(keys), "rate_margin"), 0.029, 0.006);
+
+    let with_spare = super::capacity(keys);
+    assert!(figure(&with_spare, "workers_needed").is_nan());
+    assert!(
+        with_spare
+            .headline
+            .contains("over the rate limit of 3100/m"),
+        "{}",
+        with_spare.headline
+    );
+}

@@ -21,6 +21,10 @@ fn intervals_hold_the_long_run_truth() {
             0.125 / 24.0,
         ),
         (
+            format!("{single} failure_rate=50% busy_hours=00:00-23:30 busy_failure_rate=0"),
+            0.5 / 48.0,
+        ),
+        (
             format!("{single} outage_share=0.1% outage_length=30m"),
             0.001,
         ),
@@ -43,6 +47,22 @@ fn intervals_hold_the_long_run_truth() {
         let held = intervals_that_hold(&keys, 1.0 - failure);
         assert!(held >= 35, "{keys}: {held}");
     }
+}
+
+#[test]
+fn one_services_long_busy_hours_do_not_hide_anothers_short_ones() {
+    let text = "services.a = { busy_hours = '08:00-20:00', busy_failure_rate = 0 }
+        services.b = { busy_hours = '03:00-03:30', busy_failure_rate = 0.9 }
+        call = [{ to = 'a' }, { from = 'a', to = 'b' }]
+        policy.attempts = 1
+        fleet.rate = 5
+        run.runs = 20";
+    let holds = |seed: &u32| {
+        let findings = super::from_toml(&format!("{text}\nrun.seed = {seed}"));
+        (figure(&findings, "success_low")..=figure(&findings, "success_high"))
+            .contains(&(1.0 - 0.9 / 48.0))
+    };
+    assert!((0..40).filter(holds).count() >= 35);
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod shortcuts;
 
 use super::theory::erlang_b;
 use super::{figure, from_toml};
-use crate::support::{assert_near, assert_refused, column, json, stdout};
+use crate::support::{assert_near, assert_refused, column, stdout};
 use retrylab::Command::{Capacity, Sweep};
 use retrylab::rows::CapacityRow;
 use retrylab::{Findings, Scenario};
@@ -214,36 +214,27 @@ fn a_plan_sizes_the_services_that_have_no_workers_and_none_can_spare_many() {
 }
 
 #[test]
+fn there_is_no_plan_while_a_service_with_given_workers_is_overloaded() {
+    let findings = from_toml(
+        "services = { a.latency = 0.01, b = { latency = 0.1, workers = 5 } }
+         call = [{ to = 'a' }, { from = 'a', to = 'b' }]
+         fleet.rate = 50
+         goal.target = 0.99
+         run.runs = 4",
+    );
+    assert!(figure(&findings, "workers_needed").is_nan());
+    assert!(
+        findings.headline.contains("110% of the workers' time at b"),
+        "{}",
+        findings.headline
+    );
+}
+
+#[test]
 fn a_system_reruns_from_its_record_and_joins_from_shards() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |name: &str| folder.path().join(name).display().to_string();
     let command = "capacity configs/checkout.toml --runs 2 --rate 10 --set payment.workers=2,9 \
                    --set checkout.payment.preset=botocore --set Checkout.Ledger.Attempts=1..2";
-    let whole = json(command);
-    assert_eq!(whole["rows"].as_array().unwrap().len(), 4);
-
-    std::fs::write(
-        path("scenario.toml"),
-        toml::to_string(&whole["scenario"]).unwrap(),
-    )
-    .unwrap();
-    assert_eq!(
-        json(&format!("capacity '{}'", path("scenario.toml")))["rows"],
-        whole["rows"]
-    );
-
-    for shard in ["1", "2"] {
-        std::fs::write(
-            path(shard),
-            stdout(&format!("{command} --shard {shard}/2 --format json")),
-        )
-        .unwrap();
-    }
-    let joined = json(&format!("report '{}' '{}'", path("1"), path("2")));
-    assert_eq!(
-        [&joined["rows"], &joined["summary"]],
-        [&whole["rows"], &whole["summary"]]
-    );
+    super::assert_reruns_and_joins(command);
     assert!(stdout(command).contains("AWS bucket"));
 }
 

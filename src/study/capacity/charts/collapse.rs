@@ -15,8 +15,8 @@ use crate::study::capacity::{demand, scale};
 use crate::study::runs::{series, shown_of};
 use crate::text::{counted, percent};
 
-/// Shares of the planned workers. They are closest where the edge is likeliest to be.
-const SMALLER_FLEETS: [f64; 5] = [0.95, 0.9, 0.85, 0.7, 0.5];
+/// Shares of the workers that would leave no margin. They are closest where the edge is likeliest to be.
+const SMALLER_FLEETS: [f64; 5] = [0.99, 0.97, 0.93, 0.85, 0.6];
 
 /// For workers that were given, if the rows differ in their utilisation.
 pub fn of_rows(results: &Results<CapacityRow>) -> Option<Chart> {
@@ -55,8 +55,9 @@ pub fn near_the_plan(runner: &FleetRunner, row: Entry<CapacityRow>) -> Option<Ch
     let load = demand::of_first_attempts(&runner.fleet)[0];
     let utilisation = |workers: u32| load / f64::from(workers);
 
+    let at_the_edge = f64::from(planned) / (1.0 + row.rate_margin()?);
     let mut sizes = SMALLER_FLEETS
-        .map(|share| (share * f64::from(planned)) as u32)
+        .map(|share| (share * at_the_edge) as u32)
         .to_vec();
     sizes.retain(|&workers| f64::from(workers) > load);
     sizes.dedup();

@@ -5,7 +5,8 @@ use crate::findings::chart::{
 };
 use crate::findings::results::{Entry, Results};
 use crate::findings::table::Unit;
-use crate::model::fleet::{Defences, Fleet};
+use crate::model::defences::Defences;
+use crate::model::fleet::Fleet;
 use crate::model::units::{Seconds, Share};
 use crate::scenario::key::Slot;
 use crate::scenario::keys::service::FAILURE_RATE;
@@ -16,7 +17,7 @@ use crate::sim::rng::Seed;
 use crate::study::capacity::defences::{self, UsualDefence};
 use crate::study::capacity::phrases::multiple;
 use crate::study::capacity::row::CapacityRow;
-use crate::study::capacity::size;
+use crate::study::capacity::workload;
 use crate::study::runs::{series, shown_of};
 use crate::text::percent;
 use rayon::prelude::*;
@@ -108,7 +109,7 @@ fn short_run(
     service.busy = None;
     fleet.callers_mut().for_each(|tier| tier.clients = 1);
 
-    if size::events(&fleet) >= MOST_CALLS_A_REQUEST * fleet.requests() {
+    if workload::events(&fleet) >= MOST_CALLS_A_REQUEST * fleet.requests() {
         return None;
     }
     let counts = fleet::run(&fleet, seed, 0, Limits::events(MOST_EVENTS)).counts;

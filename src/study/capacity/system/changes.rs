@@ -14,7 +14,7 @@ use crate::sim::rng::Seed;
 use crate::study::capacity::fleet_runs::{FleetRuns, JudgedRun};
 use crate::study::capacity::row::CapacityRow;
 use crate::study::capacity::runner::FleetRunner;
-use crate::study::capacity::{defences, demand, scale, size};
+use crate::study::capacity::{defences, demand, scale, workload};
 use crate::text::{self, count, counted};
 use rayon::prelude::*;
 
@@ -63,7 +63,7 @@ struct Tryout {
 impl Tryout {
     /// For so many fleets like this one, each with so many runs at least.
     fn affordable(runner: &FleetRunner, fleets: usize, least_runs: f64) -> Self {
-        let runs = BUDGET / fleets as f64 / size::events(&runner.fleet);
+        let runs = BUDGET / fleets as f64 / workload::events(&runner.fleet);
         let stations = runner.fleet.stations.iter();
         let workers = stations
             .clone()
@@ -108,7 +108,7 @@ pub fn advise(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow, 
     }
 
     let first = Tryout::affordable(runner, changes.len(), 1.0);
-    let affordable = 2.0 * BUDGET / first.fraction / size::events(&runner.fleet);
+    let affordable = 2.0 * BUDGET / first.fraction / workload::events(&runner.fleet);
     changes.truncate(FEWEST_CHANGES.max(affordable as usize));
 
     let tried = changes

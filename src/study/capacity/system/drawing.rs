@@ -31,7 +31,7 @@ pub fn chart(row: &CapacityRow, fleet: &Fleet, place: &str) -> Chart {
         (None, None) => "No service gives way, and retries add little".into(),
     };
     let subtitle = format!(
-        "Means over {}{place}. In orange: the service that gives way first, and the call that is retried most.",
+        "Means over {}{place}. Calls are for each request from outside. In orange: the service that gives way first, and the call that is retried most.",
         counted(row.runs, "run")
     );
     Chart {
@@ -76,18 +76,15 @@ fn call(row: &CapacityRow, fleet: &Fleet, index: usize) -> (Arrow, usize) {
     if inside.is_some_and(|own| own.is_optional) {
         text += ", optional";
     }
-    text += &format!(
-        ": {} a second",
-        amount(own.mean_calls * fleet.requests() / fleet.duration.0, "call")
-    );
+    text += &format!(": {}", amount(own.mean_calls, "call"));
     if let Some(failed) = own.failed_share {
         let failing = if failed.is_some() {
             format!("{} fail", percent(failed.0))
         } else {
-            "none seen to fail".into()
+            "none is seen to fail".into()
         };
         text += &format!(
-            ", {} a request, {failing}",
+            "; its requests make {}, and {failing}",
             amount(own.mean_attempts, "attempt")
         );
     }

@@ -43,7 +43,7 @@ pub fn services(
             mean_calls: runs.per_request(|run| own(run).calls as f64).unwrap_or(0.0),
             peak_rps: runs.mean(|run| own(&run.counts).peak_calls as f64),
             utilisation: workers.map(|workers| tidy(loads[index] / f64::from(workers))),
-            mean_busy_workers: over_time(&|run| own(run).work - own(run).overtime),
+            mean_busy_workers: over_time(&|run| own(run).busy_time),
             mean_queue: over_time(&|run| own(run).queue_time),
             turned_away_share: Share(turned_away.map_or(0.0, |share| share.value)),
             gives_way_first_rate: Share::of(times.len() as u64, runs.count()),

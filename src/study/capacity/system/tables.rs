@@ -2,7 +2,8 @@
 
 use crate::findings::table::{Role, Table, Unit};
 use crate::findings::typed::{Cell, Count, Detail};
-use crate::model::fleet::{BucketRule, Fleet, Tier};
+use crate::model::defences::BucketRule;
+use crate::model::fleet::{Fleet, Tier};
 use crate::scenario::value::Value;
 use crate::study::capacity::row::CapacityRow;
 

@@ -50,7 +50,7 @@ pub fn weakest(row: &CapacityRow) -> String {
 
 pub fn multiplying(row: &CapacityRow, fleet: &Fleet) -> String {
     let Some(index) = most_retried(row) else {
-        return "Retries add under 1% to every call.".into();
+        return "In the long run, retries add under 1% to every call.".into();
     };
 
     let callee = index
