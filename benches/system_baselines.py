@@ -297,8 +297,11 @@ def measure(run: Callable[[float, int], Run], rate: float, runs: int) -> dict[st
     best = math.inf
     for _ in range(3):
         start = time.process_time()
-        requests, successes, calls = (sum(part) for part in zip(*(run(rate, number) for number in range(runs))))
+        counts = [run(rate, number) for number in range(runs)]
         best = min(best, time.process_time() - start)
+
+    requests, successes = (sum(own[0] for own in counts), sum(own[1] for own in counts))
+    calls = np.sum([own[2] for own in counts], axis=0)
     return {
         "calls_per_s": calls.sum() / best,
         "success_rate": successes / requests,

@@ -11,6 +11,15 @@ pub struct Estimate {
     runs: usize,
 }
 
+/// The runs of one stratum, which are spread evenly over it.
+pub struct StratumParts {
+    pub weight: f64,
+    /// Where runs are known to have a long tail, which a few will miss: their standard deviation, as
+    /// a share of how far their mean is from that of all runs. Otherwise 0.
+    pub known_spread: f64,
+    pub parts: Vec<(f64, f64)>,
+}
+
 impl Estimate {
     /// From each run's numerator and denominator. `None` if the denominators are all 0.
     pub fn ratio(parts: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<Self> {
@@ -35,30 +44,32 @@ impl Estimate {
         })
     }
 
-    /// The same for runs in strata, each with its weight. The first is the usual one, and the runs
-    /// of the others are spread evenly over them.
-    pub fn stratified(strata: &[(f64, Vec<(f64, f64)>)]) -> Option<Self> {
-        if let [(_, parts)] = strata {
+    /// The same for runs in strata.
+    pub fn stratified(strata: &[StratumParts]) -> Option<Self> {
+        if let [StratumParts { parts, .. }] = strata {
             return Self::ratio(parts.iter().copied());
         }
 
         let total = |side: fn(&(f64, f64)) -> f64| -> f64 {
             let mean = |parts: &[_]| parts.iter().map(side).sum::<f64>() / parts.len() as f64;
-            strata
-                .iter()
-                .map(|(weight, parts)| weight * mean(parts))
-                .sum()
+            strata.iter().map(|own| own.weight * mean(&own.parts)).sum()
         };
         let below = total(|part| part.1);
         let value = total(|part| part.0) / below;
 
         let mut variance = 0.0;
         let mut spread_of_variance = 0.0;
-        for (weight, parts) in strata {
+        for StratumParts {
+            weight,
+            known_spread,
+            parts,
+        } in strata
+        {
             let residuals = Self::mean(parts.iter().map(|(above, below)| above - value * below))?;
             // A kind of run may lie between those that were made, such as one that trouble only
             // grazes.
-            let unseen = residuals.value / (2.0 * parts.len() as f64);
+            let runs = parts.len() as f64;
+            let unseen = residuals.value * (0.5 / runs + known_spread / runs.sqrt());
             let own = (weight * libm::hypot(residuals.standard_error, unseen)).powi(2);
             variance += own;
             spread_of_variance += own * own / (parts.len() - 1) as f64;
@@ -152,7 +163,15 @@ mod tests {
     fn strata_count_by_their_weights_and_not_by_their_runs() {
         let calm = vec![(9.0, 10.0), (11.0, 10.0)];
         let troubled = vec![(0.0, 10.0); 50];
-        let estimate = Estimate::stratified(&[(0.99, calm), (0.01, troubled)]).unwrap();
+        let estimate =
+            Estimate::stratified(&[(0.99, calm), (0.01, troubled)].map(|(weight, parts)| {
+                StratumParts {
+                    weight,
+                    known_spread: 0.0,
+                    parts,
+                }
+            }))
+            .unwrap();
         // The calm mean has a standard error of 1 in 10, and nearly all the weight.
         assert!((estimate.value - 0.99).abs() < 1e-12);
         assert!((estimate.standard_error - 0.099).abs() < 1e-4);

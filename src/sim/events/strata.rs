@@ -104,6 +104,20 @@ impl Strata {
         weights
     }
 
+    /// How much the first outage of a stratum's runs varies in length, as a share of its mean, if
+    /// that has a long tail. A run cuts off the tail of those that are near its own length.
+    pub fn spread(&self, stratum: usize) -> f64 {
+        let Some((TroubleSource::Random(_, outages), _)) =
+            stratum.checked_sub(1).map(|own| &self.sources[own])
+        else {
+            return 0.0;
+        };
+        outages.long_tail.map_or(0.0, |lengths| {
+            let at_most = (self.duration / outages.mean_length - 1.0).max(0.0);
+            expm1(lengths.sigma * lengths.sigma).min(at_most).sqrt()
+        })
+    }
+
     /// For each station.
     pub(super) fn openings(&self, seed: Seed, number: u64) -> Vec<Opening> {
         let mut openings = vec![Opening::default(); self.stations];

@@ -131,22 +131,16 @@ pub fn compare(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow,
     rows.par_extend(others.map(|own| row_of(own.name, own.flag, with(&own))));
     rows.sort_by_key(|own| own.workers_needed.unwrap_or(u32::MAX));
 
-    let is_near = |fewest: u32, own: u32| f64::from(fewest) * MODELS_MAY_BE_OFF >= own.into();
-    if fraction.is_some()
-        && rows[0]
-            .workers_needed
-            .zip(row.workers_needed())
-            .is_some_and(|(fewest, own)| is_near(fewest, own))
-    {
-        rows.sort_by_key(|own| own.defence != own_name);
+    let mut evidence = "";
+    if fraction.is_some() {
+        let workers = |workers: Option<u32>| f64::from(workers.unwrap_or(0));
+        if workers(rows[0].workers_needed) * MODELS_MAY_BE_OFF >= workers(row.workers_needed()) {
+            rows.sort_by_key(|own| own.defence != own_name);
+        }
+        evidence = " The figures for other defences are estimates from smaller models. Before you rely \
+                    on one, plan again with its flag.";
     }
 
-    let evidence = match fraction {
-        Some(_) => {
-            " The figures for other defences are estimates from smaller models: plan with its flag before you rely on one."
-        }
-        None => "",
-    };
     findings
         .remarks
         .insert(0, in_words(&rows, own_name) + evidence);

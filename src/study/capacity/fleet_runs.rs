@@ -6,7 +6,7 @@ use crate::model::units::Seconds;
 use crate::sim::events::ledger::Outcome;
 use crate::sim::events::tally::RunCounts;
 use crate::sim::events::timeline::{Bin, Timeline};
-use crate::stats::across::Estimate;
+use crate::stats::across::{Estimate, StratumParts};
 use crate::stats::binomial;
 use crate::stats::times::Times;
 
@@ -22,6 +22,8 @@ pub struct JudgedRun {
 pub struct Stratum {
     pub index: usize,
     pub weight: f64,
+    /// As [`StratumParts::known_spread`].
+    pub spread: f64,
     /// In the order of their numbers; never empty.
     pub runs: Vec<JudgedRun>,
     /// For each station, summed over the runs.
@@ -124,7 +126,11 @@ impl FleetRuns {
 
     /// The same, from each run's part of both.
     pub fn estimate(&self, parts: impl Fn(&JudgedRun) -> (f64, f64)) -> Option<Estimate> {
-        let of_stratum = |own: &Stratum| (own.weight, own.runs.iter().map(&parts).collect());
+        let of_stratum = |own: &Stratum| StratumParts {
+            weight: own.weight,
+            known_spread: own.spread,
+            parts: own.runs.iter().map(&parts).collect(),
+        };
         Estimate::stratified(&Vec::from_iter(self.0.iter().map(of_stratum)))
     }
 

@@ -124,6 +124,7 @@ impl<'a> FleetRunner<'a> {
         FleetRuns::of(Stratum {
             index,
             weight: weight_of_stratum,
+            spread: self.strata.spread(index),
             runs: vec![JudgedRun {
                 number,
                 weight,

@@ -7,7 +7,7 @@
 use super::fleet_runs::FleetRuns;
 use super::runner::FleetRunner;
 use super::sizes::Shortage;
-use super::target::{FEW_RUNS, TargetRule};
+use super::target::TargetRule;
 use crate::model::fleet::Fleet;
 
 pub struct FleetScreen {
@@ -23,7 +23,7 @@ impl FleetScreen {
         Self {
             rule,
             hardest_run: None,
-            least_runs: FEW_RUNS,
+            least_runs: 2,
         }
     }
 

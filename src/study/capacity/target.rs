@@ -13,7 +13,7 @@ use crate::stats::across::Estimate;
 use strum::{Display, EnumString};
 
 /// The fewest runs whose word is taken for a success rate, and the confidence at which it is.
-pub const FEW_RUNS: u64 = 4;
+const FEW_RUNS: u64 = 4;
 const SURE: f64 = 0.999;
 
 /// The requests that a target is held to.

@@ -33,6 +33,10 @@ fn intervals_hold_the_long_run_truth() {
             0.0001,
         ),
         (
+            format!("{single} outage_share=1% outage_length=20s outage_length_p99=200s runs=10"),
+            0.01,
+        ),
+        (
             format!("{single} outage_share=0.1% outage_length=2m outage_length_p99=20m"),
             0.001,
         ),
