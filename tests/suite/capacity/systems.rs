@@ -182,6 +182,20 @@ fn the_answer_names_what_gives_way_where_load_multiplies_and_a_change_that_works
 }
 
 #[test]
+fn no_changes_are_tried_on_a_system_that_is_large_and_has_no_smaller_model() {
+    let findings = with(CHAIN, &[("rate", "5000"), ("runs", "1")]).unwrap();
+    assert!(
+        findings
+            .notes
+            .iter()
+            .any(|note| note.starts_with("No change")),
+        "{:?}",
+        findings.notes
+    );
+    assert!(!findings.summary.contains_key("best_change"));
+}
+
+#[test]
 fn a_plan_sizes_the_services_that_have_no_workers_and_none_can_spare_many() {
     let text = "services.a = { latency = 0.02 }
         services.b = { latency = 0.2, workers_per_replica = 4 }

@@ -23,6 +23,8 @@ const MOST_SHOWN: usize = 6;
 const FEWEST_CHANGES: usize = 4;
 /// The events that trying them all should take, and again the fresh runs.
 const BUDGET: f64 = 1.5e6;
+/// Some seconds' worth, for a system that no model can stand for.
+const MOST_CALLS: f64 = 5e7;
 const FEWEST_FRESH_RUNS: f64 = 4.0;
 /// A model keeps so many workers of each service.
 const FEWEST_WORKERS: f64 = 4.0;
@@ -84,6 +86,10 @@ impl Tryout {
         FleetRunner::new(model.clone(), seed, self.runs, runner.progress).run_all(&model)
     }
 
+    fn in_full_runs(self) -> f64 {
+        self.fraction * self.runs as f64
+    }
+
     fn in_words(self, runs: &FleetRuns, noun: &str) -> String {
         counted(runs.count(), noun)
             + if self.fraction < 1.0 {
@@ -111,6 +117,14 @@ pub fn advise(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow, 
     let affordable = 2.0 * BUDGET / first.fraction / workload::events(&runner.fleet);
     changes.truncate(FEWEST_CHANGES.max(affordable as usize));
 
+    let second = Tryout::affordable(runner, 2, FEWEST_FRESH_RUNS);
+    let full_runs = changes.len() as f64 * first.in_full_runs() + 2.0 * second.in_full_runs();
+    if is_too_dear(row, full_runs) {
+        let note = "No change to the system was tried, as its runs are too large. Try some with --set, \
+                    or divide rate and workers by ten.";
+        return findings.notes.push(note.into());
+    }
+
     let tried = changes
         .par_iter()
         .map(|change| (change, first.play(runner, &change.fleet, runner.seed)));
@@ -133,7 +147,6 @@ pub fn advise(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow, 
             .insert(0, none_helps(&first.in_words(&unchanged, "run")));
     }
 
-    let second = Tryout::affordable(runner, 2, FEWEST_FRESH_RUNS);
     let fresh = |fleet| second.play(runner, fleet, runner.seed.fresh(1));
     let (before, after) = rayon::join(|| fresh(&runner.fleet), || fresh(&best.fleet));
     let evidence = second.in_words(&after, "fresh run");
@@ -164,6 +177,13 @@ pub fn advise(findings: &mut Findings, runner: &FleetRunner, row: &CapacityRow, 
     let mut table = Table::new(title, rows.len());
     table.add_rows(&rows, Detail::Full);
     findings.extra_tables.push(table);
+}
+
+/// Whether so many runs would take long, and longer than the row's own did.
+fn is_too_dear(row: &CapacityRow, runs: f64) -> bool {
+    let calls_a_request: f64 = row.services.iter().map(|own| own.mean_calls).sum();
+    let calls = runs * calls_a_request * row.requests as f64 / row.runs as f64;
+    row.runs_cut_short > 0 || calls > MOST_CALLS && runs > row.runs as f64
 }
 
 fn success(runs: &FleetRuns) -> Share {
