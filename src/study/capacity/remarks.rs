@@ -7,6 +7,7 @@ use crate::findings::results::{Entry, Results, extremes};
 use crate::model::fleet::{Fleet, Server};
 use crate::model::service::Service;
 use crate::model::units::{Seconds, Share};
+use crate::scenario::keys::fleet::SPARE_RATE;
 use crate::scenario::keys::goal::TARGET;
 use crate::study::runs::amount;
 use crate::study::sweep::case::RequestCase;
@@ -63,7 +64,9 @@ fn best_defence(results: &Results<CapacityRow>, fleets: &[Fleet]) -> Option<Stri
 
     let bare = |fleet: &Fleet| fleet.with_defences(Default::default());
     let are_alike = fleets.iter().all(|fleet| bare(fleet) == bare(&fleets[0]));
-    if !are_alike || !(2..=MOST_NAMED).contains(&results.len()) {
+    // The spare rate is no part of a fleet, and less of it makes no plan better.
+    let ask_the_same = !results.inputs.vary_in(&SPARE_RATE);
+    if !are_alike || !ask_the_same || !(2..=MOST_NAMED).contains(&results.len()) {
         return None;
     }
 

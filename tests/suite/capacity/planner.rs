@@ -298,3 +298,18 @@ fn a_plan_does_not_live_off_a_limits_first_tokens() {
         with_spare.headline
     );
 }
+
+#[test]
+fn asking_for_less_spare_traffic_is_not_called_the_best_plan() {
+    let findings = capacity(&format!(
+        "{FRAGILE} workers=unlimited target=99% spare_rate=0,50%"
+    ));
+    assert!(
+        findings
+            .remarks
+            .iter()
+            .all(|remark| !remark.contains("best plan")),
+        "{:?}",
+        findings.remarks
+    );
+}

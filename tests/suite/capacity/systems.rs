@@ -182,6 +182,26 @@ fn the_answer_names_what_gives_way_where_load_multiplies_and_a_change_that_works
 }
 
 #[test]
+fn a_collapse_by_slowdown_is_not_called_sound() {
+    let findings = with(
+        CHAIN,
+        &[
+            ("B.workers", "unlimited"),
+            ("B.slowdown", "30ms"),
+            ("duration", "60"),
+            ("runs", "2"),
+        ],
+    )
+    .unwrap();
+    assert_eq!(figure(&findings, "collapse_rate"), 1.0);
+    assert!(
+        !findings.headline.contains("No service gives way"),
+        "{}",
+        findings.headline
+    );
+}
+
+#[test]
 fn no_changes_are_tried_on_a_system_that_is_large_and_has_no_smaller_model() {
     let findings = with(CHAIN, &[("rate", "5000"), ("runs", "1")]).unwrap();
     assert!(

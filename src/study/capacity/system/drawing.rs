@@ -28,6 +28,7 @@ pub fn chart(row: &CapacityRow, fleet: &Fleet, place: &str) -> Chart {
             row.services[index].name
         ),
         (None, Some(index)) => format!("Load multiplies most {}", words::route(fleet, index)),
+        (None, None) if row.has_collapses() => "The system collapses".into(),
         (None, None) => "No service gives way, and retries add little".into(),
     };
     let subtitle = format!(

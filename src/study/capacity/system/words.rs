@@ -38,6 +38,9 @@ pub fn weakest(row: &CapacityRow) -> String {
         );
     }
 
+    if row.has_collapses() {
+        return "No service is seen to run out of workers first, so look for another cause, such as slowdown.".into();
+    }
     match extremes(row.services.iter(), |service| service.utilisation) {
         Some((_, fullest)) => format!(
             "No service gives way; the fullest is {}, where first attempts take {} of the workers' time.",
