@@ -163,6 +163,11 @@ impl Fleet {
         self.tiers.iter().chain(inside)
     }
 
+    /// The one at this place among [`Self::callers`]; `None` for a tier.
+    pub fn dependency_at(&self, caller: usize) -> Option<&Dependency> {
+        Some(&self.dependencies[caller.checked_sub(self.tiers.len())?])
+    }
+
     pub fn callers_mut(&mut self) -> impl Iterator<Item = &mut Tier> {
         let inside = self.dependencies.iter_mut();
         self.tiers.iter_mut().chain(inside.map(|own| &mut own.tier))

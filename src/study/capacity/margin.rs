@@ -15,11 +15,9 @@ const STEP: f64 = 1.01;
 
 /// Whether a full set of runs meets the rule with so much more traffic.
 pub fn holds(runner: &FleetRunner, screen: &mut FleetScreen, fleet: &Fleet, by: f64) -> bool {
-    screened(runner, screen, fleet, by).is_some_and(|runs| {
-        screen
-            .confirm(&runner.busier(by), &fleet.busier(by), runs)
-            .is_ok()
-    })
+    let runner = runner.busier(by);
+    !demand::is_overloaded(&runner, fleet, screen.rule.target)
+        && screen.in_full(&runner, &fleet.busier(by)).is_ok()
 }
 
 /// From a margin that is `known` to hold, and short of one that is `beyond` it. A large fleet's is

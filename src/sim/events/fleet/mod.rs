@@ -139,10 +139,7 @@ fn feed(mut engine: impl Engine, fleet: &Fleet, streams: Streams, limits: Limits
 
 /// Whether each call's fate is known as soon as it is made.
 pub(super) fn is_direct(fleet: &Fleet) -> bool {
-    fleet.tiers.len() == 1
-        && !fleet.is_system()
-        && fleet.front().network_delay == Seconds::ZERO
-        && Pool::of(fleet, 0).is_none()
+    fleet.tiers.len() == 1 && !fleet.is_system() && routes::answers_at_once(fleet, 0)
 }
 
 pub(super) fn is_plain(fleet: &Fleet) -> bool {

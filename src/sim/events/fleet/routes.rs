@@ -28,6 +28,11 @@ pub struct Need {
     pub direct: Option<usize>,
 }
 
+/// Whether a call's fate there is known as soon as it is made.
+pub fn answers_at_once(fleet: &Fleet, station: usize) -> bool {
+    fleet.stations[station].network_delay == Seconds::ZERO && Pool::of(fleet, station).is_none()
+}
+
 pub fn links<const PLAIN: bool>(fleet: &Fleet) -> Vec<Link<PLAIN>> {
     let link = |tier: &Tier, to: usize, is_next: bool, need| Link {
         clients: Clients::new(tier),
@@ -44,9 +49,7 @@ pub fn links<const PLAIN: bool>(fleet: &Fleet) -> Vec<Link<PLAIN>> {
     let outside = tiers.map(|(number, tier)| link(tier, entry, number == fleet.tiers.len(), None));
 
     let inside = fleet.dependencies.iter().map(|own| {
-        let is_direct = Pool::of(fleet, own.to).is_none()
-            && fleet.stations[own.to].network_delay == Seconds::ZERO
-            && !own.tier.propagates_deadline;
+        let is_direct = answers_at_once(fleet, own.to) && !own.tier.propagates_deadline;
         let need = Need {
             direct: is_direct.then_some(own.to),
             stage: own.stage,

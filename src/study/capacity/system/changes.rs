@@ -3,22 +3,21 @@
 //! The likely ones are tried on a few runs each. The best of them is then set beside the system as
 //! it is on fresh runs, as the best of many is partly lucky.
 
-use super::words;
+use super::candidates::{SystemChange, likely};
 use crate::findings::Findings;
 use crate::findings::table::Table;
 use crate::findings::typed::{Detail, Heading, declare_row};
-use crate::model::fleet::{Fleet, MOST_WORKERS, Station, Tier};
+use crate::model::fleet::Fleet;
 use crate::model::units::Share;
 use crate::sim::events::ledger::Outcome;
 use crate::sim::rng::Seed;
 use crate::study::capacity::fleet_runs::{FleetRuns, JudgedRun};
 use crate::study::capacity::row::CapacityRow;
 use crate::study::capacity::runner::FleetRunner;
-use crate::study::capacity::{defences, demand, scale, workload};
+use crate::study::capacity::{scale, workload};
 use crate::text::{self, count, counted};
 use rayon::prelude::*;
 
-const MOST_CHANGES: usize = 16;
 const MOST_SHOWN: usize = 6;
 const FEWEST_CHANGES: usize = 4;
 /// The events that trying them all should take, and again the fresh runs.
@@ -30,17 +29,6 @@ const FEWEST_FRESH_RUNS: f64 = 4.0;
 const FEWEST_WORKERS: f64 = 4.0;
 /// A system that loses fewer requests needs no change.
 const FEW_FAILURES: f64 = 1e-4;
-/// For a service without a limit: so many times the workers that first attempts keep busy.
-const ROOM_UNDER_A_CAP: f64 = 10.0;
-
-struct SystemChange {
-    words: String,
-    /// As `--set` takes it.
-    setting: String,
-    fleet: Fleet,
-    /// How much trouble there is where it is made.
-    promise: f64,
-}
 
 declare_row! {
     /// One change, on a few runs.
@@ -230,150 +218,4 @@ fn in_words(
         success(before),
         success(after),
     )
-}
-
-/// Those where the trouble is.
-fn likely(fleet: &Fleet, row: &CapacityRow) -> Vec<SystemChange> {
-    let loads = demand::of_first_attempts(fleet);
-    let of_services =
-        (0..loads.len()).flat_map(|index| to_a_service(fleet, row, index, loads[index]));
-    let of_calls = (0..row.system_calls.len()).flat_map(|index| to_a_call(fleet, row, index));
-
-    let mut all: Vec<_> = of_services
-        .chain(of_calls)
-        .filter(|change| change.promise > 0.0)
-        .collect();
-    all.sort_by(|a, b| b.promise.total_cmp(&a.promise));
-    all.truncate(MOST_CHANGES);
-    all
-}
-
-fn to_a_service(fleet: &Fleet, row: &CapacityRow, index: usize, load: f64) -> Vec<SystemChange> {
-    let Station { name, server, .. } = fleet.stations[index];
-    let own = &row.services[index];
-    let change = |words: String, key: &str, value: u32, promise: f64| {
-        let mut fleet = fleet.clone();
-        let server = &mut fleet.stations[index].server;
-        *(if key == "queue" {
-            &mut server.queue
-        } else {
-            &mut server.workers
-        }) = Some(value);
-        SystemChange {
-            words,
-            setting: format!("{name}.{key}={value}"),
-            fleet,
-            promise,
-        }
-    };
-
-    let Some(workers) = server.workers else {
-        // Its workers are all that would hold back the calls that it makes.
-        let cap = ((load * ROOM_UNDER_A_CAP).ceil() as u32).clamp(1, MOST_WORKERS);
-        let promise = if fleet.dependencies_of(index).is_empty() {
-            0.0
-        } else {
-            row.collapse_rate.0
-        };
-        return vec![change(
-            format!("limiting {name} to {}", counted(cap.into(), "worker")),
-            "workers",
-            cap,
-            promise,
-        )];
-    };
-
-    let waiting = (own.mean_queue / f64::from(workers)).min(1.0);
-    let promise = own.gives_way_first_rate.0 + own.turned_away_share.0 + waiting;
-    let twice = MOST_WORKERS.min(2 * workers);
-    let mut changes = vec![change(
-        format!("doubling the workers of {name}"),
-        "workers",
-        twice,
-        promise,
-    )];
-    if server.queue.is_none_or(|queue| queue > workers) {
-        changes.push(change(
-            format!("a short queue at {name}"),
-            "queue",
-            workers,
-            waiting,
-        ));
-    }
-    changes
-}
-
-fn to_a_call(fleet: &Fleet, row: &CapacityRow, index: usize) -> Vec<SystemChange> {
-    let own = &row.system_calls[index];
-    let tier = fleet.callers().nth(index).expect("it has a row");
-    let route = words::route(fleet, index);
-    let change = |words: &str, setting: String, promise: f64, make: &dyn Fn(&mut Tier)| {
-        let mut fleet = fleet.clone();
-        fleet.callers_mut().nth(index).map(make);
-        SystemChange {
-            words: format!("{words} {route}"),
-            setting: format!("{}.{setting}", own.name),
-            fleet,
-            promise,
-        }
-    };
-
-    let failing = own.failed_share.unwrap_or_default().0;
-    // Holding retries back can help only where something is overloaded.
-    let is_strained = words::first_to_give_way(row).is_some() || row.has_collapses();
-    let crowding = if is_strained {
-        1.0 - 1.0 / own.mean_attempts.max(1.0)
-    } else {
-        0.0
-    };
-
-    let mut changes = vec![change(
-        "no retries",
-        "attempts=1".into(),
-        crowding,
-        &|own| own.policy.attempts = Some(1),
-    )];
-    if !tier.defences.any() {
-        let budget = defences::usual()[1].defences;
-        changes.push(change(
-            "a retry budget",
-            "retry_budget=10%".into(),
-            crowding,
-            &|own| own.defences = budget,
-        ));
-    }
-    if let Some(more) = tier
-        .policy
-        .attempts
-        .filter(|&attempts| attempts < 5)
-        .map(|attempts| attempts + 1)
-    {
-        let make = |own: &mut Tier| own.policy.attempts = Some(more);
-        changes.push(change(
-            "one more attempt",
-            format!("attempts={more}"),
-            failing,
-            &make,
-        ));
-    }
-    if tier.policy.timeout.is_finite() {
-        let longer = tier.policy.timeout * 2.0;
-        let make = |own: &mut Tier| own.policy.timeout = longer;
-        changes.push(change(
-            "twice the timeout",
-            format!("timeout={}s", longer.0),
-            failing,
-            &make,
-        ));
-    }
-    if tier.policy.timeout.is_finite() && !tier.propagates_deadline && is_strained {
-        let make = |own: &mut Tier| own.propagates_deadline = true;
-        changes.push(change(
-            "passing the deadline on",
-            "propagate_deadline=true".into(),
-            failing,
-            &make,
-        ));
-    }
-    changes
 }

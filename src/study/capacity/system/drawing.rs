@@ -3,13 +3,14 @@
 use super::words;
 use crate::findings::chart::{Arrow, Chart, DiagramBox};
 use crate::model::fleet::Fleet;
+use crate::scenario::system::OUTSIDE;
 use crate::study::capacity::row::CapacityRow;
 use crate::study::runs::amount;
 use crate::text::{counted, number, percent};
 
 pub fn chart(row: &CapacityRow, fleet: &Fleet, place: &str) -> Chart {
     let outside = DiagramBox {
-        label: "outside".into(),
+        label: OUTSIDE.into(),
         text: format!("{} a second", amount(fleet.rate, "request")),
         is_marked: false,
         arrows: Vec::new(),
@@ -64,12 +65,10 @@ fn service(row: &CapacityRow, fleet: &Fleet, index: usize) -> DiagramBox {
 /// With the place of the box that it ends at.
 fn call(row: &CapacityRow, fleet: &Fleet, index: usize) -> (Arrow, usize) {
     let own = &row.system_calls[index];
-    let inside = index
-        .checked_sub(1)
-        .map(|inside| &fleet.dependencies[inside]);
+    let inside = fleet.dependency_at(index);
     let tier = inside.map_or(&fleet.tiers[0], |own| &own.tier);
 
-    let caller = inside.map_or("outside", |own| fleet.stations[own.from].name);
+    let caller = inside.map_or(OUTSIDE, |own| fleet.stations[own.from].name);
     let mut text = format!("from {caller}");
     if tier.fan_out > 1 {
         text += &format!(", {} at once", tier.fan_out);

@@ -1,5 +1,6 @@
 //! The answer for a system: where its load multiplies, what gives way first, and what helps most.
 
+mod candidates;
 pub mod changes;
 mod drawing;
 pub mod measure;

@@ -56,9 +56,7 @@ pub fn multiplying(row: &CapacityRow, fleet: &Fleet) -> String {
         return "In the long run, retries add under 1% to every call.".into();
     };
 
-    let callee = index
-        .checked_sub(1)
-        .map_or(0, |inside| fleet.dependencies[inside].to);
+    let callee = fleet.dependency_at(index).map_or(0, |own| own.to);
     let service = &row.services[callee];
     format!(
         "Load multiplies most {}, with {} a request: {} peaks at {}× what first attempts bring it.",
@@ -72,10 +70,7 @@ pub fn multiplying(row: &CapacityRow, fleet: &Fleet) -> String {
 /// `from checkout to payment`, for a place among [`Fleet::callers`].
 pub fn route(fleet: &Fleet, index: usize) -> String {
     let name = |station: usize| fleet.stations[station].name;
-    match index
-        .checked_sub(1)
-        .map(|inside| &fleet.dependencies[inside])
-    {
+    match fleet.dependency_at(index) {
         Some(own) => format!("from {} to {}", name(own.from), name(own.to)),
         None => format!("from outside to {}", name(0)),
     }
